@@ -9,12 +9,13 @@ import numpy as np
 from benchmarks.workloads import Case, Corpus
 from treelstm_np import threads
 from treelstm_np.arrays import Indices
-from treelstm_np.networks import Network, build_network
+from treelstm_np.model.model import Model
+from treelstm_np.networks.interface import Network
 from treelstm_np.networks.objective import Targets
 from treelstm_np.pairs import Pair
+from treelstm_np.presets import build_network
 from treelstm_np.settings import Settings
 from treelstm_np.training.epoch import train_epoch
-from treelstm_np.training.model import Model
 from treelstm_np.training.optimisers import Optimiser
 from treelstm_np.training.predictions import Readout
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treelstm_np.aligned.automatic import suit
 from treelstm_np.arrays import Indices
-from treelstm_np.data.parsers import TreeSource
+from treelstm_np.data.parsing.parsers import TreeSource
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import Settings, settings_for
 from treelstm_np.training.lexicon import Lexicon
-from treelstm_np.training.suit import suit
 from treelstm_np.trees import Tree
 
 
@@ -52,10 +52,10 @@ def load_corpus(data: list[str], parses: str | None = None, vectors: str | None 
     """As `treelstm train DATA --parses ... --vectors ...` would read it."""
     # Imported here, to stay out of the memory of the processes that are measured.
     from treelstm_np.data.corpora import load_splits
-    from treelstm_np.data.parsers import choose_source
+    from treelstm_np.data.labels import training_labels
+    from treelstm_np.data.parsing.parsers import choose_source
     from treelstm_np.data.vectors import default_vectors, open_vectors
     from treelstm_np.training.fit import build_lexicon
-    from treelstm_np.training.labels import training_labels
 
     splits = load_splits(data)
     source = choose_source(

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from treelstm_np.data.word2vec import train_vectors as train_vectors
+    from treelstm_np.data.vectors.word2vec import train_vectors as train_vectors
     from treelstm_np.errors import InputError as InputError
     from treelstm_np.errors import MissingResourceError as MissingResourceError
     from treelstm_np.errors import TreeLSTMError as TreeLSTMError
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from treelstm_np.experiments.reproduction import reproduce as reproduce
     from treelstm_np.experiments.search import tune as tune
     from treelstm_np.experiments.space import Range as Range
+    from treelstm_np.model.model import Model as Model
+    from treelstm_np.model.model import load as load
+    from treelstm_np.model.run import train as train
     from treelstm_np.pairs import Pair as Pair
-    from treelstm_np.training.model import Model as Model
-    from treelstm_np.training.model import load as load
-    from treelstm_np.training.run import train as train
     from treelstm_np.trees import Forest as Forest
     from treelstm_np.trees import Tree as Tree
 
@@ -30,16 +30,16 @@ _HOMES = {
     "Forest": "trees",
     "InputError": "errors",
     "MissingResourceError": "errors",
-    "Model": "training.model",
+    "Model": "model.model",
     "Pair": "pairs",
     "Range": "experiments.space",
     "Tree": "trees",
     "TreeLSTMClassifier": "estimator",
     "TreeLSTMError": "errors",
-    "load": "training.model",
+    "load": "model.model",
     "reproduce": "experiments.reproduction",
-    "train": "training.run",
-    "train_vectors": "data.word2vec",
+    "train": "model.run",
+    "train_vectors": "data.vectors.word2vec",
     "tune": "experiments.search",
 }
 __all__ = list(_HOMES)

@@ -15,16 +15,16 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from treelstm_np import threads as thread_control
 from treelstm_np.arrays import Array
-from treelstm_np.data.label_names import label_meanings
+from treelstm_np.data.labels import ALL_LABELS
 from treelstm_np.data.readers import ReadOptions
-from treelstm_np.data.records import find_columns, names_a_pair
+from treelstm_np.data.readers.label_names import label_meanings
+from treelstm_np.data.readers.records import find_columns, names_a_pair
 from treelstm_np.errors import InputError
+from treelstm_np.model.model import Model
+from treelstm_np.model.run import train
 from treelstm_np.pairs import THREE_WAY, TWO_WAY, Pair
 from treelstm_np.settings import settings_for
 from treelstm_np.training.inputs import Source, as_pair
-from treelstm_np.training.labels import ALL_LABELS
-from treelstm_np.training.model import Model
-from treelstm_np.training.run import train
 
 NAMED_SETTINGS = ("trees", "hidden", "dropout", "rate", "batch_size", "epochs", "members")
 EXAMPLE = "labels={0: 'entailment', 1: 'not_entailment'}"

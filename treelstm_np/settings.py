@@ -25,7 +25,7 @@ class Settings:
 
     preset: str = "paper-1"
     # The network
-    network: Literal["sentence", "aligned"] = "sentence"
+    network: str = "sentence"
     trees: Literal["dependency", "constituency", "chain"] = "dependency"
     cell: Literal["child_sum", "nary"] = "child_sum"
     node_input: Literal["own", "literal"] = "own"
@@ -64,7 +64,7 @@ class Settings:
     members: int = 1
     folds: int = 10
     seed: int = 0
-    # Fields that are still to be chosen from the training data, by `training.suit`
+    # Fields that are still to be chosen from the training data, by `aligned.automatic`
     automatic: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

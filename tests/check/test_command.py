@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from treelstm_np.cells import child_sum
-from treelstm_np.viz.terminal import draw
+from treelstm_np.check.diagnose.terminal import draw
 
 ROOT = Path(__file__).parents[2]
 DOC = (ROOT / "docs" / "checker.md").read_text("utf-8")
@@ -36,7 +36,7 @@ def test_the_table_has_every_parameter_on_both_back_ends(run):
 def test_the_table_fails_with_a_wrong_cell(run, monkeypatch):
     backward = child_sum.backward
     monkeypatch.setattr(child_sum, "backward", lambda *a: backward(*a[:3], 1.001 * a[3], *a[4:]))
-    monkeypatch.setattr("treelstm_np.check.own.PRESETS", ())
+    monkeypatch.setattr("treelstm_np.check.selftest.PRESETS", ())
     result = run("--backend", "numpy")
     assert result.exit_code == 1
     assert re.search(r"child_sum cell +U +1.0e-03\* FAILED", result.stdout)
@@ -98,11 +98,14 @@ class Refuse:
 
 sys.meta_path.insert(0, Refuse())
 from treelstm_np.cells import child_sum
-from treelstm_np.check import bugs, cases, gradcheck, own
+from treelstm_np.check import bugs
+from treelstm_np.check import cases
+from treelstm_np.check import gradcheck
+from treelstm_np.check import selftest
 
 cases.ROUNDS = 8
 assert gradcheck(child_sum, "child_sum")
-assert all(result.passed for result in own.check_head(0).values())
+assert all(result.passed for result in selftest.check_head(0).values())
 report = gradcheck(bugs.plant("forget-reads-sum"))
 assert (report.quantity, len(report.parents)) == ("dU", 3), report
 assert not {"scipy", "hypothesis", "click"} & sys.modules.keys()

@@ -9,7 +9,7 @@ import pytest
 
 from treelstm_np.cells import child_sum, nary
 from treelstm_np.check import assert_gradients, cases, compare, gradcheck
-from treelstm_np.check.source import load_text
+from treelstm_np.check.diagnose.source import load_text
 from treelstm_np.errors import InputError
 
 CELLS = Path(__file__).parent / "cells"

@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 from treelstm_np.cells import child_sum
-from treelstm_np.check import gradcheck, own
+from treelstm_np.check import gradcheck, selftest
+from treelstm_np.check.diagnose.source import load_text
 from treelstm_np.check.problems import random_problem
-from treelstm_np.check.source import load_text
 from treelstm_np.layers import comparison, dropout, head, linear, losses
 from treelstm_np.trees import Forest
 
@@ -90,7 +90,7 @@ def same(results, others):
 
 
 def cell_results(cell):
-    shape = Forest(own.BRANCHING)
+    shape = Forest(selftest.BRANCHING)
     forest, inputs, weights, dh = random_problem(shape, np.random.default_rng(5), 5, 3)
     grads = cell.backward(forest, weights, cell.forward(forest, inputs, weights), dh)
     return [*grads.dweights.values(), grads.dtable, grads.dh, grads.dc]
@@ -137,6 +137,6 @@ def test_a_mutant_of_the_head_is_caught(mutant, monkeypatch):
         passed = all(
             result.passed
             for features in (comparison.FEATURES, ["minus"])
-            for result in own.check_head(0, features).values()
+            for result in selftest.check_head(0, features).values()
         )
     assert passed == harmless

@@ -64,7 +64,7 @@ def test_ctrl_c_says_how_to_carry_on(monkeypatch, given, advice):
     def interrupted(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("treelstm_np.training.run.train", interrupted)
+    monkeypatch.setattr("treelstm_np.model.run.train", interrupted)
     result = CliRunner().invoke(main, ["train", "pairs.jsonl", *given])
     assert result.exit_code == 130
     assert advice in result.stderr

@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 from treelstm_np.data.corpora import is_at_hand, load_pairs, load_splits
+from treelstm_np.data.parsing.tree_files import read_trees
 from treelstm_np.data.readers import ReadOptions
-from treelstm_np.data.tree_files import read_trees
-from treelstm_np.data.vector_files import read_vectors
+from treelstm_np.data.vectors.files import read_vectors
 from treelstm_np.errors import InputError
 
 

@@ -10,9 +10,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from treelstm_np.data import downloads, pipelines, vector_downloads, wordnet
+from treelstm_np.data import downloads, wordnet
 from treelstm_np.data.corpora import is_at_hand, load_splits
 from treelstm_np.data.downloads import DOWNLOADS, Download, fetch
+from treelstm_np.data.parsing import pipelines
+from treelstm_np.data.vectors import downloads as vector_downloads
 from treelstm_np.data.vectors import open_vectors
 from treelstm_np.errors import MissingResourceError
 

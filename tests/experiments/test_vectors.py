@@ -8,9 +8,9 @@ import pytest
 from gensim.models import KeyedVectors, Word2Vec
 
 import treelstm_np
-from treelstm_np.data.lemmas import MARK, lemmatise
 from treelstm_np.data.unseen import named_test
 from treelstm_np.data.vectors import open_vectors
+from treelstm_np.data.vectors.lemmas import MARK, lemmatise
 
 SMALL = ("--dim", 8, "--epochs", 2, "--min-count", 1)
 

@@ -6,20 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from treelstm_np.aligned.layers import contrast, length_gate, pooling
 from treelstm_np.cells import Inputs
 from treelstm_np.check.numerical import central_difference, complex_step, relative_error
 from treelstm_np.check.strategies import forests, seeds
-from treelstm_np.layers import (
-    comparison,
-    contrast,
-    dropout,
-    head,
-    losses,
-    neighbours,
-    pooling,
-    regimes,
-)
+from treelstm_np.layers import comparison, dropout, head, losses
 from treelstm_np.layers.partial_label import any_but_first
+from treelstm_np.networks import neighbours
 from treelstm_np.trees import Forest
 
 sizes = st.integers(1, 4)
@@ -135,8 +128,8 @@ def test_contrast_gradient_with_repeated_words(seed, V, P):
 
 
 def test_a_long_text_has_a_regime_of_its_own():
-    q = regimes.balance(np.cumsum([0, 8, 8, 40, 8, 5, 8]))  # three texts, then their hypotheses
-    z = regimes.forward(np.full((3, 1), 2.0), np.full((3, 1), 4.0), q)
+    q = length_gate.balance(np.cumsum([0, 8, 8, 40, 8, 5, 8]))  # three texts, then their hypotheses
+    z = length_gate.forward(np.full((3, 1), 2.0), np.full((3, 1), 4.0), q)
     assert_allclose(z, [[2, 4, 0], [1, 2, 2], [0, 0, 4]])
 
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from treelstm_np.data.options import ReadOptions
 from treelstm_np.data.readers import read_pairs
+from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.relatedness import join
 

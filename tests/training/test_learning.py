@@ -7,12 +7,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from treelstm_np import InputError, Pair, load, train
+from treelstm_np.aligned.automatic import choose_settings
 from treelstm_np.settings import settings_for
 from treelstm_np.training import loop
 from treelstm_np.training.fit import DivergedError
 from treelstm_np.training.folds import assign_folds
 from treelstm_np.training.predictions import calibrate
-from treelstm_np.training.suit import suit
 
 
 def weights(model):
@@ -95,7 +95,7 @@ def test_calibration_undoes_overconfidence():
 
 def test_the_default_suits_itself_to_the_data_but_obeys_the_user(parsed):
     def suited(pairs, **changes):
-        return suit(settings_for(**changes), pairs, [], synthetic=False)
+        return choose_settings(settings_for(**changes), pairs, [], synthetic=False)
 
     few, many = suited(parsed), suited(parsed * 30)
     assert (few.projection, few.relatedness_weight, few.wordnet) == (0, 0, True)

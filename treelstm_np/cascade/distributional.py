@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelstm_np.alignment import english
-from treelstm_np.alignment.matching import Link, link_between
-from treelstm_np.alignment.reading import annotation
+from treelstm_np.aligned import english
+from treelstm_np.aligned.analysis import annotation
+from treelstm_np.aligned.matching import Link, link_between
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.data.lexical import Entry, look_up, merged
 from treelstm_np.networks.interface import Embed

@@ -2,6 +2,6 @@
 
 from treelstm_np.check.checker import assert_gradients, gradcheck
 from treelstm_np.check.comparing import compare
-from treelstm_np.check.report import Report
+from treelstm_np.check.diagnose.report import Report
 
 __all__ = ["Report", "assert_gradients", "compare", "gradcheck"]

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from treelstm_np.cells import child_sum
-from treelstm_np.check.source import load_text
+from treelstm_np.check.diagnose.source import load_text
 from treelstm_np.errors import InputError
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from treelstm_np.arrays import Array
 from treelstm_np.cells.interface import Inputs
-from treelstm_np.check.learner import Learner, learnable
+from treelstm_np.check.diagnose.learner import Learner, learnable
 from treelstm_np.check.problems import Problem, random_problem
 from treelstm_np.trees import Forest
 

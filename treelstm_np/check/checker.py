@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 
 from treelstm_np.arrays import Array
-from treelstm_np.check import forward, known, source
+from treelstm_np.check import forward, reference_cells
 from treelstm_np.check.by_node import ByNode
 from treelstm_np.check.by_tree import ByTree
 from treelstm_np.check.cases import Case, cases, sample
 from treelstm_np.check.comparing import CENTRAL, SINGLE, is_coarse
+from treelstm_np.check.diagnose import source
+from treelstm_np.check.diagnose.learner import CONTRACT, FUNCTIONS, SETTINGS, Learner, learnable
+from treelstm_np.check.diagnose.report import Fault, Report
 from treelstm_np.check.diagnosis import Findings
 from treelstm_np.check.forward import Subject
-from treelstm_np.check.learner import CONTRACT, FUNCTIONS, SETTINGS, Learner, learnable
 from treelstm_np.check.numerical import relative_error
 from treelstm_np.check.problems import Problem
-from treelstm_np.check.report import Fault, Report
 from treelstm_np.check.shrink import shrink
 from treelstm_np.errors import InputError
 
@@ -47,8 +48,8 @@ def gradcheck(code: Any = None, /, cell: str | None = None, seed: int = 0, **par
         parts: functions and settings by name, which add to those of `code` or replace them.
     """
     cell = cell and cell.lower().replace("-", "_")
-    if cell is not None and cell not in known.CELLS:
-        raise InputError(f"unknown cell {cell!r}: choose from {', '.join(known.CELLS)}")
+    if cell is not None and cell not in reference_cells.CELLS:
+        raise InputError(f"unknown cell {cell!r}: choose from {', '.join(reference_cells.CELLS)}")
     if unknown := parts.keys() - {*FUNCTIONS, *SETTINGS}:
         raise TypeError(f"gradcheck() got an unexpected keyword argument {min(unknown)!r}")
     is_path = isinstance(code, str | os.PathLike)

@@ -10,9 +10,9 @@ import numpy as np
 
 from treelstm_np.arrays import Array
 from treelstm_np.check.comparing import DOUBLE, Comparison, Precision
-from treelstm_np.check.known import GATES, Reading
+from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.numerical import relative_error
-from treelstm_np.check.report import Fault
+from treelstm_np.check.reference_cells import GATES, Reading
 
 
 class Piece(NamedTuple):

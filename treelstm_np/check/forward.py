@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.check import known
+from treelstm_np.check import reference_cells
 from treelstm_np.check.by_node import ByNode
 from treelstm_np.check.by_tree import ByTree
-from treelstm_np.check.known import Reading
-from treelstm_np.check.learner import learnable
+from treelstm_np.check.diagnose.learner import learnable
+from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.numerical import relative_error
 from treelstm_np.check.problems import Problem
-from treelstm_np.check.report import Fault
+from treelstm_np.check.reference_cells import Reading
 
 Subject = ByNode | ByTree
 LARGE = 30
@@ -54,12 +54,12 @@ def best_reading(
     def convert(weights: Weights) -> Weights:
         result = learner.call("as_reference", [learner.lend(weights)], seed)
         given = result.value if isinstance(result.value, Mapping) else {}
-        shapes = known.shapes(
+        shapes = reference_cells.shapes(
             cell, H=len(given.get("b", [0] * 4 * H)) // 4 or H, D=_width(given, D)
         )
         return {k: result.array(given.get(k), shape, k, 0) for k, shape in shapes.items()}
 
-    readings = list(known.readings(cell, problem.weights, D, H))
+    readings = list(reference_cells.readings(cell, problem.weights, D, H))
     if "as_reference" in learner.functions:
         readings = [Reading(cell, {}, convert=convert)]
     h, tolerance = subject.states(problem, seed)["h"], subject.findings.precision.tolerance

@@ -52,7 +52,7 @@ def model_argument(command: Command) -> Command:
         path: str, vectors: str | None, backend: str, threads: int | None, **rest: Any
     ) -> Any:
         from treelstm_np import threads as thread_control
-        from treelstm_np.training.model import load
+        from treelstm_np.model.model import load
 
         with thread_control.limit(threads or thread_control.default()):
             return command(model=load(path, backend=backend, vectors=vectors), **rest)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from treelstm_np.cli._options import Command, group
-from treelstm_np.data.options import ReadOptions
+from treelstm_np.data.readers.options import ReadOptions
 
 _COLUMNS = ("text", "hypothesis", "label", "relatedness", "id")
 

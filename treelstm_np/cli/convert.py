@@ -32,8 +32,8 @@ def command(file: str, form: str, out: Path | None, overwrite: bool, reading: An
 
     FILE is a file or folder of pairs, or the name of a corpus, which means its test split.
     """
-    from treelstm_np.data import writers
     from treelstm_np.data.corpora import load_pairs
+    from treelstm_np.data.readers import writers
 
     if out and out.exists() and not overwrite:
         raise click.UsageError(f"{out} exists already: choose another --out, or add --overwrite.")

@@ -12,11 +12,11 @@ def command(names: tuple[str, ...], show: bool) -> None:
     NAMES are corpora (rte3, sick, snli), wordnet, spaCy pipelines, or gensim's names for vectors.
     With none, it fetches what `treelstm train rte3` and `treelstm train sick` need.
     """
-    from treelstm_np.data import resources
+    from treelstm_np.cli import _resources
 
     if show:
-        for name, (megabytes, terms) in resources.catalogue().items():
+        for name, (megabytes, terms) in _resources.catalogue().items():
             click.echo(f"{name:<33}{megabytes:>7,.1f} MB  {terms}")
         return
-    for name in [resources.known_name(name) for name in names or resources.USUAL]:
-        click.echo(f"{name}: {resources.provide(name)}")
+    for name in [_resources.known_name(name) for name in names or _resources.USUAL]:
+        click.echo(f"{name}: {_resources.provide(name)}")

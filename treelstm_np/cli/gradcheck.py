@@ -90,9 +90,9 @@ def _write(path: Path, text: str) -> None:
 
 def _table(backends: list[str], seed: int, as_json: bool) -> bool:
     """Print the package's own errors, with a column for each back end."""
-    from treelstm_np.check import own
+    from treelstm_np.check import selftest
 
-    rows = list(own.rows(backends, seed))
+    rows = list(selftest.rows(backends, seed))
     passed = all(row.passed for row in rows)
     if as_json:
         plain = [

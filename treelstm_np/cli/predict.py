@@ -47,7 +47,7 @@ def command(
     if as_json and (out or run_name):
         raise click.UsageError("--json prints the answers, so it excludes --out and --run-name.")
     if file:
-        from treelstm_np.data.writers import coliee_answers, table_suffix
+        from treelstm_np.data.readers.writers import coliee_answers, table_suffix
         from treelstm_np.files import check_free
         from treelstm_np.training.inputs import as_pairs
 
@@ -74,7 +74,7 @@ def report_many(
     pairs: list[Any], answers: Any, out: Path | None, run_name: str | None, as_json: bool
 ) -> None:
     """Print or write the answers for a file of pairs."""
-    from treelstm_np.data.writers import coliee_answers, write_table
+    from treelstm_np.data.readers.writers import coliee_answers, write_table
     from treelstm_np.files import atomic
 
     ids = [pair.id or str(n + 1) for n, pair in enumerate(pairs)]

@@ -171,7 +171,7 @@ def cascade(
     corpus, which means its test split.
     """
     from treelstm_np import relatedness
-    from treelstm_np.training.model import load
+    from treelstm_np.model.model import load
 
     _check_picture(plot, overwrite)
     given = click.get_current_context().params
@@ -185,7 +185,7 @@ def cascade(
 
 
 def _check_table(out: Path | None, overwrite: bool) -> None:
-    from treelstm_np.data.writers import table_suffix
+    from treelstm_np.data.readers.writers import table_suffix
 
     if out:
         table_suffix(out)
@@ -216,7 +216,7 @@ def _give_corpus(pairs: Sequence[Any], out: Path | None) -> None:
 
 
 def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    from treelstm_np.data.writers import write_separated
+    from treelstm_np.data.readers.writers import write_separated
 
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe gets the data whole

@@ -76,7 +76,7 @@ def _from_parents(typed: str, text: str | None) -> "Tree | list[int]":
 
 
 def _from_file(path: str, text: str | None) -> "Tree":
-    from treelstm_np.data.tree_files import TreeFile, read_trees
+    from treelstm_np.data.parsing.tree_files import TreeFile, read_trees
 
     tree = next(read_trees(path)[1]).tree if text is None else TreeFile(path).find(text)
     if tree is None:
@@ -85,8 +85,8 @@ def _from_file(path: str, text: str | None) -> "Tree":
 
 
 def _from_text(text: str, parser: str | None) -> "Tree":
-    from treelstm_np.data.brackets import parse_brackets
-    from treelstm_np.data.parsers import TreeSource
+    from treelstm_np.data.parsing.brackets import parse_brackets
+    from treelstm_np.data.parsing.parsers import TreeSource
     from treelstm_np.pairs import Pair
 
     if text.lstrip().startswith("(") and parser is None:

@@ -54,8 +54,8 @@ def command(
     With none, the built-in synthetic corpus is used.
     """
     from treelstm_np.data.corpora import load_splits
-    from treelstm_np.training.outputs import Outputs, default_path
-    from treelstm_np.training.run import train
+    from treelstm_np.model.outputs import Outputs, default_path
+    from treelstm_np.model.run import train
 
     splits = load_splits(
         data,

@@ -30,7 +30,7 @@ def command(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
     DATA is any mix of corpus names (rte1, rte2, rte3, sick, snli) and files or folders of pairs.
     Test splits stay out.
     """
-    from treelstm_np.data.word2vec import train_vectors
+    from treelstm_np.data.vectors.word2vec import train_vectors
 
     report = train_vectors(data, progress=True, **options)
     kind = "lemmas" if report["lemmatised"] else "words"

@@ -16,7 +16,7 @@ from treelstm_np.data.downloads import (
     open_archive,
 )
 from treelstm_np.data.readers import SPLIT_NAMES, ReadOptions, parse_pairs, read_pairs
-from treelstm_np.data.textfiles import PathLike
+from treelstm_np.data.readers.textfiles import PathLike
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
 

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from treelstm_np.data.corpora import corpus_name, corpus_split, read_source
-from treelstm_np.data.options import ReadOptions
-from treelstm_np.data.textfiles import PathLike
+from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.textfiles import PathLike
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
 

@@ -13,17 +13,17 @@ import numpy as np
 
 from treelstm_np.data.corpora import Splits, corpus_split, load_pairs, load_splits, year_key
 from treelstm_np.data.downloads import DOWNLOADS
-from treelstm_np.data.parsers import GIVEN, TreeSource, choose_source
-from treelstm_np.data.textfiles import read_bytes
+from treelstm_np.data.parsing.parsers import GIVEN, TreeSource, choose_source
+from treelstm_np.data.readers.textfiles import read_bytes
 from treelstm_np.data.vectors import VectorSource, default_vectors, open_vectors
-from treelstm_np.data.word2vec import train_vectors
+from treelstm_np.data.vectors.word2vec import train_vectors
 from treelstm_np.errors import InputError, MissingResourceError
 from treelstm_np.experiments.grid import SPLITS, Experiment
 from treelstm_np.experiments.runs import Task
+from treelstm_np.model.model import parse_for
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import Settings
 from treelstm_np.training.inputs import Source
-from treelstm_np.training.model import parse_for
 from treelstm_np.trees import NO_WORD, Tree
 
 log = logging.getLogger(__name__)

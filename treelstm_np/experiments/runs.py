@@ -19,10 +19,11 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from treelstm_np import threads as thread_control
-from treelstm_np.data.parsers import TreeSource
+from treelstm_np.data.parsing.parsers import TreeSource
 from treelstm_np.data.vectors import VectorSource
 from treelstm_np.errors import InputError
 from treelstm_np.files import atomic
+from treelstm_np.model.model import Model
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import Settings
 from treelstm_np.training import evaluation
@@ -174,7 +175,7 @@ def _do(run: Run, path: Path | None, backend: str, threads: int) -> Figures:
     start = time.process_time()
     try:
         with thread_control.limit(threads), _quietly():
-            model = fit(
+            fitted = fit(
                 settings,
                 task.train,
                 task.dev,
@@ -183,6 +184,7 @@ def _do(run: Run, path: Path | None, backend: str, threads: int) -> Figures:
                 backend=backend,
                 checkpoint=checkpoint,
             )
+            model = Model(**vars(fitted))
             figures: Figures = dict(model.report)
             if task.scored:
                 figures["scored"] = evaluation.score(task.scored, model.answer(task.scored))

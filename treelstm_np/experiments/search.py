@@ -10,19 +10,19 @@ import numpy as np
 
 from treelstm_np.cells import get_cell
 from treelstm_np.data.corpora import Splits, corpus_name, report
-from treelstm_np.data.options import ReadOptions
-from treelstm_np.data.parsers import choose_source
+from treelstm_np.data.labels import check_scorable, training_labels
+from treelstm_np.data.parsing.parsers import choose_source
+from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.unseen import is_test, read_all
 from treelstm_np.data.vectors import default_vectors, open_vectors
 from treelstm_np.errors import InputError
 from treelstm_np.experiments.runs import MAX_RUNS, Figures, Run, Runner, Task, check_seeds, spread
 from treelstm_np.experiments.space import Space, candidates
+from treelstm_np.model.model import parse_for
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import Settings, settings_for
 from treelstm_np.training.folds import assign_folds
 from treelstm_np.training.inputs import Data, Source, as_pair
-from treelstm_np.training.labels import check_scorable, training_labels
-from treelstm_np.training.model import parse_for
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,8 @@ from numpy.typing import DTypeLike
 
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs, Trace, child_sum, get_cell, nary
-from treelstm_np.layers import dropout, head, neighbours
+from treelstm_np.layers import dropout, head
+from treelstm_np.networks import neighbours
 from treelstm_np.networks.interface import Embed
 from treelstm_np.networks.parameters import Parameters
 from treelstm_np.settings import Settings

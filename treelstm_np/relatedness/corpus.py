@@ -5,10 +5,11 @@ import logging
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from treelstm_np.data.options import ReadOptions
-from treelstm_np.data.writers import sick_table, write_table
+from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.writers import sick_table, write_table
 from treelstm_np.errors import InputError
 from treelstm_np.files import check_free
+from treelstm_np.model.model import Model
 from treelstm_np.pairs import Pair
 from treelstm_np.relatedness.raters import read_sheets
 from treelstm_np.relatedness.ratings import (
@@ -22,7 +23,6 @@ from treelstm_np.relatedness.ratings import (
     read_ratings,
 )
 from treelstm_np.training.inputs import Data, Source
-from treelstm_np.training.model import Model
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from treelstm_np.data.options import ReadOptions
+from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
 from treelstm_np.relatedness.ratings import check_same_sentences, is_model_labelled, read_ratings

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from treelstm_np.data.corpora import corpus_name
-from treelstm_np.data.options import ReadOptions
 from treelstm_np.data.readers import parse_relatedness
-from treelstm_np.data.records import column_matches
-from treelstm_np.data.sentences import tidy
-from treelstm_np.data.tables import column_key, read_table
+from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.records import column_matches
+from treelstm_np.data.readers.sentences import tidy
+from treelstm_np.data.readers.tables import column_key, read_table
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
 from treelstm_np.training.inputs import Data, Source, as_pairs

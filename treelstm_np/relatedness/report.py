@@ -8,14 +8,14 @@ import numpy as np
 
 from treelstm_np.arrays import Array
 from treelstm_np.cascade.stages import QUARTERS, TOLERANCES
+from treelstm_np.data.labels import check_scorable
 from treelstm_np.data.readers import ReadOptions
 from treelstm_np.errors import InputError
+from treelstm_np.model.model import Model
 from treelstm_np.pairs import Pair
 from treelstm_np.scale import SLACK, bin_of, edges, over_one_point
 from treelstm_np.training import evaluation
 from treelstm_np.training.inputs import Data, Source, as_pairs
-from treelstm_np.training.labels import check_scorable
-from treelstm_np.training.model import Model
 from treelstm_np.training.predictions import Predictions
 
 GOLD_CLASS = (2, 3)  # the pairs of the paper's Figures 12 and 13, ends included

@@ -3,8 +3,8 @@
 import random
 from pathlib import Path
 
-from treelstm_np.data.options import ReadOptions
-from treelstm_np.data.writers import sick_table, table_suffix, write_table
+from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.writers import sick_table, table_suffix, write_table
 from treelstm_np.errors import InputError
 from treelstm_np.files import atomic, check_free
 from treelstm_np.relatedness.ratings import by_id, numbered

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treelstm_np.alignment.english import STEM, is_content
+from treelstm_np.aligned.english import STEM, is_content
+from treelstm_np.data.labels import merge
 from treelstm_np.pairs import Pair
-from treelstm_np.training.labels import merge
 
 
 def word_overlap(pair: Pair) -> tuple[float, float]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from treelstm_np import storage
 from treelstm_np.arrays import Weights
 from treelstm_np.errors import InputError
-from treelstm_np.training import storage
 
 SECONDS_BETWEEN = 2.0  # so that very short epochs are not spent writing files
 

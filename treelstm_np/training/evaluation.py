@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from treelstm_np.arrays import Array
+from treelstm_np.data.labels import ALL_LABELS, FINE, check_scorable, merge
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import ENTAILMENT, NOT_ENTAILMENT, Pair
-from treelstm_np.training.labels import ALL_LABELS, FINE, check_scorable, merge
 from treelstm_np.training.predictions import Predictions
 
 CALIBRATION_BINS = 10

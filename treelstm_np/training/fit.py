@@ -2,40 +2,54 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Indices
-from treelstm_np.cascade.stages import check_scores, learn_cascade
-from treelstm_np.data.parsers import GRAMMAR, TreeSource
+from treelstm_np.cascade.stages import Cascade, check_scores, learn_cascade
+from treelstm_np.data.labels import training_labels
+from treelstm_np.data.parsing.parsers import GRAMMAR, TreeSource
 from treelstm_np.data.vectors import VectorSource
 from treelstm_np.errors import InputError, TreeLSTMError
 from treelstm_np.layers.partial_label import ANY_BUT_FIRST
-from treelstm_np.networks import build_network
+from treelstm_np.networks.interface import Network
 from treelstm_np.networks.objective import Targets
 from treelstm_np.pairs import ENTAILMENT, Pair
+from treelstm_np.presets import build_network, steps_for
 from treelstm_np.settings import Settings
 from treelstm_np.training import evaluation
 from treelstm_np.training.baselines import baselines
 from treelstm_np.training.checkpoint import Checkpoint
 from treelstm_np.training.epoch import run_forward
 from treelstm_np.training.folds import assign_folds
-from treelstm_np.training.labels import training_labels
 from treelstm_np.training.lexicon import Lexicon
 from treelstm_np.training.loop import Loop, Member, best_epoch
-from treelstm_np.training.model import Model
-from treelstm_np.training.predictions import Predictions, calibrate
-from treelstm_np.training.rules import make_pairs
-from treelstm_np.training.suit import suit
+from treelstm_np.training.predictions import Predictions, Readout, calibrate
 from treelstm_np.trees import NO_WORD
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(eq=False, repr=False)
+class Fitted:
+    """All that training has learnt. `Model` adds the methods that use it."""
+
+    settings: Settings
+    labels: tuple[str, ...]
+    source: TreeSource
+    lexicon: Lexicon
+    networks: list[Network]  # the ensemble, whose logits are averaged
+    readout: Readout
+    report: dict[str, Any] = field(default_factory=dict)  # how the training went
+    cascade: Cascade | None = None  # if there is one, it chooses what the networks are asked
+
+
 class DivergedError(TreeLSTMError):
     """The loss stopped being a number. `model` is the last good one, if an epoch had ended."""
 
-    def __init__(self, message: str, model: Model | None = None) -> None:
+    def __init__(self, message: str, model: Fitted | None = None) -> None:
         super().__init__(message)
         self.model = model
 
@@ -50,15 +64,16 @@ def fit(
     backend: str = "cython",
     checkpoint: Checkpoint | None = None,
     show_progress: bool = False,
-) -> Model:
+) -> Fitted:
     """Train on `train`, and choose epochs and calibrate on `dev`. Both must have their trees.
 
     With no `dev`, each member of the ensemble holds out its own fold of `train`.
     """
     labels = training_labels(train)
-    settings = suit(settings, train, dev, synthetic=source.parser == GRAMMAR)
+    steps = steps_for(settings)
+    settings = steps.choose_settings(settings, train, dev, source.parser == GRAMMAR)
     check_answers(settings, labels, train, dev)
-    made = list(make_pairs(train, settings)) if settings.rule_pairs else []
+    made = list(steps.augment(train, settings))
     if made:
         log.info(f"Added {len(made):,} pairs, made by rule from the training sentences.")
     origins = np.array([n for n, _ in made], np.intp)
@@ -115,7 +130,7 @@ def fit(
         "history": history,
     }
     networks = [member.network for member in members]
-    model = Model(settings, labels, source, lexicon, networks, readout, report, cascade)
+    model = Fitted(settings, labels, source, lexicon, networks, readout, report, cascade)
     if not finite:
         raise DivergedError(f"after {report['epochs_run']} good epochs {advice}", model)
     return model

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from treelstm_np.data.corpora import load_pairs
-from treelstm_np.data.parsers import as_tree
+from treelstm_np.data.parsing.parsers import as_tree
 from treelstm_np.data.readers import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair

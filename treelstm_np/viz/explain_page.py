@@ -154,7 +154,7 @@ def signed(number: float, places: int) -> str:
 
 def _environment(places: int) -> Environment:
     environment = Environment(
-        loader=PackageLoader("treelstm_np.viz", "."),
+        loader=PackageLoader("treelstm_np.viz", "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -31,7 +31,7 @@ def page(tree: Tree | Sequence[int] | None = None, seed: int = 0) -> str:
     ]
 
     def read(name: str) -> str:
-        return (resources.files(__package__) / name).read_text("utf-8")
+        return (resources.files(__package__) / "templates" / name).read_text("utf-8")
 
     templates = jinja2.Environment(loader=jinja2.FunctionLoader(read), autoescape=True)
     return templates.get_template("stepper.html").render(run=record(tree, seed) | {"nodes": nodes})

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from treelstm_np import MissingResourceError
 from treelstm_np.cells import get_cell
 from treelstm_np.data.corpora import Splits, is_at_hand, load_splits
-from treelstm_np.data.pipelines import DEFAULT_PIPELINE, find_pipeline
+from treelstm_np.data.parsing.pipelines import DEFAULT_PIPELINE, find_pipeline
 
 
 def choose() -> tuple[Splits, Splits, str]:

@@ -1,0 +1,1 @@
+from tests.training.fixtures import corpus, parsed, quick  # noqa: F401

@@ -1,0 +1,147 @@
+"""Saved models and checkpoints: nothing is lost, overwritten or misread."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from safetensors.numpy import save_file
+
+from tests.training.test_learning import weights
+from treelstm_np import InputError, MissingResourceError, load, storage, train
+from treelstm_np.training import checkpoint, loop
+
+STORED = Path(__file__).with_name("stored")
+VARIANTS = {
+    "aligned": {"projection": 3, "slots": 16},
+    "paper-2": {"preset": "paper-2", "hidden": (4, 3)},
+    "tuned vectors": {"preset": "paper-1", "tune_vectors": True},
+    "nary": {"preset": "paper-1", "cell": "nary", "trees": "constituency"},
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_loaded_model_answers_as_the_saved_one(quick, corpus, tmp_path, variant):
+    model = quick(**VARIANTS[variant])
+    model.save(tmp_path / "model")
+    wanted = model.predict_many(corpus.test).probabilities
+    assert_array_equal(load(tmp_path / "model").predict_many(corpus.test).probabilities, wanted)
+    reference = load(tmp_path / "model", backend="numpy").predict_many(corpus.test)
+    assert_allclose(reference.probabilities, wanted, atol=1e-5)
+
+
+@pytest.mark.parametrize("variant", ["aligned", "tuned vectors"])
+@pytest.mark.parametrize("stop", [1, 2, 3])
+def test_resuming_ends_at_the_same_weights(quick, monkeypatch, tmp_path, variant, stop):
+    unbroken, train_epoch, calls = quick(**VARIANTS[variant]), loop.train_epoch, []
+
+    def interrupted(*arguments):
+        calls.append(train_epoch(*arguments))
+        if len(calls) == stop * len(unbroken.networks):
+            raise KeyboardInterrupt
+        return calls[-1]
+
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN", 0)
+    monkeypatch.setattr(loop, "train_epoch", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        quick(out=tmp_path / "model", **VARIANTS[variant])
+    resumed = quick(out=tmp_path / "model", resume=True, **VARIANTS[variant])
+    assert len(calls) == unbroken.report["epochs_run"] + 1  # only the broken epoch is run again
+    assert_array_equal(weights(resumed), weights(unbroken))
+    assert_array_equal(resumed.lexicon.table, unbroken.lexicon.table)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "model.png"]
+
+
+KILLED = """
+import os, sys
+from treelstm_np import train
+from treelstm_np.data import synthetic
+from treelstm_np.data.corpora import Splits
+from treelstm_np.training.checkpoint import Checkpoint
+
+save = Checkpoint.save
+Checkpoint.save = lambda *arguments: (save(*arguments), os._exit(9))
+data = Splits("synthetic", synthetic.splits()[0][:90], [], [], synthetic=True)
+train(data, hidden=6, head=6, epochs=3, threads=1, rule_pairs=40, out=sys.argv[1])
+"""
+
+
+def test_a_killed_run_resumes_in_another_process(quick, tmp_path):
+    other_hashes = os.environ | {"PYTHONHASHSEED": "77"}
+    killed = subprocess.run([sys.executable, "-c", KILLED, tmp_path / "model"], env=other_hashes)
+    assert killed.returncode == 9
+    with pytest.raises(InputError, match="unfinished run"):
+        quick({"dev": []}, rule_pairs=40, out=tmp_path / "model")
+    with pytest.raises(InputError, match="different seed"):
+        quick({"dev": []}, rule_pairs=40, out=tmp_path / "model", resume=True, seed=1)
+    with pytest.raises(InputError, match="different data"):
+        quick(rule_pairs=40, out=tmp_path / "model", resume=True)
+    resumed = quick({"dev": []}, rule_pairs=40, out=tmp_path / "model", resume=True)
+    assert_array_equal(weights(resumed), weights(quick({"dev": []}, rule_pairs=40)))
+
+
+def test_nothing_is_overwritten_unasked(quick, tmp_path):
+    path = tmp_path / "model"
+    path.write_text("earlier")
+    with pytest.raises(InputError, match="exists already"):
+        quick(out=path)
+    with pytest.raises(InputError, match="exists already"):
+        quick().save(path)
+    with pytest.raises(InputError, match="not a treelstm-np model"):
+        quick(out=path, resume=True)
+    assert path.read_text() == "earlier"
+
+
+def test_files_that_are_not_sound_models_are_refused(quick, monkeypatch, tmp_path):
+    model, path = quick(), tmp_path / "model"
+    model.save(path)
+    whole = path.read_bytes()
+    for content, message in (
+        (whole[:-10], "cut short"),
+        (b"", "cut short"),
+        (b"pair_ID\tsentence_A", "not a treelstm-np model"),
+        (whole[:-1] + bytes([whole[-1] ^ 1]), "damaged"),
+    ):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match=message):
+            load(path)
+    save_file({"weight": np.zeros(3)}, path)
+    with pytest.raises(InputError, match="not a treelstm-np model"):
+        load(path)
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "FORMAT_VERSION", 99)
+        model.save(path, overwrite=True)
+    with pytest.raises(InputError, match="upgrade treelstm-np"):
+        load(path)
+
+
+def test_unseen_words_get_their_real_vectors_or_a_plain_error(tmp_path):
+    glove, path = tmp_path / "glove.txt", tmp_path / "model"
+    glove.write_text("hen 1 0\nowl 0 1\nsits 1 1\nflies 2 0\nwren 3 4\n")
+    pairs = [("hen sits", "hen sits", "entailment"), ("owl flies", "hen sits", "not_entailment")]
+    options = {"preset": "paper-1", "hidden": 2, "epochs": 1, "trees": "chain"}
+    train(pairs, pairs, vectors=glove, out=path, **options)
+    table, rows = load(path).lexicon.embed(["wren", "hen"])
+    assert table[rows].tolist() == [[3, 4], [1, 0]]
+    note = load(path).lexicon.coverage({"hen", "wren", "dodo"})
+    assert note == "Vectors: training saw 1 of the 3 words, and its source has 1 of the others."
+    moved = glove.rename(tmp_path / "moved.txt")
+    assert load(path).predict("hen sits", "owl flies").label
+    with pytest.raises(MissingResourceError, match=r"has not seen 'wren'.*glove\.txt"):
+        load(path).predict("wren sits", "owl flies")
+    assert load(path, vectors=moved).predict("wren sits", "owl flies").label
+
+
+@pytest.mark.parametrize("name", ["aligned", "paper-1"])
+def test_a_model_of_format_1_still_gives_its_answers(name):
+    """A change to features or layers that fails this needs a new version and a migration."""
+    answers = json.loads((STORED / "answers.json").read_text())[name]
+    model = load(STORED / f"{name}-1.model")
+    for text, hypothesis, probabilities in answers:
+        assert model.predict(text, hypothesis).probabilities == pytest.approx(
+            probabilities, abs=1e-4
+        )

@@ -1,0 +1,1 @@
+"""All that only the default preset needs: alignment, features, its network, augmentation."""

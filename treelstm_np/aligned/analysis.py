@@ -1,0 +1,130 @@
+"""What can be said of each node of one tree, before it meets the other text."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from treelstm_np.aligned import english
+from treelstm_np.arrays import Array, Indices
+from treelstm_np.data.lexical import Entry, look_up
+from treelstm_np.errors import InputError
+from treelstm_np.settings import Settings
+from treelstm_np.trees import NO_WORD, Tree
+
+TAGS = ("", "NOUN", "PROPN", "VERB", "ADJ", "ADV", "ADP", "DET", "PRON", "AUX", "CCONJ")
+# Who does what: the names that spaCy, Stanford and Universal Dependencies give to arcs, merged.
+# The subject of a passive is a patient, and its by-phrase is an agent.
+_ARCS = {
+    "agent": "nsubj csubj obl:agent",
+    "patient": "dobj obj nsubjpass nsubj:pass",
+    "predicate": "root attr acomp",
+    "quality": "amod advmod",
+    "part": "compound nn nummod num poss nmod:poss flat appos prt compound:prt",
+    "oblique": "pobj obl nmod iobj dative npadvmod tmod",
+    "clause": "acl relcl rcmod vmod partmod advcl xcomp pcomp",
+    "report": "ccomp",
+}
+ROLES = ("", *_ARCS)
+AGENT, PATIENT = ROLES.index("agent"), ROLES.index("patient")
+_ROLE_OF = {arc: ROLES.index(role) for role, arcs in _ARCS.items() for arc in arcs.split()}
+KINDS = ("word", "content", "name", "number", "negation", "hedge", "negated", "hedged")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Each field has one item for each of a tree's n nodes."""
+
+    words: list[str]  # in lower case
+    lemmas: list[str]  # or the words again, if the tree has none
+    entries: list[Entry]
+    kinds: Array  # (n, len(KINDS)) booleans
+    tags: Indices  # positions in TAGS
+    roles: Indices  # positions in ROLES
+    governors: Indices  # the nearest content word above, or the node itself if there is none
+    sentences: Indices  # the node at the top of its sentence
+
+    def kind(self, name: str) -> Array:
+        """(n,) one column of `kinds`."""
+        return self.kinds[:, KINDS.index(name)]
+
+
+def read(tree: Tree, settings: Settings) -> Reading:
+    """Use the annotations that the model was trained with: no more, and no fewer."""
+    lemmas, tags, relations, entities = (
+        annotation(tree, name, settings) for name in ("lemmas", "tags", "relations", "entities")
+    )
+    words = [word.lower() for word in tree.words]
+    numbers = [english.number_in(word) for word in words]
+    content = [english.is_content(word) for word in words]
+    entries = [
+        look_up(
+            word,
+            numbers[j] or english.LEMMAS.get(word) or lemmas[j].lower(),
+            tags[j],
+            wordnet=settings.wordnet and content[j] and not numbers[j],
+        )
+        for j, word in enumerate(words)
+    ]
+    if "tags" in settings.annotations:
+        names = [tag == "PROPN" for tag in tags]
+    else:
+        names = [j > 0 and word[:1].isupper() for j, word in enumerate(tree.words)]
+    names = [
+        full and not number and (name or entity in ("PERSON", "ORG", "GPE", "LOC", "NORP"))
+        for full, number, name, entity in zip(content, numbers, names, entities, strict=True)
+    ]
+
+    n = len(tree)
+    parents = tree.parents if settings.structure == "tree" else (-1,) * n
+    arcs = [arc.lower() if settings.structure == "tree" else "" for arc in relations]
+    negation = [word in english.NEGATIONS for word in words]
+    hedge = [word in english.HEDGES for word in words]
+    negated, hedged = _scope(negation, parents), _scope(hedge, parents)
+    roles = [_ROLE_OF.get(arc) or _ROLE_OF.get(arc.partition(":")[0], 0) for arc in arcs]
+    governors, sentences = list(range(n)), list(range(n))
+    for j in sorted(range(n), key=tree.heights.__getitem__, reverse=True):  # parents first
+        if (up := tree.parents[j]) >= 0 and (words[up] != NO_WORD or tree.parents[up] >= 0):
+            sentences[j] = sentences[up]
+        if (up := parents[j]) < 0:
+            continue
+        if content[up] or governors[up] != up:
+            governors[j] = up if content[up] else governors[up]
+        negated[j], hedged[j] = negated[j] or negated[up], hedged[j] or hedged[up]
+        if arcs[j] == "conj":  # in "a man and a dog run", the dog runs too
+            roles[j] = roles[up]
+            if governors[up] != up:
+                governors[j] = governors[up]
+        elif arcs[j] == "pobj" and (arcs[up] == "agent" or words[up] == "by"):
+            roles[j] = AGENT
+    if settings.trees == "constituency":  # there, a root with no word is an ordinary phrase
+        sentences = [0] * n
+    columns = [list(map(bool, words)), content, names, list(map(bool, numbers)), negation, hedge]
+    return Reading(
+        words,
+        [lemma.lower() or word for lemma, word in zip(lemmas, words, strict=True)],
+        entries,
+        np.array([*columns, negated, hedged], bool).T,
+        np.array([TAGS.index(tag) if tag in TAGS else 0 for tag in tags], np.intp),
+        np.array(roles, np.intp),
+        np.array(governors, np.intp),
+        np.array(sentences, np.intp),
+    )
+
+
+def _scope(marks: list[bool], parents: tuple[int, ...]) -> list[bool]:
+    """The marked words and their heads, as `sleeps` in "never sleeps"."""
+    heads = {parent for parent, marked in zip(parents, marks, strict=True) if marked}
+    return [marked or j in heads for j, marked in enumerate(marks)]
+
+
+def annotation(tree: Tree, name: str, settings: Settings) -> tuple[str, ...]:
+    """One of a tree's annotations, or blanks if the model does not use it."""
+    if name not in settings.annotations:
+        return ("",) * len(tree)
+    values: tuple[str, ...] | None = getattr(tree, name)
+    if values is None:
+        raise InputError(
+            f"the model was trained on trees with {name}, and the tree of {tree.text[:60]!r} has "
+            "none: parse the text as the training data was parsed"
+        )
+    return values

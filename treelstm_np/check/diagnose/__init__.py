@@ -1,0 +1,1 @@
+"""How a fault is located in a learner's code, and reported."""

@@ -1,0 +1,1 @@
+"""From text to trees: spaCy pipelines, and files of dependency or constituency trees."""

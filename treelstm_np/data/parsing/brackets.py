@@ -1,0 +1,170 @@
+"""Constituency trees: read from brackets through `nltk.Tree`, and made binary.
+
+Words are the leaves. A phrase has `NO_WORD`, its label in `relations`, and stands after its words.
+"""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from treelstm_np.data.parsing.conllu import Sentence
+from treelstm_np.errors import InputError
+from treelstm_np.trees import ANNOTATIONS, NO_WORD, Tree
+
+MAX_PHRASES = 20_000
+_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_ESCAPES |= {"``": '"', "''": '"', "\\/": "/", "\\*": "*"}
+_ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)), re.I)
+# A bracket that was left as it is: a whole token, as in (-LRB- (), or inside one, as in (CD 3(1)).
+_BARE_TOKEN = re.compile(r"(\([^\s()]+ )([()])(?=\))")
+_BARE_INSIDE = re.compile(r"(?<= )[^\s()]*(?:\([^\s()]+\)[^\s()]*)+(?=[ )])")
+_UNIVERSAL = {
+    penn: universal
+    for universal, tags in {
+        "ADJ": "JJ JJR JJS",
+        "ADP": "IN RP",
+        "ADV": "RB RBR RBS WRB",
+        "AUX": "MD",
+        "CCONJ": "CC",
+        "DET": "DT PDT WDT",
+        "INTJ": "UH",
+        "NOUN": "NN NNS",
+        "NUM": "CD",
+        "PART": "POS TO",
+        "PRON": "EX PRP PRP$ WP WP$",
+        "PROPN": "NNP NNPS",
+        "PUNCT": ". , : `` '' -LRB- -RRB- HYPH",
+        "SCONJ": "",
+        "SYM": "$ # SYM",
+        "VERB": "VB VBD VBG VBN VBP VBZ",
+    }.items()
+    for penn in (universal, *tags.split())
+}
+
+
+def universal_tag(tag: str) -> str:
+    """The Universal part of speech for a Penn or Universal tag, or X."""
+    return _UNIVERSAL.get(tag, "X")
+
+
+def unescape(word: str) -> str:
+    """Undo the Penn Treebank's spellings of brackets and quotes."""
+    return _ESCAPE.sub(lambda match: _ESCAPES[match[0].upper()], word)
+
+
+def _escape(word: str) -> str:
+    return word.replace("(", "-LRB-").replace(")", "-RRB-")
+
+
+def _protect(text: str) -> str:
+    text = _BARE_TOKEN.sub(lambda m: m[1] + _escape(m[2]), text)
+    return _BARE_INSIDE.sub(lambda m: _escape(m[0]), text)
+
+
+def read_brackets(lines: Iterable[str], name: str) -> Iterator[Sentence]:
+    """Each tree of a file. A tree may run over several lines."""
+    pending: list[str] = []
+    start = depth = 0
+    for number, line in enumerate(map(_protect, lines), 1):
+        if not pending and (not line.strip() or line.startswith("#")):
+            continue
+        start = start if pending else number
+        pending.append(line)
+        depth += line.count("(") - line.count(")")
+        if depth <= 0:
+            tree = parse_brackets(" ".join(pending), f"{name}:{start}")
+            yield Sentence(tree.text, tree, tree.text, start)
+            pending, depth = [], 0
+    if pending:
+        raise InputError(f"{name}:{start}: the tree's brackets are never closed")
+
+
+def parse_brackets(text: str, place: str) -> Tree:
+    """One tree: `(S (NP dogs) (VP bark))`, or SNLI's unlabelled `( ( the dog ) barks )`."""
+    import nltk
+
+    text = _protect(text.strip())
+    if text.count("(") > MAX_PHRASES:
+        raise InputError(f"{place}: the tree is over the limit of {MAX_PHRASES:,} phrases")
+    if not re.search(r"\([^\s()]", text):  # no labels: keep NLTK from taking words for them
+        text = f"(X {text.replace('(', '(X ')})" if text[:1] != "(" else text.replace("(", "(X ")
+    try:
+        return from_nltk(nltk.Tree.fromstring(text, leaf_pattern=r"[^ \t\n()]+"))
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except ValueError as error:
+        reason = str(error).removeprefix("Tree.read(): ").splitlines()[0]
+        raise InputError(f"{place}: not a bracketed tree: {reason}") from None
+
+
+def from_nltk(top: Any) -> Tree:
+    """Convert an `nltk.Tree`. A word and its tag become one leaf, and traces are dropped."""
+    words: list[str] = []
+    labels: list[str] = []
+    parents: list[int] = []
+    stack: list[tuple[str, Iterator[Any], list[int]]] = [("", iter([top]), [])]
+    while stack:
+        label, rest, children = stack[-1]
+        node = next(rest, None)
+        if node is None:
+            stack.pop()
+            # The wrappers that treebanks put round a whole sentence are not phrases.
+            if not children or (len(children) == 1 and label in ("", "ROOT", "TOP")):
+                if stack:
+                    stack[-1][2].extend(children)
+                continue
+            word = NO_WORD
+            for child in children:
+                parents[child] = len(words)
+        elif isinstance(node, tuple):  # a chunker's (word, tag)
+            word, label = str(node[0]), str(node[-1])
+        elif not isinstance(node, list):
+            word, label = str(node), ""
+        elif len(node) == 1 and isinstance(node[0], str):
+            word, label = node[0], str(node.label())  # type: ignore[attr-defined]
+            if label == "-NONE-":
+                continue
+        else:
+            stack.append((str(node.label()), iter(node), []))  # type: ignore[attr-defined]
+            continue
+        if stack:
+            stack[-1][2].append(len(words))
+        words.append(sys.intern(unescape(word)))
+        labels.append(sys.intern(label))
+        parents.append(-1)
+    tags = [universal_tag(tag) if word else "" for word, tag in zip(words, labels, strict=True)]
+    return Tree(words, parents, tags=None if set(tags) <= {"X", ""} else tags, relations=labels)
+
+
+def binarise(tree: Tree) -> Tree:
+    """Give every phrase two children: `a b c` becomes `a (b c)`; an only child replaces it."""
+    children = tree.children()
+    if any(tree.words[j] != NO_WORD and below for j, below in enumerate(children)):
+        raise InputError(f"{tree.text[:70]!r}: only a constituency tree can be made binary")
+    if all(len(below) in (0, 2) for below in children):
+        return tree
+    origins: list[int] = []  # for each new node, the old one whose word and annotations it has
+    parents: list[int] = []
+    made: list[int] = []  # finished subtrees that wait for a parent
+    stack = [(tree.root, False)]
+    while stack:
+        j, ready = stack.pop()
+        if not children[j]:
+            made.append(len(origins))
+            origins.append(j)
+            parents.append(-1)
+        elif not ready:
+            stack += [(j, True), *((k, False) for k in reversed(children[j]))]
+        else:
+            for _ in children[j][1:]:
+                parents[made.pop()] = parents[made.pop()] = len(origins)
+                made.append(len(origins))
+                origins.append(j)
+                parents.append(-1)
+    columns = {
+        name: [column[j] for j in origins]
+        for name in ("words", *ANNOTATIONS)
+        if (column := getattr(tree, name)) is not None
+    }
+    return Tree(parents=parents, **columns)

@@ -1,0 +1,1 @@
+"""A trained `Model`, and the run that makes one: prediction, saving, migration and explanation."""
