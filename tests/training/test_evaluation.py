@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from treelstm_np import InputError, Pair
 from treelstm_np.pairs import THREE_WAY, TWO_WAY
-from treelstm_np.training.baselines import baselines, word_overlap
-from treelstm_np.training.evaluation import accuracy_of, calibration_error, score
+from treelstm_np.training.evaluation import accuracy_of, calibration_error, relatedness_errors, score
 from treelstm_np.training.predictions import Predictions
 
 PROBABILITIES = np.array([[0.9, 0.05, 0.05], [0.1, 0.6, 0.3], [0.7, 0.2, 0.1], [0.1, 0.1, 0.8]])
@@ -41,16 +41,25 @@ def test_a_two_way_model_is_refused_three_way_data():
         score(labelled("entailment", "neutral"), Predictions(TWO_WAY, np.eye(2), None))
 
 
-def test_wilsons_interval():
-    assert accuracy_of(np.arange(100) < 80)["interval"] == pytest.approx([0.7112, 0.8666], abs=1e-4)
+def test_probabilities_are_merged_before_the_argmax():
+    unsure = Predictions(THREE_WAY, np.tile([0.4, 0.3, 0.3], (2, 1)), None)
+    report = score(labelled("entailment", "not_entailment"), unsure, mistakes=1, by="task")
+    assert [g["accuracy"] for g in report["by"]["task"].values()] == [0, 1]
+    assert report["mistakes"][0]["answer"] == "not_entailment"
+    assert report["mistakes"][0]["confidence"] == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize(("right", "n"), [(80, 100), (0, 7), (7, 7), (1, 1), (530, 800)])
+def test_wilsons_interval_is_scipys(right, n):
+    expected = stats.binomtest(right, n).proportion_ci(method="wilson")
+    assert accuracy_of(np.arange(n) < right)["interval"] == pytest.approx(list(expected))
+
+
+def test_spearman_with_ties_is_scipys():
+    a, b = np.random.default_rng(0).integers(1, 6, (2, 40)).astype(float)
+    assert relatedness_errors(a, b)["spearman"] == pytest.approx(stats.spearmanr(a, b)[0])
 
 
 def test_calibration_error():
     confidence, right = np.array([0.95, 0.95, 0.55, 0.55]), np.array([1, 0, 1, 0])
     assert calibration_error(confidence, right) == pytest.approx((0.45 + 0.05) / 2)
-
-
-def test_baselines():
-    assert word_overlap(Pair("The hens invented it", "The inventor crows")) == (1 / 3, 1 / 2)
-    yes, no = Pair("hens sit", "Hens sit", "entailment"), Pair("hens sit", "owls", "neutral")
-    assert baselines([yes, no, no], [yes, yes, yes, no]) == {"majority": 0.25, "overlap": 1}

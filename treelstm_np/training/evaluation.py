@@ -1,15 +1,19 @@
-"""Score a model's answers against the right ones."""
+"""Score a model's answers against the gold labels.
+
+NumPy alone is used here: importing `scipy.stats` would take longer than evaluating RTE3.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from statistics import NormalDist
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treelstm_np.arrays import Array
-from treelstm_np.data.labels import ALL_LABELS, FINE, check_scorable, merge
+from treelstm_np.data.labels import ALL_LABELS, FINE, check_scorable
 from treelstm_np.errors import InputError
-from treelstm_np.pairs import ENTAILMENT, NOT_ENTAILMENT, Pair
+from treelstm_np.pairs import ENTAILMENT, NOT_ENTAILMENT, TWO_WAY, Pair
 from treelstm_np.training.predictions import Predictions
 
 CALIBRATION_BINS = 10
@@ -31,25 +35,70 @@ BREAKDOWNS: dict[str, Callable[[Pair], str | None]] = {
 }
 
 
+class Outcomes(NamedTuple):
+    """B pairs' gold labels and a model's answers, merged to two-way where either side is."""
+
+    gold: list[str]
+    answers: list[str]
+    confidence: Array  # (B,) the probability of the answer
+    right: Array  # (B,) booleans
+
+
+def two_way(predictions: Predictions) -> Predictions:
+    """Add the probabilities of neutral and contradiction, to give that of not_entailment.
+
+    This comes before the argmax: (.4, .3, .3) is not_entailment, with probability .6.
+    """
+    is_entailment = np.array(predictions.labels) == ENTAILMENT
+    merged = predictions.probabilities @ np.stack([is_entailment, ~is_entailment], axis=1)
+    return Predictions(TWO_WAY, merged, predictions.relatedness)
+
+
+def outcomes(pairs: Sequence[Pair], predictions: Predictions) -> Outcomes:
+    """Match answers to gold labels.
+
+    A two-way model is scored on merged labels, and two-way data on merged probabilities. In data
+    that mixes both kinds, a three-way model still has to tell neutral from contradiction.
+    """
+    gold = [str(pair.label) for pair in pairs]
+    if NOT_ENTAILMENT in predictions.labels:
+        gold = [NOT_ENTAILMENT if label in FINE else label for label in gold]
+    merge = np.isin(gold, TWO_WAY) & (NOT_ENTAILMENT in gold)
+    merged = two_way(predictions)
+    answers = np.where(merge, merged.chosen, predictions.chosen)
+    confidence = np.where(
+        merge, merged.probabilities.max(axis=1), predictions.probabilities.max(axis=1)
+    )
+    return Outcomes(gold, answers.tolist(), confidence, answers == np.array(gold))
+
+
 def score(
-    pairs: Sequence[Pair], predictions: Predictions, *, by: Sequence[str] = (), mistakes: int = 0
+    pairs: Sequence[Pair],
+    predictions: Predictions,
+    *,
+    by: str | Sequence[str] = (),
+    mistakes: int = 0,
 ) -> dict[str, Any]:
-    """The report that `treelstm evaluate --json` prints; `docs/training.md` lists its keys."""
+    """Score answers to labelled pairs.
+
+    Args:
+        pairs: The pairs, with their gold labels.
+        predictions: One answer for each pair.
+        by: Break the accuracy down by `task`, `length` or `year`, or by several of them.
+        mistakes: How many of the most confident mistakes to list.
+
+    Returns:
+        The report that `treelstm evaluate --json` prints; `docs/training.md` lists its keys.
+
+    Raises:
+        InputError: There are no pairs, or they have a label that the model cannot give.
+    """
     if not pairs:
         raise InputError("there are no pairs to score")
     check_scorable(predictions.labels, pairs)
-    two_way = {pair.label for pair in pairs} <= {ENTAILMENT, NOT_ENTAILMENT} and any(
-        pair.label == NOT_ENTAILMENT for pair in pairs
-    )
-    answers = [NOT_ENTAILMENT if two_way and a in FINE else a for a in predictions.chosen]
-    outcomes = [merge(str(pair.label), a) for pair, a in zip(pairs, answers, strict=True)]
-    right = np.array([gold == answer for gold, answer in outcomes])
-    confidence = predictions.probabilities.max(axis=1)
-    if NOT_ENTAILMENT not in predictions.labels:  # a merged answer has both labels' probability
-        rest = predictions.probabilities[:, [k in FINE for k in predictions.labels]].sum(axis=1)
-        confidence = np.where([a == NOT_ENTAILMENT for _, a in outcomes], rest, confidence)
+    labels, answers, confidence, right = outcomes(pairs, predictions)
 
-    counts = Counter(outcomes)
+    counts = Counter(zip(labels, answers, strict=True))
     shown = [label for label in ALL_LABELS if any(label in outcome for outcome in counts)]
     report: dict[str, Any] = accuracy_of(right) | {
         "confusion": {gold: {answer: counts[gold, answer] for answer in shown} for gold in shown},
@@ -59,33 +108,30 @@ def score(
     if predictions.relatedness is not None and scored:
         gold_scores = np.array([pairs[n].relatedness for n in scored])
         report |= relatedness_errors(gold_scores, predictions.relatedness[scored])
-    for name in by:
+    for name in [by] if isinstance(by, str) else by:
         groups = groups_by(name, pairs).items()
         report.setdefault("by", {})[name] = {key: accuracy_of(right[at]) for key, at in groups}
     if mistakes:
         wrong = sorted((~right).nonzero()[0].tolist(), key=lambda n: -confidence[n])[:mistakes]
         report["mistakes"] = [
             {key: getattr(pairs[n], key) for key in ("id", "text", "hypothesis", "label")}
-            | {"answer": outcomes[n][1], "confidence": float(confidence[n])}
+            | {"answer": answers[n], "confidence": float(confidence[n])}
             for n in wrong
         ]
     return report
 
 
 def accuracy_of(right: Array) -> dict[str, Any]:
-    """The share of true values in `right`, with Wilson's 95% interval."""
-    from scipy.stats import binomtest
-
-    interval = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
-    return {
-        "pairs": len(right),
-        "accuracy": float(right.mean()),
-        "interval": [float(interval.low), float(interval.high)],
-    }
+    """The fraction of true values in `right`, with Wilson's 95% score interval."""
+    n, p, z = len(right), float(right.mean()), NormalDist().inv_cdf(0.975)
+    centre = (p + z**2 / (2 * n)) / (1 + z**2 / n)
+    radius = z * (p * (1 - p) / n + z**2 / (4 * n**2)) ** 0.5 / (1 + z**2 / n)
+    low, high = 0.0 if p == 0 else centre - radius, 1.0 if p == 1 else centre + radius
+    return {"pairs": n, "accuracy": p, "interval": [low, high]}
 
 
 def calibration_error(confidence: Array, right: Array) -> float:
-    """The mean gap between confidence and accuracy, over equal-width bins of confidence."""
+    """Expected calibration error: the mean gap between confidence and accuracy, over ten bins."""
     bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
 
@@ -97,13 +143,18 @@ def pearson(a: Array, b: Array) -> float | None:
 
 def relatedness_errors(gold: Array, predicted: Array) -> dict[str, float | None]:
     """Pearson, Spearman and mean squared error."""
-    from scipy.stats import rankdata
-
     return {
         "pearson": pearson(gold, predicted),
-        "spearman": pearson(rankdata(gold), rankdata(predicted)),
+        "spearman": pearson(_ranks(gold), _ranks(predicted)),
         "mse": float(np.mean((gold - predicted) ** 2)),
     }
+
+
+def _ranks(values: Array) -> Array:
+    """Ranks from 1, with tied values given their mean rank."""
+    _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Array = (ties.cumsum() - (ties - 1) / 2)[position]
+    return ranks
 
 
 def groups_by(name: str, pairs: Sequence[Pair]) -> dict[str, list[int]]:
