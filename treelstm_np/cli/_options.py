@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from treelstm_np.errors import InputError
+from treelstm_np.files import protect
 
 Command = Callable[..., Any]
 
@@ -18,11 +19,22 @@ def group(*options: Callable[[Command], Command]) -> Callable[[Command], Command
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(options), command)
 
 
+def is_input(ctx: click.Context, _: click.Parameter, path: Any) -> Any:
+    """A callback for a parameter that names input files, which `check_output` then protects."""
+    ctx.with_resource(protect(path))
+    return path
+
+
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print the result as one JSON value."
 )
 parsing_options = group(
-    click.option("--parses", metavar="FILE", help="Take trees from a CoNLL-U or bracketed file."),
+    click.option(
+        "--parses",
+        metavar="FILE",
+        callback=is_input,
+        help="Take trees from a CoNLL-U or bracketed file.",
+    ),
     click.option("--parser", metavar="NAME", help="Parse with this spaCy pipeline."),
 )
 runtime_options = group(
@@ -44,7 +56,7 @@ runtime_options = group(
 def model_argument(command: Command) -> Command:
     """Take MODEL and the options for opening it, and hand the command the loaded `model`."""
 
-    @click.argument("path", metavar="MODEL")
+    @click.argument("path", metavar="MODEL", callback=is_input)
     @click.option("--vectors", metavar="FILE", help="The model's vector file, if it has moved.")
     @runtime_options
     @functools.wraps(command)
@@ -55,7 +67,9 @@ def model_argument(command: Command) -> Command:
         from treelstm_np.model.model import load
 
         with thread_control.limit(threads or thread_control.default()):
-            return command(model=load(path, backend=backend, vectors=vectors), **rest)
+            model = load(path, backend=backend, vectors=vectors)
+            with protect(vectors, model.lexicon.record["name"]):
+                return command(model=model, **rest)
 
     return with_model
 
@@ -102,6 +116,7 @@ _settings_options = group(
         "--settings",
         "settings_file",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        callback=is_input,
         help="A JSON file of settings, as `treelstm tune` saves. Options override it.",
     ),
 )
