@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelstm_np.aligned.automatic import suit
+from treelstm_np.aligned.automatic import choose_settings
 from treelstm_np.arrays import Indices
 from treelstm_np.data.parsing.parsers import TreeSource
 from treelstm_np.pairs import Pair
@@ -82,4 +82,4 @@ class Case(NamedTuple):
         """The preset, suited to the corpus, with labels alone and nothing to download."""
         changes |= {"dropout": self.dropout, "wordnet": False, "relatedness_weight": 0}
         settings = settings_for(self.preset, hidden=self.hidden or None, **changes)
-        return suit(settings, corpus.pairs, [], synthetic=False)
+        return choose_settings(settings, corpus.pairs, [], synthetic=False)

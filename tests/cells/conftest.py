@@ -5,7 +5,7 @@ import pytest
 
 from tests.cells.problems import cut_into
 from treelstm_np import kernel
-from treelstm_np.cells import BACKENDS, REFERENCES
+from treelstm_np.cells import BACKENDS, CELLS
 from treelstm_np.errors import MissingResourceError
 
 
@@ -25,7 +25,7 @@ def instruction_sets():
         return ["portable"]  # its tests will fail, and the reference's can still run
 
 
-@pytest.fixture(scope="module", params=list(REFERENCES))
+@pytest.fixture(scope="module", params=list(CELLS))
 def name(request):
     return request.param
 

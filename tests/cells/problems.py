@@ -5,25 +5,23 @@ from contextlib import contextmanager
 import numpy as np
 
 from treelstm_np import kernel, threads
-from treelstm_np.cells import REFERENCES, Inputs
+from treelstm_np.cells import CELLS, Inputs
 from treelstm_np.check import strategies
 from treelstm_np.check.numerical import relative_error
 from treelstm_np.check.problems import Problem, random_problem
 from treelstm_np.trees import Forest
 
-MAX_CHILDREN = {"child_sum": None, "nary": 2}
-
 
 def problems(name, **limits):
-    init_weights = REFERENCES[name].init_weights
-    return strategies.problems(init_weights, max_children=MAX_CHILDREN[name], **limits)
+    init_weights = CELLS[name].reference.init_weights
+    return strategies.problems(init_weights, max_children=CELLS[name].arity, **limits)
 
 
 def batch_problem(name, trees, D, H, words=12, seed=0):
     """Like a training batch: so few words that whole subtrees repeat."""
     rng = np.random.default_rng(seed)
-    forest = Forest([random_parents(rng, MAX_CHILDREN[name]) for _ in range(trees)])
-    problem = random_problem(forest, rng, D, H, REFERENCES[name].init_weights)
+    forest = Forest([random_parents(rng, CELLS[name].arity) for _ in range(trees)])
+    problem = random_problem(forest, rng, D, H, CELLS[name].reference.init_weights)
     inputs = Inputs(rng.normal(size=(words, D)), rng.integers(words, size=len(forest)))
     return problem._replace(inputs=inputs)
 

@@ -7,14 +7,16 @@ import pytest
 from scipy.special import expit
 
 from tests.cells.problems import assert_close, batch_problem, cast, lean
-from treelstm_np.cells import REFERENCES, Inputs, get_cell
+from treelstm_np.cells import CELLS, Inputs, get_cell
 from treelstm_np.check.problems import random_problem
 from treelstm_np.trees import Forest
 
 
 def chain_problem(name, length):
     forest = Forest([[*range(1, length), -1]])
-    return random_problem(forest, np.random.default_rng(0), 3, 2, REFERENCES[name].init_weights)
+    return random_problem(
+        forest, np.random.default_rng(0), 3, 2, CELLS[name].reference.init_weights
+    )
 
 
 def test_a_chain_of_100_000_nodes(name):

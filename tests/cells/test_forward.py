@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.cells.problems import assert_close, lean, problems, traced
-from treelstm_np.cells import REFERENCES, Inputs, get_cell
+from treelstm_np.cells import CELLS, Inputs, get_cell
 from treelstm_np.check.problems import Problem, random_problem
 from treelstm_np.trees import Forest
 
@@ -84,7 +84,9 @@ def test_a_chain_is_pytorchs_lstm(name, backend, length):
     torch = pytest.importorskip("torch")
     D, H = 5, 3
     forest = Forest([[*range(1, length), -1]])
-    problem = random_problem(forest, np.random.default_rng(0), D, H, REFERENCES[name].init_weights)
+    problem = random_problem(
+        forest, np.random.default_rng(0), D, H, CELLS[name].reference.init_weights
+    )
     leaves = {"table": problem.inputs.table, **problem.weights}
     leaves = {key: torch.tensor(array, requires_grad=True) for key, array in leaves.items()}
     ifuo = np.arange(4 * H).reshape(4, H)[[0, 3, 2, 1]].ravel()  # PyTorch's order of the gates
@@ -121,6 +123,6 @@ def test_the_binary_cell_tells_left_from_right(backend):
     """Even when the two mirror images stand in one batch, where equal subtrees are merged."""
     rng = np.random.default_rng(0)
     inputs = Inputs(rng.normal(size=(3, 3)), np.array([0, 1, 2, 0, 2, 1]))
-    forest, weights = Forest([[-1, 0, 0]] * 2), REFERENCES["nary"].init_weights(rng, 3, 2)
+    forest, weights = Forest([[-1, 0, 0]] * 2), CELLS["nary"].reference.init_weights(rng, 3, 2)
     h, _ = get_cell("nary", backend).encode(forest, inputs, weights, forest.roots)
     assert np.abs(h[0] - h[1]).max() > 1e-3

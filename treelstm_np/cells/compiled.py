@@ -7,8 +7,7 @@ import numpy as np
 
 from treelstm_np import kernel, threads
 from treelstm_np.arrays import Array, Indices, Weights
-from treelstm_np.cells import nary
-from treelstm_np.cells.interface import Grads, Inputs, Trace
+from treelstm_np.cells.interface import CellSpec, Grads, Inputs, Trace
 from treelstm_np.errors import InputError
 from treelstm_np.trees import Forest
 
@@ -16,18 +15,27 @@ STATES = ("i", "o", "u", "c", "h")  # one row for each slot, while f has one for
 
 
 class CompiledLayer:
-    """One layer's cell: "child_sum" or "nary". All that it keeps between calls is scratch."""
+    """A `Layer` on the kernel. All that it keeps between calls is scratch memory."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, spec: CellSpec) -> None:
         kernel.load(np.dtype(np.float32))  # if it is missing, say so now
-        self.name = name
+        self.spec = spec
         self._spare: dict[np.dtype[Any], list[Array]] = defaultdict(list)
 
-    def __reduce__(self) -> tuple[type, tuple[str]]:
-        return CompiledLayer, (self.name,)
+    def __reduce__(self) -> tuple[type, tuple[CellSpec]]:
+        return CompiledLayer, (self.spec,)
+
+    def init_weights(self, rng: np.random.Generator, D: int, H: int) -> Weights:
+        weights: Weights = self.spec.reference.init_weights(rng, D, H)
+        return weights
 
     def encode(
-        self, forest: Forest, inputs: Inputs, weights: Weights, nodes: Indices | None = None
+        self,
+        forest: Forest,
+        inputs: Inputs,
+        weights: Weights,
+        nodes: Indices | None = None,
+        rng: np.random.Generator | None = None,
     ) -> tuple[Array, Any]:
         recursion = self._recursion(forest, inputs, weights, nodes, merge=True)
         return recursion.forward(threads.current()), recursion
@@ -76,12 +84,11 @@ class CompiledLayer:
         if table.ndim != 2 or b.ndim != 1 or not table.size or len(b) < 4:
             raise InputError(f"expected a table (V, D) and b (4H,), not {table.shape}, {b.shape}")
         D, H = table.shape[1], len(b) // 4
-        binary = self.name == "nary"
+        sides = self.spec.arity or 1  # a cell of fixed arity has weights for each child's position
         _require_shape("b", b, (4 * H,))
         _require_shape("W", W, (4 * H, D))
-        _require_shape("U", U, (5 * H, 2 * H) if binary else (4 * H, H))
-        if binary:
-            nary.require_binary(forest)
+        _require_shape("U", U, ((3 + sides) * H, sides * H))
+        self.spec.check_arity(forest)
         dtype = np.result_type(table, W, U, b)
         module = kernel.load(dtype)
         rows = _indices("rows", inputs.rows)
@@ -89,7 +96,7 @@ class CompiledLayer:
         arrays = [np.ascontiguousarray(array, dtype) for array in (table, W, U, b)]
         try:
             plan = module.Plan(forest, rows, len(table), merge)
-            cell = module.Nary if binary else module.ChildSum
+            cell = getattr(module, str(self.spec.kernel))
             return cell(plan, *arrays, nodes, self._spare[dtype])
         except ValueError as error:
             raise InputError(str(error)) from None

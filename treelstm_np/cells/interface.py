@@ -4,26 +4,91 @@ Shapes: N nodes, V rows of input, D input size, H hidden size.
 """
 
 from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from treelstm_np.arrays import Array, Indices, Weights
+from treelstm_np.errors import InputError
 from treelstm_np.trees import Forest
 
 
-class Inputs(NamedTuple):
-    """Node j reads `table[rows[j]]`, so that a repeated word need only be projected once."""
+@dataclass(frozen=True)
+class CellSpec:
+    """One row of the table of cells.
 
-    table: Array  # (V, D)
-    rows: Indices  # (N,)
+    Attributes:
+        title: The cell's name in a sentence.
+        reference: The NumPy module, with the functions that `treelstm gradcheck` asks for.
+        kernel: The name of its class in `csrc/`, if it has one.
+        arity: The most children that a node may have, if there is a limit.
+    """
+
+    title: str
+    reference: Any
+    kernel: str | None = None
+    arity: int | None = None
+
+    def check_arity(self, forest: Forest) -> None:
+        """Raise an `InputError` if some node has a number of children that the cell cannot take."""
+        if self.arity is None:
+            return
+        allowed = sorted({0, *getattr(self.reference, "CHILDREN", range(self.arity + 1))})
+        counts = np.bincount(forest.parents + 1, minlength=len(forest) + 1)[1:]
+        if len(wrong := np.flatnonzero(~np.isin(counts, allowed))):
+            raise InputError(
+                f"node {wrong[0]} has {counts[wrong[0]]} children, and the {self.title} takes "
+                + " or ".join(map(str, allowed))
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A module cannot be pickled, so it goes by its name."""
+        is_module = isinstance(self.reference, ModuleType)
+        reference = self.reference.__name__ if is_module else self.reference
+        return _unpickle, (self.title, reference, self.kernel, self.arity)
+
+    def __deepcopy__(self, memo: object) -> "CellSpec":
+        return self
+
+
+def _unpickle(title: str, reference: Any, kernel: str | None, arity: int | None) -> CellSpec:
+    module = import_module(reference) if isinstance(reference, str) else reference
+    return CellSpec(title, module, kernel, arity)
+
+
+class Inputs(NamedTuple):
+    """Node j reads `table[rows[j]]`, so that a repeated word need only be projected once.
+
+    Attributes:
+        table: (V, D) the embedding matrix, or any other rows of input.
+        rows: (N,) each node's row in `table`.
+    """
+
+    table: Array
+    rows: Indices
 
 
 @dataclass
 class Trace:
-    """All that the forward pass worked out. Each array is (N, H), with row j for node j."""
+    """Every node's gates and states. Each array is (N, H), with row j for node j.
+
+    A cell that does not return a `Trace` of its own shows only `h`. The others are then (N, 0).
+
+    Attributes:
+        inputs: What the nodes read.
+        i: The input gates.
+        f: The forget gates. Row k is f_jk, on the edge from k up to its parent j; zero at a root.
+        o: The output gates.
+        u: The candidate cell states.
+        c: The cell states.
+        h: The hidden states.
+    """
 
     inputs: Inputs
     i: Array
-    f: Array  # row k is f_jk, the gate on the edge from k up to its parent j; zero at a root
+    f: Array
     o: Array
     u: Array
     c: Array
@@ -32,41 +97,104 @@ class Trace:
 
 @dataclass
 class Grads:
-    """Gradients of the loss. A name with a `d` in front is the gradient for that name."""
+    """Gradients of the loss. A name with a `d` in front is the gradient for that name.
 
-    dweights: Weights  # the same names and shapes as the weights
-    dtable: Array  # (V, D)
-    dh: Array  # (N, H) what reaches h_j: from the loss directly, and from j's parent
-    dc: Array  # (N, H) what reaches c_j from j's parent; zero at a root
-
-
-class Cell(Protocol):
-    """A recurrence over a forest. The modules `child_sum` and `nary` are two."""
-
-    def forward(self, forest: Forest, inputs: Inputs, weights: Weights) -> Trace:
-        """Work out every node's gates and states, from the leaves up."""
-
-    def backward(self, forest: Forest, weights: Weights, trace: Trace, dh: Array) -> Grads:
-        """Take dh (N, H), the loss's direct gradient for each h_j, from the roots down."""
-
-
-class Layer(Cell, Protocol):
-    """A cell as `get_cell` gives it, with a second pair of methods for training.
-
-    They give the same h and the same gradients, but nothing to look inside. That frees the kernel
-    to compute equal subtrees once, and to leave its arrays in its own order.
+    Attributes:
+        dweights: The same names and shapes as the weights.
+        dtable: (V, D) for the inputs' table.
+        dh: (N, H) what reaches h_j: from the loss directly, and from j's parent.
+        dc: (N, H) what reaches c_j from j's parent; zero at a root.
     """
 
+    dweights: Weights
+    dtable: Array
+    dh: Array
+    dc: Array
+
+
+class Layer(Protocol):
+    """A cell as `get_cell` gives it, on either back end.
+
+    `forward` and `backward` show every gate and gradient. `encode` and `encode_backward` are for
+    training: they give the same numbers but show no intermediate values, so the kernel is free to
+    compute equal subtrees once and to keep its arrays in its own order.
+    """
+
+    def init_weights(self, rng: np.random.Generator, D: int, H: int) -> Weights:
+        """Draw initial weights.
+
+        Args:
+            rng: The source of random numbers.
+            D: The input size.
+            H: The hidden size.
+
+        Returns:
+            The weights by name, in float64.
+        """
+
+    def forward(self, forest: Forest, inputs: Inputs, weights: Weights) -> Trace:
+        """Compute every node's gates and states, from the leaves up.
+
+        Args:
+            forest: The trees.
+            inputs: What each node reads.
+            weights: As from `init_weights`.
+
+        Returns:
+            The gates and states.
+
+        Raises:
+            InputError: A node has too many children, or the kernel is given a wrong shape.
+        """
+
+    def backward(self, forest: Forest, weights: Weights, trace: Trace, dh: Array) -> Grads:
+        """Backpropagate from the roots down.
+
+        Args:
+            forest: As given to `forward`.
+            weights: As given to `forward`.
+            trace: What `forward` returned.
+            dh: (N, H) the gradient that the loss sends directly to each h_j.
+
+        Returns:
+            The gradients for the weights, the inputs and every node's states.
+        """
+
     def encode(
-        self, forest: Forest, inputs: Inputs, weights: Weights, nodes: Indices | None = None
+        self,
+        forest: Forest,
+        inputs: Inputs,
+        weights: Weights,
+        nodes: Indices | None = None,
+        rng: np.random.Generator | None = None,
     ) -> tuple[Array, Any]:
-        """Return h at `nodes` (by default all N), and a memo for `encode_backward`."""
+        """Compute hidden states for training or prediction.
+
+        Args:
+            forest: The trees.
+            inputs: What each node reads.
+            weights: As from `init_weights`.
+            nodes: The nodes whose h is wanted, such as `forest.roots`. By default, all N.
+            rng: In training, the generator for a cell that has dropout of its own.
+
+        Returns:
+            h, with a row for each of `nodes`, and a memo for `encode_backward`.
+
+        Raises:
+            InputError: A node has too many children, or the kernel is given a wrong shape.
+        """
 
     def encode_backward(
         self, memo: Any, dh: Array, dweights: Weights, dtable: Array | None = None
     ) -> None:
-        """From dh, shaped like `encode`'s h, overwrite the arrays in `dweights`.
+        """Backpropagate through `encode`. The weights and inputs must not have changed since.
 
-        If `dtable` (V, D) is given, the inputs' gradient is added to it. Neither the weights nor
-        the inputs may have changed since `encode`.
+        Args:
+            memo: What `encode` returned.
+            dh: The upstream gradient, shaped like `encode`'s h.
+            dweights: Arrays shaped like the weights, which are overwritten with their gradients.
+            dtable: (V, D) to which the inputs' gradient is added. `None` saves computing it.
+
+        Raises:
+            InputError: The kernel is given an array of the wrong shape or type.
         """

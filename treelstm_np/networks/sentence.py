@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from treelstm_np.arrays import Array, Indices
-from treelstm_np.cells import Inputs, Trace, child_sum, get_cell, nary
+from treelstm_np.cells import Inputs, Trace, get_cell
 from treelstm_np.layers import dropout, head
 from treelstm_np.networks import neighbours
 from treelstm_np.networks.interface import Embed
@@ -87,10 +87,9 @@ class SentenceNetwork:
     ) -> None:
         self.settings = settings
         self.cells = [get_cell(settings.cell, backend) for _ in settings.hidden]
-        init_weights = nary.init_weights if settings.cell == "nary" else child_sum.init_weights
         layers = {}
         for n, H in enumerate(settings.hidden):
-            layers[f"cell{n}"] = init_weights(rng, D, H)
+            layers[f"cell{n}"] = self.cells[n].init_weights(rng, D, H)
             D = H
         layers["head"] = head.init_weights(rng, len(settings.features) * H, settings.head, outputs)
         self.parameters = Parameters(layers, dtype)
@@ -107,7 +106,7 @@ class SentenceNetwork:
         for n, cell in enumerate(self.cells):
             is_top = cell is self.cells[-1]  # the head reads only the top layer's roots
             h, memo = cell.encode(
-                forest, inputs, weights[f"cell{n}"], forest.roots if is_top else None
+                forest, inputs, weights[f"cell{n}"], forest.roots if is_top else None, rng
             )
             memos.append(memo)
             if not is_top:  # the next layer reads this one's h, node for node
