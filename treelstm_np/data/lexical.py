@@ -1,11 +1,13 @@
 """What a dictionary says about a word: its lemma, and its relatives in WordNet."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
-SENSES = 3  # of each part of speech; rare senses relate almost anything to anything
+from treelstm_np.data.wordnet import Sense, load_wordnet
+
+SENSES = 3  # kept for each part of speech, because rare senses link unrelated words
 PARTS_OF_SPEECH = {"NOUN": "n", "PROPN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 NOTHING: frozenset[str] = frozenset()
 
@@ -26,43 +28,81 @@ class Entry:
     topic: str = ""  # that sense's broad class, such as noun.animal
 
 
+class Relatives(NamedTuple):
+    """Single words, in lower case, that WordNet links to a word's commonest sense."""
+
+    synonyms: tuple[str, ...] = ()
+    hypernyms: tuple[str, ...] = ()  # more general, by any number of steps; the nearest first
+    hyponyms: tuple[str, ...] = ()  # one step more specific
+    antonyms: tuple[str, ...] = ()
+    sisters: tuple[str, ...] = ()  # other hyponyms of its direct hypernyms
+
+
 @functools.lru_cache(maxsize=2**17)
 def look_up(word: str, lemma: str, tag: str, *, wordnet: bool) -> Entry:
     """The entry of a word in lower case. `lemma` and `tag` are "" where the parser gave none."""
     forms = {word, lemma} - {""}
     if not wordnet:
         return Entry(frozenset(forms))
-    reader = _reader()
+    index = load_wordnet()
     wanted = [(lemma or word, pos) for pos in PARTS_OF_SPEECH.get(tag, "nvar")]
     if tag == "VERB" and word.endswith(("ed", "en", "ing")):  # `closed` is an adjective too
         wanted.append((word, "a"))
-    senses: list[Any] = []
-    rare: list[Any] = []
+    common: list[int] = []
+    rare: list[int] = []
     for form, pos in wanted:
-        if base := reader.morphy(form, pos):
+        for base in index.base_forms(form, pos)[:1]:
             forms.add(base)
-            found = reader.synsets(base, pos)
-            senses += found[:SENSES]
+            found = index.senses(base, pos)
+            common += found[:SENSES]
             rare += found[SENSES:] if pos == "n" else []
-    if not senses and tag in PARTS_OF_SPEECH:  # the tagger may have erred
-        return look_up(word, lemma, "", wordnet=True)
-    names = [name for sense in senses for name in sense.lemmas() if name.name().lower() in forms]
-    parents = {parent for sense in senses for parent in _parents(sense)}
-    # `huge` has no antonym of its own, but it is a shade of `large`, which has.
-    heads = [name for sense in senses[:1] for head in _heads(sense) for name in head.lemmas()]
-    opposites = {other for name in names + heads for other in name.antonyms()}
-    family = {o for name in names for o in name.derivationally_related_forms() + name.pertainyms()}
+    if not common:  # if there is a tag, the tagger may have erred
+        tagged = tag in PARTS_OF_SPEECH
+        return look_up(word, lemma, "", wordnet=True) if tagged else Entry(frozenset(forms))
+    senses = [index.sense(n) for n in common]
+    own = [name for sense in senses for name in sense.lemmas if name.word in forms]
+    parents = {parent for sense in senses for parent in sense.parents}
     return Entry(
         forms=frozenset(forms),
-        senses=frozenset(sense.name() for sense in senses),
-        all_senses=frozenset(sense.name() for sense in senses + rare),
-        parents=frozenset(parent.name() for parent in parents),
-        near=frozenset(s.name() for parent in parents for s in (parent, *_parents(parent))),
-        ancestors=NOTHING.union(*map(_ancestors, senses)),
-        opposites=frozenset(other.name().lower() for other in opposites),
-        family=frozenset(other.name().lower() for other in family),
-        lineage=(senses[0].name(), *sorted(_ancestors(senses[0]))) if senses else (),
-        topic=senses[0].lexname() if senses else "",
+        senses=_names(common),
+        all_senses=_names(common + rare),
+        parents=_names(parents),
+        near=_names(parents.union(*(index.sense(parent).parents for parent in parents))),
+        ancestors=NOTHING.union(*map(_ancestor_names, common)),
+        opposites=NOTHING.union(*(name.antonyms for name in own), _indirect_antonyms(senses[0])),
+        family=NOTHING.union(*(name.family for name in own)),
+        lineage=(senses[0].name, *sorted(_ancestor_names(common[0]))),
+        topic=senses[0].topic,
+    )
+
+
+@functools.lru_cache(maxsize=2**14)
+def relatives(lemma: str, tag: str) -> Relatives:
+    """The words linked to the commonest sense of a lemma in lower case, in a fixed order.
+
+    Apart from antonyms, a word is listed only if the linked sense is its own commonest too.
+    `tag` is NOUN, PROPN, VERB, ADJ or ADV; with any other, the lemma has no relatives.
+    """
+    index, pos = load_wordnet(), PARTS_OF_SPEECH.get(tag)
+    if pos is None or not (found := index.senses(lemma, pos)):
+        return Relatives()
+    sense, forms = index.sense(found[0]), index.base_forms(lemma, pos)
+
+    def single(words: Iterable[str]) -> tuple[str, ...]:
+        return tuple(w for w in dict.fromkeys(words) if w.isalpha() and w not in forms)
+
+    def words_of(numbers: Iterable[int]) -> tuple[str, ...]:
+        named = ((name.word, n) for n in numbers for name in index.sense(n).lemmas)
+        return single(word for word, n in named if index.senses(word, pos)[0] == n)
+
+    direct = [word for name in sense.lemmas if name.word in forms for word in name.antonyms]
+    siblings = (n for parent in sense.parents for n in index.sense(parent).children)
+    return Relatives(
+        synonyms=words_of(found[:1]),
+        hypernyms=words_of(_ancestors(found[0])),
+        hyponyms=words_of(sense.children),
+        antonyms=single(direct + _indirect_antonyms(sense)),
+        sisters=words_of(n for n in siblings if n != found[0]),
     )
 
 
@@ -73,29 +113,26 @@ def merged(entries: Sequence[Entry]) -> Entry:
     return Entry(**unions)
 
 
-@functools.cache
-def _reader() -> Any:
-    from treelstm_np.data.wordnet import load_wordnet
-
-    return load_wordnet()
+def _names(numbers: Iterable[int]) -> frozenset[str]:
+    sense = load_wordnet().sense
+    return frozenset(sense(n).name for n in numbers)
 
 
-def _heads(sense: Any) -> list[Any]:
-    """An adjective has no hypernyms, but a shade of meaning such as `tiny` points to `small`."""
-    return list(sense.similar_tos()) if sense.pos() == "s" else []
+def _indirect_antonyms(sense: Sense) -> list[str]:
+    """A satellite adjective, such as `huge`, takes the antonyms of its head, `large`."""
+    heads = map(load_wordnet().sense, sense.parents if sense.is_satellite else ())
+    return [word for head in heads for name in head.lemmas for word in name.antonyms]
+
+
+def _ancestors(number: int) -> list[int]:
+    """The senses above this one, in breadth-first order."""
+    sense = load_wordnet().sense
+    found = list(sense(number).parents)
+    for above in found:  # the list grows as it is read
+        found += [n for n in sense(above).parents if n not in found]  # the verbs have a cycle
+    return found
 
 
 @functools.lru_cache(maxsize=2**16)
-def _parents(sense: Any) -> list[Any]:
-    return [*sense.hypernyms(), *sense.instance_hypernyms(), *_heads(sense)]
-
-
-@functools.lru_cache(maxsize=2**16)
-def _ancestors(sense: Any) -> frozenset[str]:
-    found, waiting = set(), [sense]
-    while waiting:
-        for parent in _parents(waiting.pop()):
-            if parent.name() not in found:  # WordNet's verbs have a cycle
-                found.add(parent.name())
-                waiting.append(parent)
-    return frozenset(found)
+def _ancestor_names(number: int) -> frozenset[str]:
+    return _names(_ancestors(number))

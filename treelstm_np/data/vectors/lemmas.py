@@ -6,6 +6,8 @@ would depend on the parser, and vectors must be looked up just as they were trai
 
 import functools
 
+from treelstm_np.data.wordnet import load_wordnet
+
 # A vector file that has a row under this key holds lemmas, and so is asked only for lemmas.
 MARK = "<treelstm:wordnet-lemmas>"
 
@@ -16,10 +18,8 @@ EXCEPTIONS = {"his": "his", "its": "its", "men": "man"}
 @functools.lru_cache(maxsize=2**17)
 def lemmatise(word: str) -> str:
     """The word's base form, in lower case. Verbs come first, or `was` would be a plural of `wa`."""
-    from treelstm_np.data.wordnet import load_wordnet
-
     word = word.lower()
     if word in EXCEPTIONS:
         return EXCEPTIONS[word]
     wordnet = load_wordnet()
-    return str(wordnet.morphy(word, "v") or wordnet.morphy(word, "n") or word)
+    return (wordnet.base_forms(word, "v") or wordnet.base_forms(word, "n") or [word])[0]
