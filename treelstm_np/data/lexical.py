@@ -1,7 +1,8 @@
 """What a dictionary says about a word: its lemma, and its relatives in WordNet."""
 
 import functools
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ class Entry:
     family: frozenset[str] = NOTHING  # as invent, inventor, invention; or France, French
     lineage: tuple[str, ...] = ()  # the commonest sense and its ancestors
     topic: str = ""  # that sense's broad class, such as noun.animal
+    implied: frozenset[str] = NOTHING  # by entailment, cause or place: snore, sleep; Paris, France
 
 
 class Relatives(NamedTuple):
@@ -73,6 +75,7 @@ def look_up(word: str, lemma: str, tag: str, *, wordnet: bool) -> Entry:
         family=NOTHING.union(*(name.family for name in own)),
         lineage=(senses[0].name, *sorted(_ancestor_names(common[0]))),
         topic=senses[0].topic,
+        implied=NOTHING.union(*map(_implied_names, common)),
     )
 
 
@@ -106,6 +109,24 @@ def relatives(lemma: str, tag: str) -> Relatives:
     )
 
 
+@functools.lru_cache(maxsize=2**16)
+def wide_senses(lemma: str, tag: str) -> tuple[frozenset[str], frozenset[str]]:
+    """All the senses of a lemma in lower case, rare ones too, and all their ancestors."""
+    found = [
+        n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in load_wordnet().senses(lemma, pos)
+    ]
+    return _names(found), NOTHING.union(*map(_ancestor_names, found))
+
+
+@functools.lru_cache(maxsize=2**16)
+def definition_words(lemma: str, tag: str) -> frozenset[str]:
+    """The words, in lower case, that define the two commonest senses of a lemma in lower case."""
+    index = load_wordnet()
+    found = [n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in index.senses(lemma, pos)[:2]]
+    text = " ".join(index.sense(n).definition for n in found)
+    return frozenset(re.findall(r"[a-z]+", text.lower()))
+
+
 def merged(entries: Sequence[Entry]) -> Entry:
     """One entry for several words, which has every link that any of them has."""
     sets = [field.name for field in fields(Entry) if field.type == frozenset[str]]
@@ -126,13 +147,26 @@ def _indirect_antonyms(sense: Sense) -> list[str]:
 
 def _ancestors(number: int) -> list[int]:
     """The senses above this one, in breadth-first order."""
+    return _closure(number, lambda sense: sense.parents)
+
+
+def _closure(number: int, links: Callable[[Sense], list[int]]) -> list[int]:
     sense = load_wordnet().sense
-    found = list(sense(number).parents)
-    for above in found:  # the list grows as it is read
-        found += [n for n in sense(above).parents if n not in found]  # the verbs have a cycle
+    found = list(links(sense(number)))
+    for reached in found:  # the list grows as it is read
+        found += [n for n in links(sense(reached)) if n not in found]  # the verbs have a cycle
     return found
 
 
 @functools.lru_cache(maxsize=2**16)
 def _ancestor_names(number: int) -> frozenset[str]:
     return _names(_ancestors(number))
+
+
+@functools.lru_cache(maxsize=2**16)
+def _implied_names(number: int) -> frozenset[str]:
+    """What a verb or its ancestors entail or cause, or the places that contain a place."""
+    sense = load_wordnet().sense
+    if sense(number).topic.startswith("verb"):
+        return _names(n for above in (number, *_ancestors(number)) for n in sense(above).implies)
+    return _names(_closure(number, lambda whole: whole.implies))

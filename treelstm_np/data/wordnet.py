@@ -14,6 +14,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ from treelstm_np.files import atomic
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1  # raise it when the index's contents change
+FORMAT = 2  # raise it when the index's contents change
 # The number of lines in each file. NLTK reads a truncated file without complaint.
 LINES = {
     "lexnames": 45,
@@ -53,6 +54,8 @@ class Sense(NamedTuple):
     topic: str  # its lexicographer file: noun.animal
     parents: list[int]  # hypernyms; for a satellite adjective (tiny), its head (small)
     children: list[int]  # hyponyms, without instances; for a head adjective, its satellites
+    implies: list[int]  # a verb's entailments and effects; the wholes of an instance (Paris)
+    definition: str
     lemmas: list[Lemma]
 
     @property
@@ -92,8 +95,9 @@ class WordNet:
         return self._text[self._starts[number] : self._starts[number + 1]]
 
     def _sense(self, number: int) -> Sense:
-        name, topic, parents, children, lemmas = json.loads(self._line(number).decode())
-        return Sense(name, topic, parents, children, [Lemma(*lemma) for lemma in lemmas])
+        record = json.loads(self._line(number).decode())
+        record[-1] = [Lemma(*lemma) for lemma in record[-1]]
+        return Sense(*record)
 
     def _find(self, word: str) -> Any:
         key = word.encode(errors="replace") + b"\t"
@@ -119,8 +123,8 @@ def load_wordnet() -> WordNet:
             return index
         files = _find_files()
         log.info("Indexing WordNet, which is done once.")
-        _write(path, _nltk_reader(files))
-        gc.collect()  # NLTK's objects refer to one another
+        with _collector_paused():
+            _write(path, _nltk_reader(files))
         return WordNet(path)
 
 
@@ -130,6 +134,19 @@ def _open(path: Path) -> WordNet | None:
     # What zipfile raises depends on which of its headers is damaged.
     except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
         return None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """NLTK makes millions of objects, which the garbage collector would scan again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+        gc.collect()
 
 
 def _find_files() -> dict[str, bytes]:
@@ -195,11 +212,14 @@ def _sense_record(synset: Any, numbers: dict[str, int]) -> Sense:
     similar = synset.similar_tos()
     above = similar if synset.pos() == "s" else synset.hypernyms() + synset.instance_hypernyms()
     below = similar if synset.pos() == "a" else synset.hyponyms()
+    wholes = synset.part_holonyms() if synset.instance_hypernyms() else []
     return Sense(
         synset.name(),
         synset.lexname(),
         sorted(numbers[other.name()] for other in above),
         sorted(numbers[other.name()] for other in below),
+        sorted(numbers[other.name()] for other in synset.entailments() + synset.causes() + wholes),
+        synset.definition(),
         [
             Lemma(
                 lemma.name().lower(),
