@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from treelstm_np.cells import child_sum
-from treelstm_np.check.diagnose.terminal import draw
+from treelstm_np.check.diagnose.report import draw
 
 ROOT = Path(__file__).parents[2]
 DOC = (ROOT / "docs" / "checker.md").read_text("utf-8")
@@ -99,7 +99,7 @@ class Refuse:
 sys.meta_path.insert(0, Refuse())
 from treelstm_np.cells import child_sum
 from treelstm_np.check import bugs
-from treelstm_np.check import cases
+from treelstm_np.check.diagnose import cases
 from treelstm_np.check import gradcheck
 from treelstm_np.check import selftest
 

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from treelstm_np.cells import child_sum, nary
-from treelstm_np.check import assert_gradients, cases, compare, gradcheck
+from treelstm_np.check import assert_gradients, compare, gradcheck
+from treelstm_np.check.diagnose import cases
 from treelstm_np.check.diagnose.source import load_text
 from treelstm_np.errors import InputError
 

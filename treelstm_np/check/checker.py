@@ -3,27 +3,30 @@
 import io
 import os
 import warnings
-from collections.abc import Mapping
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from treelstm_np.arrays import Array
-from treelstm_np.check import forward, reference_cells
-from treelstm_np.check.by_node import ByNode
-from treelstm_np.check.by_tree import ByTree
-from treelstm_np.check.cases import Case, cases, sample
 from treelstm_np.check.comparing import CENTRAL, SINGLE, is_coarse
-from treelstm_np.check.diagnose import source
-from treelstm_np.check.diagnose.learner import CONTRACT, FUNCTIONS, SETTINGS, Learner, learnable
+from treelstm_np.check.diagnose import forward, reference_cells
+from treelstm_np.check.diagnose.by_node import ByNode
+from treelstm_np.check.diagnose.by_tree import ByTree
+from treelstm_np.check.diagnose.cases import Case, cases, sample, shrink
+from treelstm_np.check.diagnose.findings import Findings
+from treelstm_np.check.diagnose.forward import Subject
+from treelstm_np.check.diagnose.learner import (
+    CONTRACT,
+    FUNCTIONS,
+    SETTINGS,
+    Learner,
+    learnable,
+    names_in,
+)
 from treelstm_np.check.diagnose.report import Fault, Report
-from treelstm_np.check.diagnosis import Findings
-from treelstm_np.check.forward import Subject
 from treelstm_np.check.numerical import relative_error
 from treelstm_np.check.problems import Problem
-from treelstm_np.check.shrink import shrink
 from treelstm_np.errors import InputError
 
 EXPLODED = 1e4  # a tree whose states grow this large proves nothing either way
@@ -60,11 +63,7 @@ def gradcheck(code: Any = None, /, cell: str | None = None, seed: int = 0, **par
         np.errstate(all="ignore"),
     ):
         try:
-            code = source.load_file(Path(code)) if is_path else code
-            if not isinstance(code, Mapping):
-                known_names = {name: getattr(code, name, None) for name in (*FUNCTIONS, *SETTINGS)}
-                code = {**getattr(code, "__dict__", {}), **known_names}
-            _check_both(Learner({**code, **parts}), cell, seed, report)
+            _check_both(Learner(names_in(code) | parts), cell, seed, report)
         except Fault as fault:
             report.fault, report.notes = fault, []
     return report
@@ -74,7 +73,7 @@ def _check_both(learner: Learner, cell: str | None, seed: int, report: Report) -
     """The node functions first, then the walk."""
     if cell == "nary":
         learner.children = (learner.children or {0, 1, 2}) & {0, 1, 2}
-    with learner.dice.borrowed():
+    with learner.generators.restored():
         if learner.by_node:
             Check(ByNode(learner, Findings()), cell, seed, report).run()
         if learner.by_tree and report.passed:

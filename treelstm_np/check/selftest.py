@@ -8,8 +8,8 @@ import numpy as np
 from treelstm_np.arrays import Array
 from treelstm_np.cells import Inputs, get_cell
 from treelstm_np.check.comparing import CENTRAL, COMPLEX, Comparison, compare
+from treelstm_np.check.diagnose.reference_cells import CELLS
 from treelstm_np.check.problems import random_problem
-from treelstm_np.check.reference_cells import CELLS
 from treelstm_np.layers import comparison, head, losses
 from treelstm_np.networks.objective import Targets, objective
 from treelstm_np.presets import build_network

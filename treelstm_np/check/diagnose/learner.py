@@ -2,10 +2,12 @@
 
 import inspect
 import io
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ import numpy as np
 from treelstm_np.arrays import Array, Weights
 from treelstm_np.check.diagnose import source
 from treelstm_np.check.diagnose.report import Fault, Place
-from treelstm_np.check.diagnose.rng_state import Dice
+from treelstm_np.check.diagnose.rng_state import Generators
 
 BY_NODE, BY_TREE = ("node_forward", "node_backward"), ("forward", "backward")
 FUNCTIONS = ("init_weights", *BY_NODE, *BY_TREE, "as_reference")
@@ -33,6 +35,16 @@ CONTRACT = (
 )
 
 
+def names_in(code: Any) -> dict[str, Any]:
+    """The functions and settings of a file, module, object or dict."""
+    if isinstance(code, str | os.PathLike):
+        code = source.load_file(Path(code))
+    if isinstance(code, Mapping):
+        return dict(code)
+    known = {name: getattr(code, name) for name in (*FUNCTIONS, *SETTINGS) if hasattr(code, name)}
+    return {**getattr(code, "__dict__", {}), **known}
+
+
 def learnable(weights: Mapping[str, Any]) -> Weights:
     """The weights that have a gradient. Whole numbers and text are handed through as they are."""
     return {k: w for k, w in weights.items() if isinstance(w, np.ndarray) and w.dtype.kind in "fc"}
@@ -40,7 +52,7 @@ def learnable(weights: Mapping[str, Any]) -> Weights:
 
 @dataclass
 class Result:
-    """What one call returned. Reading it checks the shapes, and takes copies."""
+    """What one call returned. Layout it checks the shapes, and takes copies."""
 
     name: str
     function: Callable[..., Any]
@@ -129,7 +141,7 @@ class Learner:
         self.files = {
             f.__code__.co_filename for f in self.functions.values() if inspect.isfunction(f)
         }
-        self.dice = Dice(self.functions.values())
+        self.generators = Generators(self.functions.values())
         self.printed = io.StringIO()
         self.narrow = False  # whether the code insists on float32 arguments
 
@@ -258,7 +270,7 @@ class Learner:
             arguments.insert(parameters.index("rng"), np.random.default_rng(seed))
         elif "rng" in parameters:
             options["rng"] = np.random.default_rng(seed)
-        self.dice.seed(seed)
+        self.generators.seed(seed)
         try:
             if not watch:
                 return Result(name, function, node, function(*arguments, **options))

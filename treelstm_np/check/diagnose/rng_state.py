@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 
-class Dice:
+class Generators:
     """The global generators, and any that the given functions can see."""
 
     def __init__(self, functions: Iterable[Callable[..., Any]]) -> None:
@@ -26,7 +26,7 @@ class Dice:
             generator.seed((seed + n) % 2**32)
 
     @contextmanager
-    def borrowed(self) -> Iterator[None]:
+    def restored(self) -> Iterator[None]:
         """Leave every generator as it was found."""
         restore = [(partial(setattr, g, "state"), g.state) for g in self.modern]
         restore += [(g.set_state, g.get_state()) for g in self.legacy]

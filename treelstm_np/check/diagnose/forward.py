@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.check import reference_cells
-from treelstm_np.check.by_node import ByNode
-from treelstm_np.check.by_tree import ByTree
+from treelstm_np.check.diagnose import reference_cells
+from treelstm_np.check.diagnose.by_node import ByNode
+from treelstm_np.check.diagnose.by_tree import ByTree
 from treelstm_np.check.diagnose.learner import learnable
+from treelstm_np.check.diagnose.reference_cells import Layout
 from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.numerical import relative_error
 from treelstm_np.check.problems import Problem
-from treelstm_np.check.reference_cells import Reading
 
 Subject = ByNode | ByTree
 LARGE = 30
@@ -47,7 +47,7 @@ def require_finite(
 
 def best_reading(
     subject: Subject, cell: str, problem: Problem, seed: int
-) -> tuple[Reading | None, bool]:
+) -> tuple[Layout | None, bool]:
     """The reading of the weights that agrees at most nodes, and whether that is all of them."""
     learner, D, H = subject.learner, problem.inputs.table.shape[1], problem.dh.shape[1]
 
@@ -61,7 +61,7 @@ def best_reading(
 
     readings = list(reference_cells.readings(cell, problem.weights, D, H))
     if "as_reference" in learner.functions:
-        readings = [Reading(cell, {}, convert=convert)]
+        readings = [Layout(cell, {}, convert=convert)]
     h, tolerance = subject.states(problem, seed)["h"], subject.findings.precision.tolerance
     best, most = None, -1
     for reading in readings:
@@ -89,7 +89,7 @@ def unreadable(cell: str, weights: Weights) -> Fault:
 
 
 def require_same(
-    subject: Subject, reading: Reading, problem: Problem, seed: int, states: Mapping[str, Array]
+    subject: Subject, reading: Layout, problem: Problem, seed: int, states: Mapping[str, Array]
 ) -> None:
     """Raise a fault at the first node whose c or h is not the reference's."""
     trace, findings = reading.forward(problem), subject.findings
@@ -111,7 +111,7 @@ def require_same(
 
 
 def _misread(
-    subject: Subject, reading: Reading, problem: Problem, seed: int, j: int, name: str
+    subject: Subject, reading: Layout, problem: Problem, seed: int, j: int, name: str
 ) -> list[str]:
     """Nudge each block of weights and each word, to see which the node should read and does not."""
 

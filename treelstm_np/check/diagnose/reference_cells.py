@@ -51,11 +51,11 @@ EQUATIONS = {"child_sum": CHILD_SUM, "nary": NARY}
 
 
 @dataclass
-class Reading:
+class Layout:
     """One way to read a learner's weights as those of a known cell."""
 
     cell: str
-    layout: dict[str, tuple[str, str]]  # a weight's role, W, U or b, and the gate of each block
+    blocks: dict[str, tuple[str, str]]  # a weight's role, W, U or b, and the gate of each block
     transposed: bool = False  # x @ W for W @ x
     convert: Callable[[Weights], Weights] | None = None  # the learner's own `as_reference`
 
@@ -63,7 +63,7 @@ class Reading:
         if self.convert:
             return self.convert(weights)
         blocks: dict[str, list[Array]] = {role + gate: [] for role in "WUb" for gate in GATES}
-        for name, (role, gates) in self.layout.items():
+        for name, (role, gates) in self.blocks.items():
             weight = weights[name].T if self.transposed else weights[name]
             for gate, block in zip(gates, np.split(weight, len(gates)), strict=True):
                 blocks[role + gate].append(block)
@@ -88,7 +88,7 @@ def shapes(cell: str, D: int, H: int) -> dict[str, tuple[int, ...]]:
     return {name: weight.shape for name, weight in weights.items()}
 
 
-def readings(cell: str, weights: Weights, D: int, H: int) -> Iterator[Reading]:
+def readings(cell: str, weights: Weights, D: int, H: int) -> Iterator[Layout]:
     """Each reading that the names and shapes allow, the likeliest first."""
     weights, wanted = learnable(weights), shapes(cell, D, H)
     for transposed in (False, True):
@@ -98,7 +98,7 @@ def readings(cell: str, weights: Weights, D: int, H: int) -> Iterator[Reading]:
                     name: (role, gates.replace("f", "ff") if role == "U" else gates)
                     for name, (role, gates) in layout.items()
                 }
-            reading = Reading(cell, layout, transposed)
+            reading = Layout(cell, layout, transposed)
             try:
                 if {role: w.shape for role, w in reading.weights(weights).items()} == wanted:
                     yield reading

@@ -11,9 +11,9 @@ import numpy as np
 
 from treelstm_np.arrays import Array, Weights
 from treelstm_np.check.comparing import Comparison, compare
+from treelstm_np.check.diagnose.findings import Findings, Piece
 from treelstm_np.check.diagnose.learner import Learner, Result, learnable
 from treelstm_np.check.diagnose.report import Fault, Place
-from treelstm_np.check.diagnosis import Findings, Piece
 from treelstm_np.check.problems import Problem
 
 ARGUMENT = "argument "  # keeps x and h_k apart from any weights of the same names

@@ -10,9 +10,9 @@ import numpy as np
 
 from treelstm_np.arrays import Array
 from treelstm_np.check.comparing import DOUBLE, Comparison, Precision
+from treelstm_np.check.diagnose.reference_cells import GATES, Layout
 from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.numerical import relative_error
-from treelstm_np.check.reference_cells import GATES, Reading
 
 
 class Piece(NamedTuple):
@@ -35,7 +35,7 @@ class Findings:
     """What is known of a cell so far."""
 
     precision: Precision = DOUBLE
-    reading: Reading | None = None
+    reading: Layout | None = None
     gaps: dict[str, float] = field(default_factory=dict)
     sizes: dict[str, float] = field(default_factory=dict)
     tested: dict[str, bool] = field(default_factory=dict)
@@ -45,8 +45,8 @@ class Findings:
 
     def pieces(self, name: str, shape: tuple[int, ...], H: int) -> Iterator[Piece]:
         """Split a weight into its gates, if they are known, or else into blocks of H."""
-        if self.reading and name in self.reading.layout:
-            role, gates = self.reading.layout[name]
+        if self.reading and name in self.reading.blocks:
+            role, gates = self.reading.blocks[name]
             for gate in dict.fromkeys(gates):
                 span = slice(gates.index(gate) * H, (gates.rindex(gate) + 1) * H)
                 block = GATES[gate] if len(set(gates)) > 1 else None

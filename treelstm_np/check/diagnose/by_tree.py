@@ -13,9 +13,9 @@ import numpy as np
 from treelstm_np.arrays import Array
 from treelstm_np.cells.interface import Inputs
 from treelstm_np.check.comparing import Comparison, compare
+from treelstm_np.check.diagnose.findings import Findings
 from treelstm_np.check.diagnose.learner import Learner, Result, describe, learnable
 from treelstm_np.check.diagnose.report import Fault, Place
-from treelstm_np.check.diagnosis import Findings
 from treelstm_np.check.numerical import relative_error
 from treelstm_np.check.problems import Problem
 

@@ -1,7 +1,7 @@
 """The trees and numbers on which a learner's cell is tried."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ SIZES = ((3, 2), (2, 3), (5, 4), (3, 3))
 # saturated are seen awake; large ones reach the flat ends of a clip, small ones its middle.
 SCALES = (1.0, None, 1.0, 3.0, 0.2)
 ROUNDS = 30
+TRIES = 4  # a fault may show only with some numbers, so each smaller tree gets several sets
 
 
 class Case(NamedTuple):
@@ -98,3 +99,42 @@ def cases(learner: Learner, seed: int, forests: bool) -> Iterator[Case]:
             trees = tuple(grow(rng.choice(counts, size).tolist(), rng) for size in sizes)
         repeats = forests and n >= len(plans) and rng.random() < 0.5
         yield Case(trees, learner.D or D, learner.H or H, int(rng.integers(2**31)), scale, repeats)
+
+
+def shrink(case: Case, fails: Callable[[Case], bool], children: Collection[int] | None) -> Case:
+    """Call `fails` on ever simpler cases, and return the last one for which it was true."""
+    tried = {(case.trees, case.repeats)}
+    while True:
+        simpler = [case._replace(trees=trees) for trees in _simpler(case.trees)]
+        for shape in [*simpler, case._replace(repeats=False)]:
+            if (shape.trees, shape.repeats) in tried or not fits(shape.trees, children):
+                continue
+            tried.add((shape.trees, shape.repeats))
+            tries = (shape._replace(seed=shape.seed + n) for n in range(TRIES))
+            if found := next(filter(fails, tries), None):
+                case = found
+                break
+        else:
+            return case
+
+
+def _simpler(trees: Trees) -> Iterator[Trees]:
+    """The forest with fewer trees, with fewer nodes, or numbered from the root down."""
+    for t, parents in enumerate(trees):
+        if len(trees) > 1:
+            yield trees[:t] + trees[t + 1 :]
+        children = Forest([parents]).children
+        cuts = [k for k in children if k and not any(children[j] for j in k)]
+        cuts += [[j] for j, parent in enumerate(parents) if parent >= 0 or len(children[j]) == 1]
+        from_root = [parents.index(-1)]
+        for j in from_root:
+            from_root += children[j]
+        remainders = [[j for j in range(len(parents)) if j not in cut] for cut in cuts]
+        for kept in [*remainders, from_root]:
+            above = [p if p < 0 or p in kept else parents[p] for p in (parents[j] for j in kept)]
+            smaller = tuple(kept.index(parent) if parent >= 0 else -1 for parent in above)
+            yield (*trees[:t], smaller, *trees[t + 1 :])
+    if len(trees) > 1:  # the second tree becomes a child of the first one's root
+        first, second, *others = trees
+        below = (first.index(-1) if p < 0 else p + len(first) for p in second)
+        yield ((*first, *below), *others)
