@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import pickle
 
 import numpy as np
@@ -126,7 +127,7 @@ def test_a_file_is_read_once_until_it_changes(save, monkeypatch):
     source.index.path.write_bytes(source.index.path.read_bytes()[:20_000])
     assert open_vectors(path).lookup(["a"])[0].tolist() == [[1, 2]]
     assert open_vectors(save("a 3 4.5\n")).lookup(["a"])[0].tolist() == [[3, 4.5]]
-    with pytest.raises(MissingResourceError, match="its source has changed"):
+    with pytest.raises(MissingResourceError, match="has changed during this run"):
         source.lookup(["a"])
 
 
@@ -157,3 +158,55 @@ def test_a_file_that_gensim_has_downloaded_is_used(save, tmp_path, monkeypatch):
 def test_lines_that_end_in_cr_are_not_one_long_word(save, cache, header):
     with pytest.raises(InputError, match=":1: the lines end in CR alone"):
         open_vectors(save(header + "hen 0.5 1.5\rfox 2.5 3.5\r"))
+
+
+def test_no_damaged_block_of_the_index_changes_a_vector(save, cache):
+    words = [f"word{n}" for n in range(1500)]
+    table = np.arange(3000, dtype="f").reshape(-1, 2)
+    source = open_vectors(
+        save("".join(f"{w} {a} {b}\n" for w, (a, b) in zip(words, table, strict=True)))
+    )
+    sound = source.index.path.read_bytes()
+    rng = np.random.default_rng(0)
+    for page in range(0, len(sound), 2**14):
+        for at, block in (
+            (page, bytes(2**14)),
+            (page + 8, rng.bytes(40)),
+            (page + 16_300, b"7" * 9),
+        ):
+            source.index.path.write_bytes(sound[:at] + block + sound[at + len(block) :])
+            found, known = source.lookup([*words, "absent"])
+            np.testing.assert_array_equal(found[:-1], table)
+            assert known.tolist() == [True] * len(words) + [False]
+
+
+def test_a_cache_whose_path_is_no_plain_uri(save, tmp_path, monkeypatch):
+    # On Windows the prefix makes a path of the same form as a network share's.
+    prefix = "\\\\?\\" if os.name == "nt" else "/"
+    monkeypatch.setenv("TREELSTM_CACHE", prefix + str(tmp_path / "100% #1 é&x=y"))
+    assert open_vectors(save(GLOVE)).lookup(["hen"])[1].all()
+
+
+def test_vectors_that_cover_next_to_no_words_are_refused(save):
+    words = ["", ",", ".", "7", "fox", "hen"]
+    source = open_vectors(save("/c/en/hen 1 2\n/c/en/fox 3 4\n, 5 6\n. 7 8\n"))
+    with pytest.raises(InputError, match="only 0 of the data's 2 words"):
+        source.check_coverage(words, source.lookup(words)[1])
+
+
+def test_words_that_share_a_pipelines_vector_differ_in_new_models_only(tmp_path):
+    spacy = pytest.importorskip("spacy")
+    nlp = spacy.blank("en")
+    for word, number in {"dog": 1, "Dog": 1, "cat": 1, "hen": 2, "Hen": 2}.items():
+        nlp.vocab.set_vector(word, np.full(50, number, "f"))
+    nlp.to_disk(tmp_path / "pruned")
+    source = open_vectors(tmp_path / "pruned")
+    words = ["dog", "Dog", "cat", "hen"]
+    dog, capital, cat, hen = table = source.lookup(words)[0]
+    assert (dog == capital).all()
+    assert (dog != cat).all()
+    assert (hen == 2).all()
+    np.testing.assert_array_equal(reopen(source.record()).lookup(words)[0], table)
+    format_1 = {key: source.record()[key] for key in ("name", "dim", "digest")}
+    assert reopen(format_1).lookup(words)[0][:, 0].tolist() == [1, 1, 1, 2]
+    assert reopen(format_1).record() == format_1

@@ -1,4 +1,4 @@
-"""Word vectors, from a file, a spaCy pipeline, gensim's downloader, or a rule."""
+"""Word vectors, from a file, a spaCy pipeline, gensim's downloader, or a hash of the word."""
 
 import hashlib
 import logging
@@ -6,12 +6,12 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from treelstm_np.arrays import Array
 from treelstm_np.data import synthetic
@@ -32,6 +32,8 @@ from treelstm_np.trees import NO_WORD
 
 log = logging.getLogger(__name__)
 
+MIN_COVERAGE = 0.05  # of the distinct words of the training data
+OFFSET = 0.5  # of a word that shares its vector, as a fraction of the source's typical number
 _CHOOSE = "choose word vectors with --vectors: a file, a gensim or spaCy name, or `random`"
 
 
@@ -57,10 +59,13 @@ class VectorSource(ABC):
         """What a saved model keeps, so that `reopen` can find the same vectors."""
         return {"name": self.name, "dim": self.dim}
 
+    def check_coverage(self, words: Sequence[str], known: Array) -> None:  # noqa: B027
+        """Refuse training words of which the source has next to none. `known` is from `lookup`."""
+
     def lookup(self, words: Sequence[str]) -> tuple[Array, Array]:
         """(V, dim) vectors in float32, and (V,) whether the source knew each word.
 
-        An unknown word gets a vector of its own, made from its letters. `NO_WORD` gets zeros.
+        An unknown word gets a `hashed_vector`. `NO_WORD` gets zeros.
         """
         found = self.find([word for word in words if word != NO_WORD])
         table = np.zeros((len(words), self.dim), np.float32)
@@ -85,7 +90,7 @@ class RandomVectors(VectorSource):
 
 
 class BuiltinVectors(VectorSource):
-    """The synthetic corpus's own."""
+    """The vectors of the synthetic corpus's words."""
 
     name, dim, scale = "builtin", synthetic.DIM, 1.0
 
@@ -94,7 +99,13 @@ class BuiltinVectors(VectorSource):
 
 
 class StoredVectors(VectorSource):
-    """Trained vectors, read through their index. `spec` is how `open_vectors` finds them again."""
+    """Trained vectors, read through their index. `spec` is how `open_vectors` finds them again.
+
+    A pruned pipeline gives many words one vector: in en_core_web_md, `dog` and `cat`, or `not` and
+    `bad`. Each such word has a `hashed_vector` of relative size `offset` added, to tell them apart.
+    """
+
+    offset = 0.0
 
     def __init__(self, name: str, spec: str, index: VectorIndex) -> None:
         self.name, self.spec, self.index = name, spec, index
@@ -105,9 +116,24 @@ class StoredVectors(VectorSource):
         found: dict[str, Array] = {}
         for respell in (str, _plain, lambda w: _plain(w).lower(), lambda w: _plain(w).capitalize()):
             spellings = {word: respell(word) for word in words if word not in found}
-            vectors = self.index.get(list(spellings.values()))
-            found |= {word: vectors[key] for word, key in spellings.items() if key in vectors}
+            entries = self.index.get(list(spellings.values())) if spellings else {}
+            for word, key in spellings.items():
+                if key in entries:
+                    found[word], shared = entries[key]
+                    if shared and self.offset:
+                        size = self.offset * self.scale
+                        found[word] = found[word] + hashed_vector(key.lower(), self.dim, size)
         return found
+
+    def check_coverage(self, words: Sequence[str], known: Array) -> None:
+        spelt = [n for n, word in enumerate(words) if any(map(str.isalpha, word))]
+        if (found := int(known[spelt].sum())) < MIN_COVERAGE * len(spelt):
+            missing = ", ".join([repr(words[n][:40]) for n in spelt if not known[n]][-3:])
+            raise InputError(
+                f"{self.name} has vectors for only {found:,} of the data's {len(spelt):,} words "
+                f"(it lacks {missing}). Its keys must be plain words of the data's language, "
+                f"not forms such as /c/en/dog or dog_NOUN: {_CHOOSE}"
+            )
 
     def lookup(self, words: Sequence[str]) -> tuple[Array, Array]:
         if self.lemmatised:
@@ -115,7 +141,8 @@ class StoredVectors(VectorSource):
         return super().lookup(words)
 
     def record(self) -> dict[str, Any]:
-        return {"name": self.spec, "dim": self.dim, "digest": self.index.digest}
+        record = {"name": self.spec, "dim": self.dim, "digest": self.index.digest}
+        return record | ({"offset": self.offset} if self.offset else {})
 
 
 def _plain(word: str) -> str:
@@ -138,8 +165,10 @@ def open_vectors(spec: PathLike | VectorSource) -> VectorSource:
         return StoredVectors(name, name, _file_index(fetch_vectors(name)))
     if find_pipeline(name) or is_downloadable(name):
         pipeline = Pipeline(name)
-        index = VectorIndex(pipeline.folder, pipeline.stamp, lambda: _pipeline_parts(pipeline))
-        return StoredVectors(name, pipeline.name, index)
+        index = VectorIndex(pipeline.folder, pipeline.stamp, partial(_pipeline_parts, pipeline))
+        source = StoredVectors(name, pipeline.name, index)
+        source.offset = OFFSET
+        return source
     raise MissingResourceError(
         f"{name} is no vector file, spaCy pipeline or gensim name (such as glove-wiki-gigaword-300)"
     )
@@ -147,30 +176,46 @@ def open_vectors(spec: PathLike | VectorSource) -> VectorSource:
 
 def _file_index(path: Path) -> VectorIndex:
     status = path.stat()
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return VectorIndex(path, stamp, partial(_file_parts, path))
 
-    def parts() -> Iterator[Part]:
-        if large := status.st_size > 2**25:
-            log.info(f"Indexing {path.name}, which is done once.")
-        rows = count()
-        with tqdm(unit=" words", unit_scale=True, mininterval=1, disable=not large) as bar:
-            for words, table in read_vectors(path):
-                yield zip(words, rows, strict=False), table
-                bar.update(len(words))
 
-    return VectorIndex(path, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", parts)
+def _file_parts(path: Path) -> Iterator[Part]:
+    from tqdm import tqdm
+
+    if large := path.stat().st_size > 2**25:
+        log.info(f"Indexing {path.name}, which is done once.")
+    rows = count()
+    with tqdm(unit=" words", unit_scale=True, mininterval=1, disable=not large or None) as bar:
+        for words, table in read_vectors(path):
+            yield Part(zip(words, rows, strict=False), table)
+            bar.update(len(words))
 
 
 def _pipeline_parts(pipeline: Pipeline) -> Iterator[Part]:
     from spacy.vocab import Vocab
 
     vocab = Vocab().from_disk(pipeline.folder / "vocab")
-    vectors = vocab.vectors
-    if not vectors.key2row:
-        raise InputError(f"{pipeline.name} has no table of word vectors: {_CHOOSE}")
-    keys = vectors.key2row.items()
-    yield ((vocab.strings[key], row) for key, row in keys if key in vocab.strings), vectors.data[:0]
-    for start in range(0, len(vectors.data), 10_000):
-        yield (), vectors.data[start : start + 10_000]
+    table, strings = vocab.vectors.data, vocab.strings
+    words = [(strings[key], row) for key, row in vocab.vectors.key2row.items() if key in strings]
+    if not words:
+        raise InputError(f"{pipeline.name} has no word vectors: {_CHOOSE}")
+    yield Part(words, table[:0])
+    shared = _shared_rows(words, table)
+    for start in range(0, len(table), 10_000):
+        yield Part((), table[start : start + 10_000], shared)
+
+
+def _shared_rows(words: Sequence[tuple[str, int]], table: Array) -> frozenset[int]:
+    """The rows whose vector belongs to words that differ in more than case."""
+    vectors = [hash(row.tobytes()) for row in table]  # different rows may hold equal vectors
+    first: dict[int, str] = {}
+    shared = {
+        vectors[row]
+        for word, row in words
+        if first.setdefault(vectors[row], word.lower()) != word.lower()
+    }
+    return frozenset(row for row, vector in enumerate(vectors) if vector in shared)
 
 
 def default_vectors(source: TreeSource) -> VectorSource:
@@ -197,4 +242,6 @@ def reopen(record: dict[str, Any], moved_to: PathLike | None = None) -> VectorSo
             "holds other vectors than the model's" if moved_to else "has changed since training"
         )
         raise MissingResourceError(f"the vector source {spec} {change}. {hint}")
+    if isinstance(source, StoredVectors):
+        source.offset = record.get("offset", 0.0)
     return source

@@ -1,10 +1,19 @@
-"""Vectors indexed in the cache, so that a large source is read once and never held in memory."""
+"""Vectors indexed in the cache, so that a large source is read once and never held in memory.
+
+An index can be gigabytes, too much to verify on every run. So each row has its own checksum, and
+each word's row names the next word in order, which proves that the words between are absent.
+"""
 
 import hashlib
+import os
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, suppress
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 from filelock import FileLock
@@ -13,13 +22,34 @@ from treelstm_np.arrays import Array
 from treelstm_np.data.cache import cache_folder
 from treelstm_np.errors import MissingResourceError
 
-FORMAT = 1
-# Words with their rows, counted over the whole source, and (R, D) further rows of the table.
-Part = tuple[Iterable[tuple[str, int]], Array]
+FORMAT = 2  # raise it when the tables change
+_BEFORE_ALL, _AFTER_ALL = b"", b"\xff"  # UTF-8 never holds the byte 0xff
+_TABLES = """
+    PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;
+    CREATE TABLE facts (stamp, dim, scale, digest, checksum);
+    CREATE TABLE words (word PRIMARY KEY, next, row, checksum) WITHOUT ROWID;
+    CREATE TABLE vectors (row INTEGER PRIMARY KEY, shared, vector, checksum);
+    CREATE TEMPORARY TABLE unsorted (word, row);
+"""
+
+
+class Part(NamedTuple):
+    """A piece of a source, whose rows are numbered over the whole source."""
+
+    words: Iterable[tuple[str, int]]  # each with its row
+    table: Array  # (R, D) the next rows of the embedding matrix
+    shared: frozenset[int] = frozenset()  # rows whose vector stands for several different words
+
+
+class Found(NamedTuple):
+    """A word's (D,) vector, and whether a different word has the same one."""
+
+    vector: Array
+    shared: bool
 
 
 class VectorIndex:
-    """One SQLite file for each source. It is rebuilt when the source's `stamp` changes.
+    """One SQLite file for each source. It is rebuilt if it is damaged, or if `stamp` changes.
 
     Attributes:
         dim: D.
@@ -29,96 +59,113 @@ class VectorIndex:
 
     def __init__(self, source: Path, stamp: str, read: Callable[[], Iterable[Part]]) -> None:
         name = hashlib.sha256(bytes(source)).hexdigest()[:16]
-        self.path = cache_folder() / "vectors" / f"{name}.sqlite"
-        self.stamp = f"{FORMAT} {stamp}"
-        if not self._open():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{self.path}.lock"):
-                if not self._open():  # unless another process has just built it
-                    self._build(read())
-                    self._open()
+        self.path = cache_folder() / "vectors" / f"{name}-{FORMAT}.sqlite"
+        self.source, self.stamp, self.read = source, stamp, read
+        (self.dim, self.scale, self.digest), _ = self._query_or_rebuild([], None)
 
-    def get(self, words: Sequence[str]) -> dict[str, Array]:
-        """The (D,) vectors of those words that are there. Of a repeated word, the first counts."""
-        query = (
-            "SELECT vector FROM words JOIN vectors ON vectors.rowid = words.row "
-            "WHERE word = ? ORDER BY words.rowid LIMIT 1"
-        )
-        try:
-            with self._reading() as database:
-                if self._facts(database)["digest"] != self.digest:
-                    raise sqlite3.DatabaseError("its source has changed")
-                rows = {word: database.execute(query, [_key(word)]).fetchone() for word in words}
-        except sqlite3.Error as error:
-            raise MissingResourceError(
-                f"the index {self.path} cannot be used ({error}): delete it and run again"
-            ) from None
-        return {word: np.frombuffer(row[0], "<f4") for word, row in rows.items() if row}
+    def get(self, words: Sequence[str]) -> dict[str, Found]:
+        """Those of the words that are there. Of a repeated word, the first counts."""
+        (_, _, digest), found = self._query_or_rebuild(words, self.digest)
+        if digest != self.digest:
+            raise MissingResourceError(f"{self.source} has changed during this run: run it again")
+        return found
 
-    @contextmanager
-    def _reading(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(f"{self.path.as_uri()}?immutable=1", uri=True)) as database:
-            yield database
+    def _query_or_rebuild(self, words: Sequence[str], digest: str | None) -> Any:
+        with suppress(sqlite3.Error, UnicodeDecodeError):
+            return self._query(words, digest)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{self.path}.lock"):
+            with suppress(sqlite3.Error, UnicodeDecodeError):  # another process may have built it
+                return self._query(words, digest)
+            try:
+                self._build()
+                return self._query(words, digest)
+            except sqlite3.Error as error:
+                raise MissingResourceError(
+                    f"cannot write {self.path} ({error}): TREELSTM_CACHE names another folder"
+                ) from None
 
-    @staticmethod
-    def _facts(database: sqlite3.Connection) -> dict[str, str]:
-        return dict(database.execute("SELECT name, value FROM facts"))
+    def _query(self, words: Sequence[str], digest: str | None) -> Any:
+        """The facts, and the words found. Damage, or a stale index on opening, is an error."""
+        found = {}
+        with closing(_connect(self.path, "mode=ro&immutable=1")) as database:
+            stamp, *facts = _verified(database.execute("SELECT * FROM facts"))
+            if digest is None and stamp != self.stamp:
+                raise sqlite3.DatabaseError("the index is out of date")
+            for word in words:
+                key = _key(word)
+                query = "SELECT * FROM words WHERE word <= ? ORDER BY word DESC LIMIT 1"
+                nearest, following, row = _verified(database.execute(query, [key]))
+                if not nearest <= key < following:
+                    raise sqlite3.DatabaseError("a word is out of order")
+                if nearest == key and row is not None:
+                    query = "SELECT * FROM vectors WHERE row = ?"
+                    number, shared, vector = _verified(database.execute(query, [row]))
+                    if number != row:
+                        raise sqlite3.DatabaseError("a vector is out of order")
+                    found[word] = Found(np.frombuffer(vector, "<f4"), bool(shared))
+        return facts, found
 
-    def _open(self) -> bool:
-        if not self.path.is_file():
-            return False
-        try:
-            with self._reading() as database:
-                facts = self._facts(database)
-        except sqlite3.Error:
-            return False
-        self.dim, self.scale, self.digest = (
-            int(facts["dim"]),
-            float(facts["scale"]),
-            facts["digest"],
-        )
-        return facts["stamp"] == self.stamp
-
-    def _build(self, parts: Iterable[Part]) -> None:
-        # One scratch name, under the lock: a killed build leaves no gigabytes behind for ever.
+    def _build(self) -> None:
+        # One scratch name, under the lock, so that the next build removes what a killed one left.
         scratch = self.path.with_suffix(".part")
         scratch.unlink(missing_ok=True)
-        of_words, of_numbers = hashlib.sha256(), hashlib.sha256()
-        rows, squares, dim = 0, 0.0, 0
         try:
-            with closing(sqlite3.connect(scratch)) as database, database:
-                database.executescript(
-                    "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
-                    "CREATE TABLE facts (name, value); CREATE TABLE words (word, row);"
-                    "CREATE TABLE vectors (vector);"
-                )
-                for words, table in parts:
-                    entries = [(_key(word), row) for word, row in words]
-                    table = np.ascontiguousarray(table, "<f4")
-                    database.executemany("INSERT INTO words VALUES (?, ?)", entries)
-                    database.executemany(
-                        "INSERT INTO vectors (rowid, vector) VALUES (?, ?)",
-                        enumerate(map(bytes, table), rows),
-                    )
-                    of_words.update(b"".join(b"%s\0%d\0" % entry for entry in entries))
-                    of_numbers.update(table.tobytes())
-                    squares += float(np.square(table, dtype=np.float64).sum())
-                    rows, dim = rows + len(table), table.shape[1]
-                database.execute("CREATE INDEX by_word ON words (word)")
-                facts = {
-                    "stamp": self.stamp,
-                    "dim": dim,
-                    "scale": f"{(squares / (rows * dim)) ** 0.5:.3g}",
-                    "digest": hashlib.sha256(of_words.digest() + of_numbers.digest()).hexdigest(),
-                }
-                database.executemany("INSERT INTO facts VALUES (?, ?)", facts.items())
+            with closing(_connect(scratch, "nolock=1")) as database, database:
+                database.executescript(_TABLES)
+                facts = _signed(self.stamp, *_insert(database, self.read()))
+                database.executemany("INSERT INTO words VALUES (?, ?, ?, ?)", _linked(database))
+                database.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?)", facts)
             scratch.replace(self.path)
-        except sqlite3.Error as error:
-            raise MissingResourceError(
-                f"cannot write {self.path} ({error}): TREELSTM_CACHE names another folder"
-            ) from None
         finally:
             scratch.unlink(missing_ok=True)
+
+
+def _insert(database: sqlite3.Connection, parts: Iterable[Part]) -> tuple[int, float, str]:
+    """Store the vectors and the unsorted words. Return `dim`, `scale` and `digest`."""
+    of_words, of_numbers = hashlib.sha256(), hashlib.sha256()
+    rows, squares, dim = 0, 0.0, 0
+    for words, table, shared in parts:
+        entries = [(_key(word), row) for word, row in words]
+        table = np.ascontiguousarray(table, "<f4")
+        database.executemany("INSERT INTO unsorted VALUES (?, ?)", entries)
+        database.executemany(
+            "INSERT INTO vectors VALUES (?, ?, ?, ?)",
+            (_signed(r, int(r in shared), bytes(vector)) for r, vector in enumerate(table, rows)),
+        )
+        of_words.update(b"".join(b"%s\0%d\0" % entry for entry in entries))
+        of_numbers.update(table.tobytes())
+        squares += float(np.square(table, dtype=np.float64).sum())
+        rows, dim = rows + len(table), table.shape[1]
+    scale = float(f"{(squares / (rows * dim)) ** 0.5:.3g}")
+    return dim, scale, hashlib.sha256(of_words.digest() + of_numbers.digest()).hexdigest()
+
+
+def _linked(database: sqlite3.Connection) -> Iterator[tuple[Any, ...]]:
+    """The rows of `words`. The first has no vector, and stands before every word."""
+    query = "SELECT word, row, min(rowid) FROM unsorted WHERE word > ? GROUP BY word ORDER BY word"
+    words = chain([(_BEFORE_ALL, None)], database.execute(query, [_BEFORE_ALL]), [(_AFTER_ALL,)])
+    for this, following in pairwise(words):
+        yield _signed(this[0], following[0], this[1])
+
+
+def _signed(*cells: Any) -> tuple[Any, ...]:
+    """A row, with its checksum added."""
+    content = b"\0".join([c if isinstance(c, bytes) else repr(c).encode() for c in cells])
+    return *cells, zlib.crc32(content)
+
+
+def _verified(cursor: sqlite3.Cursor) -> Any:
+    """The one row that a query gives, without its checksum."""
+    row = cursor.fetchone()
+    if row is None or _signed(*row[:-1]) != row:
+        raise sqlite3.DatabaseError("a row is missing or fails its checksum")
+    return row[:-1]
+
+
+def _connect(path: Path, options: str) -> sqlite3.Connection:
+    # Slashes are escaped too: SQLite refuses file://server/share, the URI of a network path.
+    return sqlite3.connect(f"file:{quote(os.fsencode(path), safe='')}?{options}", uri=True)
 
 
 def _key(word: str) -> bytes:
