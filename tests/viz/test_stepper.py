@@ -31,6 +31,25 @@ WALK = """() => steps.map((_, n) => {
         fits: document.documentElement.scrollWidth <= innerWidth,
     };
 })"""
+IN_VIEW = """() => {
+    const pane = document.querySelector("#picture").getBoundingClientRect();
+    return [...document.querySelectorAll(".node rect")].flatMap((node, j) => {
+        const box = node.getBoundingClientRect();
+        return box.left >= pane.left && box.right <= pane.right
+            && box.top >= pane.top && box.bottom <= pane.bottom ? [j] : [];
+    });
+}"""
+OVERLAPS = """() => {
+    const texts = [...document.querySelectorAll("#tree text")].map((t) => [t, t.getBBox()]);
+    return texts.flatMap(([text, a], n) => texts.slice(0, n).flatMap(([other, b]) =>
+        a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < 11
+            ? [`${text.textContent} on ${other.textContent}`] : []));
+}"""
+FOX = Tree(
+    ["The", "quick", "brown", "fox", "jumps", "over", "the", "lazy", "dog", "."],
+    [3, 3, 3, 4, -1, 4, 8, 8, 5, 4],
+)
+BUSHY = Tree([f"word{j}" for j in range(60)], [(j - 1) // 3 for j in range(60)])
 
 
 def numbers(text):
@@ -62,8 +81,8 @@ def test_each_equation_gives_the_number_that_the_code_gave(parents):
 
 
 def test_the_screen_shows_the_reference_cells_numbers(show):
-    screens = show(width=360, color_scheme="dark").evaluate(WALK)
-    assert all(screen["fits"] for screen in screens)
+    assert all(screen["fits"] for screen in show(width=360).evaluate(WALK))
+    screens = show().evaluate(WALK)
     shown = {}
     for screen in screens:
         for name, rows in screen["arrays"]:
@@ -117,20 +136,126 @@ def test_keyboard_and_mouse(show):
     assert after("ArrowRight") == ("Forward at “the”", "o")  # one step, though the slider has focus
 
 
-def test_words_stay_text_and_a_large_tree_scrolls_to_its_node(show):
+def test_words_stay_text_in_the_largest_tree(show):
     words = ["</script><b>", "{{ 7 * 7 }}", "<!--", *["w"] * (stepper.MAX_NODES - 3)]
     page = show(Tree(words, [-1, *[0] * (len(words) - 1)]))
-    assert page.locator(".node text").all_text_contents()[:3] == words[:3]
+    assert page.locator(".node title").all_text_contents()[:3] == words[:3]
     page.keyboard.press("b")
     node, box = (page.locator(name).bounding_box() for name in (".node.current", "#picture"))
     assert box["x"] < node["x"] < box["x"] + box["width"]
+
+
+@pytest.mark.parametrize(("width", "height"), [(1440, 900), (1280, 720), (380, 700)])
+@pytest.mark.parametrize("tree", [FOX, BUSHY, Tree.chain(["word"] * 60)], ids=len)
+def test_the_whole_tree_is_in_view_and_its_labels_do_not_overlap(show, tree, width, height):
+    page = show(tree, width=width, height=height)
+    page.keyboard.press("b")
+    assert page.evaluate(IN_VIEW) == list(range(len(tree)))
+    assert page.locator(".node.current text").text_content() == tree.words[tree.root]
+    if tree is FOX and width > 800:
+        assert page.locator(".node text").all_text_contents() == list(FOX.words)
+    if tree.heights[tree.root] < 10:
+        assert page.evaluate(OVERLAPS) == []
+
+
+def test_zoom_and_the_overview(show):
+    page = show(BUSHY)
+    for _ in range(4):
+        page.click("#zoom-in")
+    before = page.evaluate(IN_VIEW)
+    assert 0 < len(before) < len(BUSHY) / 2
+    whole, part = (page.locator(name).bounding_box() for name in ("#overview", "#window"))
+    assert part["width"] < whole["width"] / 2
+    page.click("#overview", position={"x": whole["width"] - 2, "y": whole["height"] - 2})
+    assert set(page.evaluate(IN_VIEW)) - set(before)
+    page.keyboard.press("0")
+    assert len(page.evaluate(IN_VIEW)) == len(BUSHY)
+
+
+def test_a_zoomed_tree_keeps_the_children_in_view_as_a_node_sends_to_them(show):
+    page = show(BUSHY)
+    for _ in range(5):
+        page.keyboard.press("+")
+    seen = page.evaluate(
+        f"""() => steps.flatMap((step, n) => ["dh_k", "dc_k"].includes(step.name)
+            ? (go(n), [[step.node, ({IN_VIEW})()]]) : [])"""
+    )
+    assert len(seen) == 2 * len(set(BUSHY.parents) - {-1})
+    for j, in_view in seen:
+        assert {j, *BUSHY.children()[j]} <= set(in_view)
+    assert any(len(in_view) < len(BUSHY) / 2 for _, in_view in seen)
+
+
+def test_a_wide_equation_scrolls_by_keyboard(show):
+    page = show([-1, *[0] * 30])
+    page.evaluate("go(steps.findIndex((step) => step.name === 'dc_k'))")
+    step = page.inner_text("#count")
+    page.focus("#picture")
+    while page.evaluate("document.activeElement.id") != "numbers":
+        page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    assert page.evaluate("$('numbers').scrollLeft") > 0
+    page.keyboard.press("End")
+    last = page.locator(".result td").last.bounding_box()
+    box = page.locator("#numbers").bounding_box()
+    assert box["x"] < last["x"] < box["x"] + box["width"] - last["width"]
+    assert page.inner_text("#count") == step
+
+
+@pytest.mark.parametrize("name", ["dh", "dc"])
+def test_a_node_links_to_the_step_that_sent_its_gradient(show, name):
+    page = show()
+    page.keyboard.press("b")
+    page.click(".node[data-node='2']")
+    origin = page.inner_text("#origin")
+    assert origin.startswith("From its parent, “chased”")
+    page.click(f"#origin [data-name={name}]")
+    assert page.inner_text("#title") == "Backward at “chased”"
+    assert page.get_attribute(".result", "data-name") == f"{name}_k"
+    sent = page.locator(".result td:first-child").all_inner_texts()
+    assert f"{name} = ({', '.join(sent)})" in origin
+    page.go_back()
+    page.get_by_text("Backward at “dog”").wait_for()
+
+
+def test_the_address_holds_the_step(show):
+    page = show()
+    for _ in range(4):
+        page.keyboard.press("ArrowRight")
+    assert page.evaluate("location.hash") == "#step=5"
+    page.reload()
+    assert page.inner_text("#count").startswith("5 /")
+    page.evaluate("location.hash = 'step=nonsense'")
+    page.get_by_text(re.compile(r"^1 / ")).wait_for()
+
+
+def test_the_page_follows_the_sites_theme_switch_alone_and_in_a_frame(show, tmp_path):
+    is_dark = "getComputedStyle(document.body).backgroundColor === 'rgb(20, 23, 28)'"
+    page = show(color_scheme="light")
+    assert not page.evaluate(is_dark)
+    (tmp_path / "lesson.html").write_text(f"<meta charset=utf-8>{stepper.show()}", "utf-8")
+    lesson = page.context.new_page()
+    lesson.goto((tmp_path / "lesson.html").as_uri())
+    lesson.evaluate("localStorage.setItem('theme', 'dark')")
+    for frame in (page, lesson.frames[1]):
+        frame.wait_for_selector("html[data-theme=dark]")
+        assert frame.evaluate(is_dark)
+
+
+def test_the_page_links_to_the_manual_only_when_given_its_address():
+    assert 'href="docs/stepper.html"' in stepper.page(manual="docs/stepper.html")
+    assert 'id="manual"' not in stepper.page()
 
 
 def test_a_notebook_gets_the_page_in_a_frame(open_page, tmp_path):
     frame = stepper.show([1, -1])._repr_html_()
     (tmp_path / "notebook.html").write_text(f'<meta charset="utf-8">{frame}', "utf-8")
     page = open_page(tmp_path / "notebook.html")
-    assert page.frame_locator("iframe").locator("#title").inner_text() == "Forward at “node 0”"
+    frame = page.frame_locator("iframe")
+    assert frame.locator("#title").inner_text() == "Forward at “node 0”"
+    for control in ("#turn", "#next", "#origin [data-name=dh]"):
+        frame.locator(control).click()
+    assert frame.locator("#title").inner_text() == "The loss"
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import click
 
 from treelstm_np.cli._options import parsing_options
 from treelstm_np.errors import InputError
-from treelstm_np.files import atomic
+from treelstm_np.files import atomic, check_output
 
 if TYPE_CHECKING:
     from treelstm_np.trees import Tree
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     help="The page to write.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace the file at --out.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, help="Chooses the numbers.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="Seeds the random weights.")
 def command(
     text: str | None,
     parents: str | None,
@@ -46,8 +46,7 @@ def command(
         raise click.UsageError("Give only one of --parents, --parses and --parser.")
     if parser and text is None:
         raise click.UsageError("--parser needs a TEXT to parse.")
-    if out.exists() and not overwrite:
-        raise click.UsageError(f"{out} exists already: choose another --out, or add --overwrite.")
+    check_output(out, overwrite=overwrite, inputs=[parses])
     from treelstm_np.viz import stepper
 
     tree: Tree | list[int] | None = None

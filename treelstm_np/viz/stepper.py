@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Sequence
-from importlib import resources
 
 import jinja2
 
@@ -14,10 +13,27 @@ from treelstm_np.viz.tree_rows import label
 
 SAMPLE = Tree(["the", "old", "dog", "chased", "cats"], [2, 2, 3, -1, 3])
 MAX_NODES = 200
+BROAD = 4  # a tree with more leaves than this gets the full width of the window
 
 
-def page(tree: Tree | Sequence[int] | None = None, seed: int = 0) -> str:
-    """The page's HTML, for a `Tree`, a list of parents or the sample. `seed` picks the numbers."""
+def page(tree: Tree | Sequence[int] | None = None, seed: int = 0, *, manual: str = "") -> str:
+    """Make the stepper for one tree.
+
+    Args:
+        tree: A `Tree`, or each node's parent with -1 for the root. The default is a sample.
+        seed: Seeds the random weights and word vectors.
+        manual: The address of the manual's page on the stepper, if the page should link to it.
+
+    Returns:
+        The HTML of a page that needs no other file.
+
+    Raises:
+        InputError: The parents do not form a tree, or it has more than 200 nodes.
+
+    Example:
+        >>> page([2, 2, -1]).splitlines()[0]
+        '<!DOCTYPE html>'
+    """
     tree = SAMPLE if tree is None else tree
     if len(tree) > MAX_NODES:
         raise InputError(f"the tree has {len(tree):,} nodes, and the stepper takes {MAX_NODES}")
@@ -29,12 +45,10 @@ def page(tree: Tree | Sequence[int] | None = None, seed: int = 0) -> str:
         {"word": label(names[j] or f"node {j}", 14), "parent": int(parent), "x": x[j], "y": y[j]}
         for j, parent in enumerate(tree.parents)
     ]
-
-    def read(name: str) -> str:
-        return (resources.files(__package__) / "templates" / name).read_text("utf-8")
-
-    templates = jinja2.Environment(loader=jinja2.FunctionLoader(read), autoescape=True)
-    return templates.get_template("stepper.html").render(run=record(tree, seed) | {"nodes": nodes})
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("treelstm_np.viz"), autoescape=True)
+    return templates.get_template("stepper.html").render(
+        run=record(tree, seed) | {"nodes": nodes}, broad=x.max() + 1 > BROAD, manual=manual
+    )
 
 
 class Frame(str):
@@ -45,7 +59,19 @@ class Frame(str):
 
 
 def show(tree: Tree | Sequence[int] | None = None, seed: int = 0, height: int = 860) -> Frame:
-    """The page in a frame, for the last line of a notebook's cell."""
+    """Show the stepper in a notebook, as the last line of a cell.
+
+    Args:
+        tree: As for `page`.
+        seed: As for `page`.
+        height: The frame's height in pixels.
+
+    Returns:
+        An HTML `iframe` that holds the page.
+
+    Raises:
+        InputError: As for `page`.
+    """
     style = f"width: 100%; height: {height}px; border: 0"
     content = html.escape(page(tree, seed))
     return Frame(f'<iframe title="The stepper" style="{style}" srcdoc="{content}"></iframe>')

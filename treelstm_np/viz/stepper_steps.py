@@ -4,6 +4,7 @@ The lines that run are those of `cells/child_sum.py` itself, so page and code ca
 """
 
 import ast
+import functools
 import inspect
 import re
 import zlib
@@ -27,7 +28,7 @@ LINES = {
     "h_sum": ("Σ{h_k}", "Add up the children's h. A leaf has none, and gets zeros."),
     "i": (
         "σ({W_i} · {x} + {U_i} · {h_sum} + {b_i})",
-        "The input gate: how much of the new content to let in.",
+        "The input gate: how much of the candidate u to let in.",
     ),
     "f": (
         "σ({W_f} · {x} + {U_f} · {h_k} + {b_f})",
@@ -35,15 +36,15 @@ LINES = {
     ),
     "o": (
         "σ({W_o} · {x} + {U_o} · {h_sum} + {b_o})",
-        "The output gate: how much of the memory to show.",
+        "The output gate: how much of the memory cell reaches h.",
     ),
-    "u": ("tanh({W_u} · {x} + {U_u} · {h_sum} + {b_u})", "The new content."),
-    "c": ("{i} ⊙ {u} + Σ({f} ⊙ {c_k})", "The memory: what is let in, and what each child keeps."),
-    "h": ("{o} ⊙ tanh({c})", "What the node shows of its memory. Both h and c go up."),
+    "u": ("tanh({W_u} · {x} + {U_u} · {h_sum} + {b_u})", "The candidate for the memory cell."),
+    "c": ("{i} ⊙ {u} + Σ({f} ⊙ {c_k})", "The memory cell: the gated candidate and children's c."),
+    "h": ("{o} ⊙ tanh({c})", "The hidden state. Both h and c go up to the parent."),
     "dh": (
         "{h} − {target}",
         "The loss is half the squared distance from the root's h to a target. Its gradient starts "
-        "the way down. The loss does not read c, so the root's dc is zero.",
+        "the backward pass. The loss does not read c, so the root's dc is zero.",
     ),
     "do": ("{dh} ⊙ tanh({c})", "h is a product, so each factor gets dh times the other."),
     "dc_total": (
@@ -55,7 +56,7 @@ LINES = {
     "df": ("{dc_total} ⊙ {c_k}", "Each forget gate multiplied its own child's c."),
     "dc_k": (
         "{dc_total} ⊙ {f}",
-        "dc goes down to each child through its forget gate, and through no weight or squashing.",
+        "dc goes down to each child through its forget gate, and through no weight or nonlinearity.",
     ),
     "da_u": ("{du} ⊙ (1 − {u}²)", "Back through the tanh, whose slope is 1 − u²."),
     "da_o": ("{do} ⊙ {o} ⊙ (1 − {o})", "Back through the output gate's sigmoid."),
@@ -67,33 +68,35 @@ LINES = {
     ),
     "dh_k": (
         "{dh_sum} + {U_f}ᵀ · {da_f}",
-        "Every child gets all of dh_sum, plus the share from its own forget gate.",
+        "Every child gets all of dh_sum, plus the gradient through its own forget gate.",
     ),
     "da": (
         "stack({da_i}, {da_o}, {da_u}, Σ{da_f})",
-        "The gates in the order of the weights' rows. This is also the node's share of db.",
+        "The gates in the order of the weights' rows. This is also the node's contribution to db.",
     ),
-    "dW": ("{da} · {x}ᵀ", "This node's share of dW: each gate's gradient times what it read."),
+    "dW": ("{da} · {x}ᵀ", "This node's contribution to dW: each gate's gradient times x."),
     "dU": (
         "stack({da_iou} · {h_sum}ᵀ, {da_f} · {h_k}ᵀ)",
-        "Its share of dU. Three gates read the sum, and each forget gate read one child.",
+        "Its contribution to dU. Three gates read the sum, and each forget gate read one child.",
     ),
     "dx": ("{W}ᵀ · {da}", "The gradient for the word's vector."),
     "db_total": (
         "{db_before} + {db}",
-        "Every node uses the same weights, so their shares add up. dW and dU add in the same way.",
+        "The weights are tied across nodes, so the contributions add. So do those to dW and dU.",
     ),
     "db_check": (
-        "{db_total} − {db_nudged}",
-        "Was it right? db_nudged comes from moving each bias a little and running the forward "
-        "pass again. What is left over is rounding.",
+        "{db_total} − {db_numerical}",
+        "Was it right? db_numerical is the numerical gradient: perturb each bias and run the "
+        "forward pass again. The difference is rounding error.",
     ),
 }
+
+source_of = functools.cache(inspect.getsource)
 
 
 def run_lines(function: Callable[..., Any], *arguments: Any) -> tuple[Any, dict[str, Any]]:
     """Call a function whose only `return` is its last line, and keep its variables."""
-    definition: Any = ast.parse(inspect.getsource(function)).body[0]
+    definition: Any = ast.parse(source_of(function)).body[0]
     *body, end = definition.body
     variables = dict(inspect.signature(function).bind(*arguments).arguments)
     exec(compile(ast.Module(body, []), "<cell>", "exec"), function.__globals__, variables)
@@ -104,7 +107,7 @@ def run_lines(function: Callable[..., Any], *arguments: Any) -> tuple[Any, dict[
 
 
 def word_vector(word: str, seed: int) -> Array:
-    """Made-up numbers, the same wherever the word stands."""
+    """A random vector that depends only on the word and the seed."""
     rng = np.random.default_rng([seed, zlib.crc32(word.encode(errors="replace"))])
     return rng.uniform(-1, 1, D).round(1) * (word != NO_WORD)
 
@@ -148,8 +151,8 @@ def record(tree: Tree, seed: int) -> dict[str, Any]:
             _step("backward", j, "db_total", sums, child_sum.backward, "dweights[name] +=")
         )
         total = sums["db_total"]
-    ends = {"db_total": grads.dweights["b"], "db_nudged": central_difference(loss, weights["b"])}
-    ends["db_check"] = ends["db_total"] - ends["db_nudged"]
+    ends = {"db_total": grads.dweights["b"], "db_numerical": central_difference(loss, weights["b"])}
+    ends["db_check"] = ends["db_total"] - ends["db_numerical"]
     steps.append(_step("check", None, "db_check", ends, child_sum.backward, "return Grads"))
 
     flows = {"h": trace.h, "c": trace.c, "dh": grads.dh, "dc": grads.dc}
@@ -159,14 +162,14 @@ def record(tree: Tree, seed: int) -> dict[str, Any]:
         "flows": {name: array.tolist() for name, array in flows.items()},
         "lines": LINES,
         "perChild": sorted(PER_CHILD),
-        "code": {f.__name__: inspect.getsource(f).splitlines() for f in functions},
+        "code": {f.__name__: source_of(f).splitlines() for f in functions},
     }
 
 
 def _node_steps(
     phase: str, j: int, function: Callable[..., Any], variables: dict[str, Any]
 ) -> Iterator[dict[str, Any]]:
-    for name in re.findall(r"^ +(\w+) = ", inspect.getsource(function), re.MULTILINE):
+    for name in re.findall(r"^ +(\w+) = ", source_of(function), re.MULTILINE):
         again = phase == "backward" and name == "h_sum"
         if name in LINES and not again and (len(variables["h_k"]) or name not in NOT_AT_A_LEAF):
             yield _step(phase, j, name, variables, function, f"{name} = ")
@@ -181,7 +184,7 @@ def _step(
     start: str,
 ) -> dict[str, Any]:
     """One step, which belongs to the line of `function` that begins with `start`."""
-    lines = [line.strip() for line in inspect.getsource(function).splitlines()]
+    lines = [line.strip() for line in source_of(function).splitlines()]
     names = [name, *re.findall(r"\{(\w+)\}", LINES[name][0])]
     return {
         "phase": phase,

@@ -1,11 +1,19 @@
 "use strict";
-// This only draws: every number was worked out by the reference cell.
+// The equation, the code and navigation. Every number was computed by the reference cell.
 const $ = (id) => document.getElementById(id);
 const { steps, nodes, flows, lines, perChild, code } = JSON.parse($("run").textContent);
 const turn = steps.findIndex((step) => step.phase === "loss");
-const COLUMN = 158, ROW = 116, TOP = 84;
 const COLOURS = { h: "h", h_k: "h", c: "c", c_k: "c", dh: "dh", dh_k: "dh", dc: "dc", dc_k: "dc" };
-let at = 0;
+let at = 0; // the current step
+const children = nodes.map((_, j) => [...nodes.keys()].filter((k) => nodes[k].parent === j));
+
+// For each node, the step at which its h, c, dh and dc become known.
+const known = nodes.map(() => ({}));
+steps.forEach(({ node, name }, n) => {
+  if (name === "h" || name === "c") known[node][name] = n;
+  if (name === "dh") known[node].dh = known[node].dc = n;
+  if (name === "dh_k" || name === "dc_k") for (const k of children[node]) known[k][name.slice(0, 2)] = n;
+});
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -22,78 +30,6 @@ function format(value, digits = 3) {
   return text.replaceAll("-", "−");
 }
 
-// The tree
-
-const place = (j) => [(nodes[j].x + 0.5) * COLUMN, TOP + nodes[j].y * ROW];
-const width = (Math.max(...nodes.map((node) => node.x)) + 1) * COLUMN;
-const height = Math.max(...nodes.map((node) => node.y)) * ROW + TOP + 24;
-
-// For each node, the step at which its h, c, dh and dc become known.
-const known = nodes.map(() => ({}));
-steps.forEach(({ node, name }, n) => {
-  if (name === "h" || name === "c") known[node][name] = n;
-  if (name === "dh") known[node].dh = known[node].dc = n;
-  if (name === "dh_k" || name === "dc_k") {
-    nodes.forEach(({ parent }, k) => {
-      if (parent === node) known[k][name.slice(0, 2)] = n;
-    });
-  }
-});
-
-// The two wires from node j up to its parent, and the numbers on them.
-function edge(j, step) {
-  const [x, y] = place(j), parent = nodes[j].parent;
-  const [toX, toY] = parent < 0 ? [x, y - 78] : place(parent);
-  const wires = [], labels = [];
-  ["h", "c"].forEach((state, n) => {
-    const name = [`d${state}`, state].find((candidate) => known[j][candidate] <= at);
-    const side = n ? 5 : -5, bend = y - 62;
-    const curve = `C${x + side} ${bend - 26} ${toX + side} ${toY + 42} ${toX + side} ${toY + 14}`;
-    const wire = svg("path", { class: "wire", d: `M${x + side} ${y}V${bend}${parent < 0 ? "" : curve}` });
-    wires.push(wire);
-    if (!name) return;
-    const vector = flows[name][j];
-    wire.classList.add(name);
-    wire.classList.toggle("moving", known[j][name] === at || (j === step.node && name in step.values));
-    wire.style.strokeWidth = 1 + 4 * Math.min(1, Math.sqrt(Math.hypot(...vector)));
-    const text = `${name} ${vector.map((value) => format(value)).join(" ")}`;
-    labels.push(
-      svg("rect", { class: "plate", x: x - 12, y: y - 54 + 15 * n, width: 24, height: 16 }),
-      svg("text", { class: `flow ${name}`, "data-node": j, x, y: y - 46 + 15 * n }, text),
-    );
-  });
-  if (parent < 0) labels.push(svg("text", { x, y: y - 73 }, "loss"));
-  return { wires, labels };
-}
-
-function badge(j, step) {
-  const [x, y] = place(j), half = 12 + 4.5 * nodes[j].word.length;
-  const group = svg(
-    "g", { class: j === step.node ? "node current" : "node", "data-node": j },
-    svg("rect", { x: x - half, y: y - 15, width: 2 * half, height: 30, rx: 15 }),
-    svg("text", { x, y }, nodes[j].word),
-  );
-  const phase = at < turn ? "forward" : "backward";
-  group.onclick = () => go(steps.findIndex((other) => other.node === j && other.phase === phase));
-  return group;
-}
-
-function drawTree(step) {
-  const edges = nodes.map((_, j) => edge(j, step)), box = $("picture");
-  $("tree").replaceChildren(
-    ...edges.flatMap((parts) => parts.wires),
-    ...edges.flatMap((parts) => parts.labels),
-    ...nodes.map((_, j) => badge(j, step)),
-  );
-  // A tree too large to fit stays legible, and scrolls to the node at work.
-  const fit = Math.min((box.offsetWidth - 12) / width, (box.offsetHeight - 12) / height);
-  const scale = fit < 0.68 ? 0.85 : Math.min(fit, 1.15);
-  fill($("tree"), { viewBox: `0 0 ${width} ${height}`, width: width * scale, height: height * scale }, []);
-  if (step.node === null) return;
-  const [x, y] = place(step.node);
-  box.scrollTo(x * scale - box.clientWidth / 2, (y + 20) * scale - box.clientHeight / 2);
-}
-
 // The equation
 
 function symbol(name) {
@@ -105,7 +41,7 @@ function array(name, step) {
   const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
   const rows = step.values[name].map((values) => row("td", values.map((value) => format(value))));
   if (perChild.includes(name)) {
-    const words = nodes.filter((node) => node.parent === step.node).map((node) => node.word);
+    const words = children[step.node].map((k) => nodes[k].word);
     rows.unshift(row("th", words.length ? words : ["no children"]));
     if (!words.length) rows.length = 1;
   }
@@ -134,6 +70,25 @@ function drawEquation(step) {
   $("numbers").replaceChildren(...whole.split(/(?<=[=,])|(?= [+⊙] )/).map(term));
 }
 
+// Where this node's upstream gradients were computed.
+function drawOrigin(step) {
+  $("origin").hidden = step.phase !== "backward";
+  if ($("origin").hidden) return;
+  const parent = nodes[step.node].parent;
+  const source = parent < 0 ? "the loss" : `its parent, “${nodes[parent].word}”`;
+  const gradient = (name) => {
+    const n = known[step.node][name];
+    const link = html("a", { href: `#step=${n + 1}`, "data-name": name }, `step ${n + 1}`);
+    link.onclick = (event) => {
+      event.preventDefault();
+      go(n);
+      remember("pushState"); // so that Back returns to this node
+    };
+    return [symbol(name), ` = (${flows[name][step.node].map((v) => format(v)).join(", ")}) at `, link];
+  };
+  $("origin").replaceChildren(`From ${source}: `, ...gradient("dh"), ", and ", ...gradient("dc"), ".");
+}
+
 function drawCode(step) {
   const listing = code[step.function].map((line, n) => {
     const [text, comment = ""] = line.split(/(?=  # )/);
@@ -144,11 +99,11 @@ function drawCode(step) {
   $("code").scrollTop = mark.offsetTop + (mark.offsetHeight - $("code").clientHeight) / 2;
 }
 
-// Moving about
+// Navigation
 
 function go(n) {
   at = Math.max(0, Math.min(steps.length - 1, n));
-  [drawTree, drawEquation, drawCode].forEach((draw) => draw(steps[at]));
+  [drawEquation, drawOrigin, drawCode, followStep].forEach((draw) => draw(steps[at]));
   $("slider").value = at;
   $("count").textContent = `${at + 1} / ${steps.length}`;
   for (const id of ["previous", "previous-node"]) $(id).setAttribute("aria-disabled", at === 0);
@@ -168,18 +123,50 @@ const moves = {
 for (const [id, move] of Object.entries(moves)) $(id).onclick = () => go(move());
 $("slider").max = steps.length - 1;
 $("slider").oninput = () => go(Number($("slider").value));
+
+// A pane that was reached with Tab keeps the arrow keys, Home and End while it can scroll sideways.
+let tabbedTo = null;
+document.addEventListener("focusin", ({ target }) => {
+  tabbedTo = target.matches(".scrolls:focus-visible") ? target : null;
+});
 document.onkeydown = (event) => {
-  const far = event.shiftKey ? "-node" : "";
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  const key = event.key.toLowerCase(), far = event.shiftKey ? "-node" : "";
+  if (event.target === tabbedTo && tabbedTo.scrollWidth > tabbedTo.clientWidth) {
+    const distance = { arrowleft: -80, arrowright: 80, home: -1e6, end: 1e6 }[key];
+    if (distance) {
+      event.preventDefault();
+      return tabbedTo.scrollBy(distance, 0);
+    }
+  }
+  $({ "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit" }[key])?.click();
   const move = {
     arrowleft: moves[`previous${far}`],
     arrowright: moves[`next${far}`],
     b: moves.turn,
     home: () => 0,
     end: () => steps.length,
-  }[event.key.toLowerCase()];
-  if (!move || event.altKey || event.ctrlKey || event.metaKey) return;
+  }[key];
+  if (!move) return;
   event.preventDefault();
   go(move());
 };
+
+// The address holds the step. A notebook's frame has no address of its own.
+function remember(method = "replaceState") {
+  if (location.protocol !== "about:") history[method](null, "", `#step=${at + 1}`);
+}
+// Browsers limit the rate of history calls, so a held key or a dragged slider saves only on release.
+for (const type of ["keyup", "click", "change"]) document.addEventListener(type, () => remember());
+window.onhashchange = () => go(Number(/^#step=(\d+)$/.exec(location.hash)?.[1] ?? 1) - 1);
+
+// The site's theme switch stores "light", "dark" or "auto" under this key.
+function followTheme() {
+  try {
+    document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "auto";
+  } catch {
+    // A sandboxed frame may not read storage, and follows the browser's theme.
+  }
+}
+window.onstorage = window.onpageshow = followTheme;
 window.onresize = () => go(at);
-go(0);
