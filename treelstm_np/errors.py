@@ -15,7 +15,8 @@ _VALUED = (
     "backend by cell dev-years dev folds init jobs labels min-count out pairs parser parses "
     "preset rate seeds test-years test threads trees trials vectors"
 )
-_CHOICES = r"constituency dependency chain numpy cython cascade utf-[\w-]+"
+_CHOICES = r"constituency dependency chain numpy cython cascade paper-1 utf-[\w-]+ \d+"
+_SPLIT = r"(?<=--split )(?:train|dev|test|all)"
 
 
 def _any_of(names: str) -> str:
@@ -25,7 +26,8 @@ def _any_of(names: str) -> str:
 _OPTION = re.compile(
     rf"`[^`]*`|(?<![^\s(])--(?:(?P<flag>{_any_of(_FLAGS)})"
     rf"|(?:(?P<reading>{_any_of(_READING)})|(?P<name>{_any_of(_VALUED)}))"
-    rf"(?: (?:(?P<mapping>[^\s=]+=\w+(?:,[^\s=]+=\w+)*)|(?P<choice>{_any_of(_CHOICES)})|[A-Z]+))?)"
+    rf"(?: (?:(?P<mapping>[^\s=]+=\w+(?:,[^\s=]+=\w+)*)"
+    rf"|(?P<choice>{_any_of(_CHOICES)}|{_SPLIT})|[A-Z]+))?)"
     r"(?![\w-])"
 )
 
@@ -34,7 +36,9 @@ def _as_argument(match: re.Match[str]) -> str:
     name = (match["flag"] or match["reading"] or match["name"] or "").replace("-", "_")
     if not name:  # a quoted command stays as it is
         return match[0]
-    value = "True" if match["flag"] else repr(match["choice"]) if match["choice"] else "..."
+    value = "True" if match["flag"] else "..."
+    if choice := match["choice"]:
+        value = choice if choice.isdigit() else repr(choice)
     if match["mapping"]:
         value = repr(dict(item.split("=") for item in match["mapping"].split(",")))
     return f"reading=ReadOptions({name}={value})" if match["reading"] else f"{name}={value}"

@@ -30,10 +30,12 @@ def folder(tmp_path, monkeypatch):
 def test_train_then_evaluate_then_predict(cli, folder):
     report = cli("train", "pairs.jsonl", "--test", "pairs.jsonl", *CHAINS, "--json")
     assert (report["backend"], report["epochs_run"]) == ("cython", 2)
-    assert set(report["baselines"]) == {"majority", "overlap"}
+    assert set(report["baselines"]) == {"majority", "overlap", "hypothesis_only"}
     assert (folder / report["curve"]).read_bytes().startswith(b"\x89PNG")
     model = report["model"]
-    assert cli("evaluate", model, "pairs.jsonl", "--threads", 1, "--json") == report["test"]
+    assert cli("evaluate", model, "pairs.jsonl", "--threads", 1, "--json") == report["test"] | {
+        "baselines": report["baselines"]
+    }
     assert "95% interval" in cli("evaluate", model, "pairs.jsonl", "--by", "length")
 
     answer = cli("predict", model, "A wren sings.", "A bird sings.", "--json")

@@ -52,7 +52,7 @@ def test_resuming_ends_at_the_same_weights(quick, monkeypatch, tmp_path, variant
     resumed = quick(out=tmp_path / "model", resume=True, **VARIANTS[variant])
     assert len(calls) == unbroken.report["epochs_run"] + 1  # only the broken epoch is run again
     assert_array_equal(weights(resumed), weights(unbroken))
-    assert_array_equal(resumed.lexicon.table, unbroken.lexicon.table)
+    assert_array_equal(resumed.tuned, unbroken.tuned)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "model.png"]
 
 

@@ -2,7 +2,8 @@
 
 import functools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import click
 
 from treelstm_np.errors import InputError
 from treelstm_np.files import protect
+from treelstm_np.settings import DEFAULT_PRESET, MEANINGS, PRESETS, check_names
 
 Command = Callable[..., Any]
 
@@ -48,30 +50,66 @@ runtime_options = group(
     click.option(
         "--threads",
         type=click.IntRange(min=1),
-        help="Threads, BLAS included.  [default: the cores]",
+        help="Threads, BLAS included.  [default: the cores, up to 4]",
     ),
 )
+
+
+_model_options = group(
+    click.option(
+        "--vectors", metavar="FILE", callback=is_input, help="The model's vector file, if it moved."
+    ),
+    click.option(
+        "--cell",
+        metavar="FILE",
+        multiple=True,
+        callback=is_input,
+        help="The file of the cell that the model was trained with, if it is your own.",
+    ),
+    runtime_options,
+)
+
+
+@contextmanager
+def _opened(paths: Sequence[str], given: dict[str, Any]) -> Iterator[list[Any]]:
+    """Take `_model_options` out of `given`, and open the models with them."""
+    from treelstm_np import threads
+    from treelstm_np.cells import CUSTOM
+    from treelstm_np.model.model import load
+
+    vectors, cells, backend = given.pop("vectors"), given.pop("cell"), given.pop("backend")
+    with threads.limit(given.pop("threads") or threads.default()):
+        models = [load(path, backend=backend, vectors=vectors, cell=cells) for path in paths]
+        if cells and not any(model.settings.cell.startswith(CUSTOM) for model in models):
+            raise InputError(f"{paths[0]} has a built-in cell, so it takes no --cell")
+        with protect(*(model.lexicon.record["name"] for model in models)):
+            yield models
 
 
 def model_argument(command: Command) -> Command:
     """Take MODEL and the options for opening it, and hand the command the loaded `model`."""
 
     @click.argument("path", metavar="MODEL", callback=is_input)
-    @click.option("--vectors", metavar="FILE", help="The model's vector file, if it has moved.")
-    @runtime_options
+    @_model_options
     @functools.wraps(command)
-    def with_model(
-        path: str, vectors: str | None, backend: str, threads: int | None, **rest: Any
-    ) -> Any:
-        from treelstm_np import threads as thread_control
-        from treelstm_np.model.model import load
-
-        with thread_control.limit(threads or thread_control.default()):
-            model = load(path, backend=backend, vectors=vectors)
-            with protect(vectors, model.lexicon.record["name"]):
-                return command(model=model, **rest)
+    def with_model(path: str, **given: Any) -> Any:
+        with _opened([path], given) as (model,):
+            return command(model=model, **given)
 
     return with_model
+
+
+def models_argument(command: Command) -> Command:
+    """Take several models, and hand the command `models`, keyed by their paths as typed."""
+
+    @click.argument("paths", metavar="MODEL...", nargs=-1, required=True, callback=is_input)
+    @_model_options
+    @functools.wraps(command)
+    def with_models(paths: tuple[str, ...], **given: Any) -> Any:
+        with _opened(paths, given) as models:
+            return command(models=dict(zip(paths, models, strict=True)), **given)
+
+    return with_models
 
 
 def parse_value(text: str) -> Any:
@@ -87,30 +125,35 @@ def parse_value(text: str) -> Any:
     return {"true": True, "false": False}.get(word, word)
 
 
+# The settings that have an option of their own, and how its value is typed.
+_NAMED: dict[str, dict[str, Any]] = {
+    "trees": {"type": click.Choice(["dependency", "constituency", "chain"])},
+    "cell": {"metavar": "NAME|FILE", "callback": is_input},
+    "hidden": {"metavar": "N[,N...]", "type": parse_value},
+    "dropout": {"type": float, "metavar": "P"},
+    "rate": {"type": float, "metavar": "R"},
+    **{
+        name: {"type": int, "metavar": "N"} for name in ("batch_size", "epochs", "patience", "seed")
+    },
+    "tune_vectors": {"is_flag": True, "default": None},
+}
 _settings_options = group(
     click.option(
         "--preset",
         metavar="NAME",
-        help="aligned (the default), paper-1, paper-2, paper-2-mlp, tai or cascade.",
+        type=str.lower,
+        help=f"One of {', '.join(PRESETS)}.  [default: {DEFAULT_PRESET}]",
     ),
-    click.option("--trees", type=click.Choice(["dependency", "constituency", "chain"])),
-    click.option(
-        "--cell", type=click.Choice(["child_sum", "nary"]), help="nary is Tai's binary cell."
+    *(
+        click.option(f"--{name.replace('_', '-')}", help=MEANINGS[name], **how)
+        for name, how in _NAMED.items()
     ),
-    click.option("--hidden", metavar="N[,N...]", help="Units in each Tree-LSTM layer."),
-    click.option("--dropout", type=float, metavar="P", help="The share of units dropped."),
-    click.option("--rate", type=float, metavar="R", help="The learning rate."),
-    click.option("--batch-size", type=int, metavar="N", help="Pairs in one step."),
-    click.option("--epochs", type=int, metavar="N", help="The most epochs to run."),
-    click.option("--patience", type=int, metavar="N", help="Stop after N epochs with no gain."),
-    click.option("--seed", type=int, metavar="N", help="Decides weights, shuffling and hold-out."),
-    click.option("--tune-vectors", is_flag=True, default=None, help="Train the word vectors too."),
     click.option(
         "--set",
         "assignments",
         multiple=True,
         metavar="NAME=VALUE",
-        help="Change any other setting; see docs/training.md.",
+        help="Change any other setting. `treelstm train --help` lists them.",
     ),
     click.option(
         "--settings",
@@ -120,7 +163,12 @@ _settings_options = group(
         help="A JSON file of settings, as `treelstm tune` saves. Options override it.",
     ),
 )
-_NAMED = "preset trees cell hidden dropout rate batch_size epochs patience seed tune_vectors"
+
+
+def other_settings() -> dict[str, str]:
+    """The meaning of each setting that only --set changes."""
+    hidden = (*_NAMED, "preset", "automatic")
+    return {name: meaning for name, meaning in MEANINGS.items() if name not in hidden}
 
 
 def settings_options(command: Command) -> Command:
@@ -129,18 +177,16 @@ def settings_options(command: Command) -> Command:
     @_settings_options
     @functools.wraps(command)
     def with_changes(assignments: tuple[str, ...], settings_file: Path | None, **rest: Any) -> Any:
-        from treelstm_np.settings import settings_for
-
         changes = _read_settings(settings_file) if settings_file else {}
         for assignment in assignments:
             name, equals, value = assignment.partition("=")
             if not equals:
                 raise click.BadParameter(f"{assignment!r} is not NAME=VALUE", param_hint="--set")
             changes[name.strip().replace("-", "_")] = parse_value(value)
-        for name in _NAMED.split():
+        for name in ("preset", *_NAMED):
             if (given := rest.pop(name)) is not None:
-                changes[name] = parse_value(given) if isinstance(given, str) else given
-        settings_for(**changes)  # a misspelt name must not pass for another argument of `train`
+                changes[name] = given
+        check_names(changes)  # a misspelt name must not pass for another argument of `train`
         return command(changes=changes, **rest)
 
     return with_changes

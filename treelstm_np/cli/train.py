@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,25 @@ from typing import Any
 import click
 
 from treelstm_np.cli import _report
-from treelstm_np.cli._options import json_option, parsing_options, runtime_options, settings_options
+from treelstm_np.cli._options import (
+    json_option,
+    other_settings,
+    parsing_options,
+    runtime_options,
+    settings_options,
+)
 from treelstm_np.cli._reading import reading_options
 
 
-@click.command()
+class WithSettings(click.Command):
+    """A command whose help ends with the settings that --set changes."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Settings for --set"):
+            formatter.write_dl(list(other_settings().items()))
+
+
+@click.command(cls=WithSettings)
 @click.argument("data", nargs=-1)
 @click.option("--dev", metavar="FILE", help="Validation pairs.  [default: held out of DATA]")
 @click.option("--test", metavar="FILE", help="Test pairs, scored once at the end.")
@@ -25,7 +40,14 @@ from treelstm_np.cli._reading import reading_options
     help="Where to save the model.  [default: model.safetensors, or the next free name]",
 )
 @click.option("--resume", is_flag=True, help="Carry on an interrupted run of the same command.")
-@click.option("--overwrite", is_flag=True, help="Replace the model at --out.")
+@click.option("--overwrite", is_flag=True, help="Replace the model at --out, and its picture.")
+@click.option("--init", metavar="MODEL", help="Fine-tune this model, in place of random weights.")
+@click.option(
+    "--seeds",
+    default=1,
+    metavar="N",
+    help="Train with N seeds, report the mean and spread, and save the first seed's model.",
+)
 @click.option(
     "--vectors",
     metavar="SOURCE",
@@ -37,14 +59,10 @@ from treelstm_np.cli._reading import reading_options
 @reading_options
 @json_option
 def command(
-    data: tuple[str, ...],
-    dev: str | None,
-    test: str | None,
     dev_years: str,
     test_years: str,
     out: Path | None,
     changes: dict[str, Any],
-    reading: Any,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -53,46 +71,78 @@ def command(
     DATA is files or folders of pairs, or the name of a corpus (rte1, rte2, rte3, sick, snli).
     With none, the built-in synthetic corpus is used.
     """
-    from treelstm_np.data.corpora import load_splits
-    from treelstm_np.model.outputs import Outputs, default_path
-    from treelstm_np.model.run import train
+    from treelstm_np.model.run import Out, train
 
-    splits = load_splits(
-        data,
-        dev,
-        test,
-        reading,
-        dev_years=dev_years.replace(",", " ").split(),
-        test_years=test_years.replace(",", " ").split(),
-    )
-    outputs = Outputs(out or default_path(resume=options["resume"]))
     try:
-        model = train(splits, out=outputs.model, progress=True, **options, **changes)
+        model = train(
+            dev_years=dev_years.replace(",", " ").split(),
+            test_years=test_years.replace(",", " ").split(),
+            out=out or Out.NEXT_FREE,
+            progress=sys.stderr.isatty(),
+            **options,
+            **changes,
+        )
     except KeyboardInterrupt:
         instead = " in place of --overwrite" * options["overwrite"]
         click.echo(f"\nStopped. To carry on, repeat the command with --resume{instead}.", err=True)
         raise SystemExit(130) from None
-    report = {"model": str(outputs.model), "curve": str(outputs.curve), **model.report}
-    report["settings"] = dataclasses.asdict(model.settings)
+    report = model.report | {"settings": dataclasses.asdict(model.settings)}
     del report["run"]
     click.echo(json.dumps(report) if as_json else "\n".join(summary(report)))
 
 
 def summary(report: dict[str, Any]) -> Iterator[str]:
     """The end of a run, for a person to read."""
-    kept = ", ".join(map(str, report["best_epochs"]))
+    kept, members = ", ".join(map(str, report["best_epochs"])), len(report["best_epochs"])
+    backend = {"numpy": "NumPy", "cython": "Cython"}[report["backend"]]
     yield (
         f"Trained {report['settings']['preset']} on {report['corpus']}: {report['epochs_run']} "
-        f"epochs in {report['seconds']:.0f} s ({report['backend']} back end); kept epoch {kept}."
+        f"epochs in {report['seconds']:.0f} s ({backend} back end); kept epoch {kept}."
     )
-    splits = [name for name in ("training", "validation", "test") if name in report]
-    for name in splits:
-        yield f"{name.capitalize()} accuracy: {_report.accuracy(report[name])}"
-    baselines = report["baselines"]
-    yield (
-        f"Baselines on the {splits[-1]} pairs: majority {baselines['majority']:.1%}, "
-        f"word overlap {baselines['overlap']:.1%}"
-    )
-    yield from _report.details(report[splits[-1]])
+    whose = f", by the first of the {members} networks" if members > 1 else ""
+    yield f"Training accuracy: {_report.accuracy(report['training'])}{whose}"
+    folds = report.get("validation_folds", 0)
+    how = ", held out of the training data" if folds else ""
+    if folds > 1:
+        how = ", out-of-fold: each is answered only by networks that did not train on it"
+    yield f"Validation accuracy: {_report.accuracy(report['validation'])}{how}"
+    if "test_sets" in report:
+        for name, scores in report["test_sets"].items():
+            yield ""
+            yield f"Test accuracy, {_report.printable(name)}: {_report.accuracy(scores)}"
+            yield from _details(scores, scores["baselines"], "these")
+    elif "test" in report:
+        yield f"Test accuracy: {_report.accuracy(report['test'])}"
+        yield from _details(report["test"], report["baselines"], "the test")
+    else:
+        yield from _details(report["validation"], report.get("baselines"), "the validation")
+    if "seeds" in report:
+        yield ""
+        yield from _over_seeds(report["seeds"])
     yield ""
-    yield f"Saved the model as {report['model']} and its learning curve as {report['curve']}."
+    what = f"seed {report['settings']['seed']}'s model" if "seeds" in report else "the model"
+    curve = f" and its learning curve as {report['curve']}" if report["curve"] else ""
+    yield f"Saved {what} as {report['model']}{curve}."
+
+
+def _details(scores: dict[str, Any], baselines: Any, which: str) -> Iterator[str]:
+    from treelstm_np.training.baselines import describe
+
+    if baselines:
+        yield f"Baselines on {which} pairs: {describe(baselines)}"
+    yield from _report.details(scores)
+
+
+def _over_seeds(figures: dict[str, Any]) -> Iterator[str]:
+    from treelstm_np.training.seeds import show_spread
+
+    first, *_, last = figures["seeds"]
+    yield f"Above is seed {first}. The mean and standard deviation of seeds {first} to {last}:"
+    tests = {f"test, {name}": each for name, each in figures.get("test_sets", {}).items()}
+    parts = {"validation": figures["validation"]} | (tests or {"test": figures.get("test", {})})
+    for part, spreads in parts.items():
+        for name, figure in spreads.items():
+            percent = name == "accuracy"
+            each = (f"{100 * v:.1f}" if percent else f"{v:.4f}" for v in figure["values"])
+            label = f"{_report.printable(part)} {name if percent else 'Pearson'}"
+            yield f"  {label}: {show_spread(figure, percent=percent)} ({', '.join(each)})"

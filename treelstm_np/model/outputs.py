@@ -1,16 +1,24 @@
-"""The files of one run, and the rule that no earlier run's are overwritten unasked."""
+"""The files of one run: their names, and the lock that keeps two runs apart."""
 
 import hashlib
 import itertools
+import os
+import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
+from treelstm_np import storage
 from treelstm_np.errors import InputError
+from treelstm_np.files import check_output
+from treelstm_np.training.checkpoint import difference
+
+CURVE_MARK = "treelstm-np learning curve"  # in the PNG's metadata, to tell it from a user's picture
 
 
 @dataclass(frozen=True)
@@ -21,65 +29,93 @@ class Outputs:
 
     @property
     def checkpoint(self) -> Path:
-        """There while the run is unfinished."""
-        return self.model.with_name(f"{self.model.name}.checkpoint")
+        """It exists while the run is unfinished."""
+        return Path(f"{self.model}.checkpoint")
 
     @property
     def curve(self) -> Path:
         """The picture of the learning curve."""
-        return self.model.with_name(f"{self.model.name}.png")
+        return Path(f"{self.model}.png")
 
-    @property
+    def is_finished(self) -> bool:
+        """Is there a model, and no unfinished run to replace it?"""
+        return self.model.exists() and not self.checkpoint.exists()
+
+    def stored_run(self) -> dict[str, Any]:
+        """The identity of the run that wrote these files. It is empty if none can be read."""
+        with suppress(InputError):
+            if self.checkpoint.exists():
+                return dict(storage.read(self.checkpoint, "checkpoint")[0]["run"])
+            return dict(storage.read(self.model, "model")[0]["report"].get("run", {}))
+        return {}
+
+    def has_foreign_curve(self) -> bool:
+        """Is the picture's name taken by a file that `train` did not write?"""
+        if not self.curve.is_file():
+            return os.path.lexists(self.curve)
+        with self.curve.open("rb") as file:
+            return CURVE_MARK.encode() not in file.read(1024)
+
     def lock(self) -> FileLock:
         """Held while a run is writing these files. The system frees it if the run is killed."""
         name = hashlib.sha256(bytes(self.model.resolve())).hexdigest()[:16]
         return FileLock(Path(tempfile.gettempdir()) / f"treelstm-{name}.lock", timeout=0)
 
-    def taken(self) -> bool:
-        """Has a run, finished or not, left files here?"""
-        return self.model.exists() or self.checkpoint.exists()
 
-    def busy(self) -> bool:
-        """Is another run writing here now?"""
+@contextmanager
+def claim(path: Path, *, resume: bool, overwrite: bool, inputs: Iterable[Any]) -> Iterator[Outputs]:
+    """Make sure that this run may write all its files, and keep other runs off them."""
+    outputs, inputs = Outputs(path), list(inputs)
+    paths = outputs.model, outputs.checkpoint, outputs.curve
+    check_output(*paths, overwrite=True, inputs=inputs)
+    with ExitStack() as held:
         try:
-            with self.lock:
-                return False
+            held.enter_context(outputs.lock())
         except Timeout:
-            return True
-
-
-def default_path(*, resume: bool) -> Path:
-    """The first free name of `model.safetensors`, `model-2...`; to resume, the last used."""
-    last = None
-    for n in itertools.count(1):
-        outputs = Outputs(Path("model.safetensors" if n == 1 else f"model-{n}.safetensors"))
-        if not outputs.taken() and not outputs.busy():
-            break
-        if last is None or outputs.checkpoint.exists() or not last.checkpoint.exists():
-            last = outputs  # an unfinished run is the likelier one to be meant
-    return (last if resume and last else outputs).model
+            raise InputError(f"another run is writing {path}: choose another --out") from None
+        if not resume:
+            if outputs.checkpoint.exists() and not overwrite:
+                raise InputError(
+                    f"{path} has an unfinished run: add --resume to carry on, "
+                    "or --overwrite to start again"
+                )
+            check_output(*paths, overwrite=overwrite)
+        elif outputs.has_foreign_curve() and not outputs.is_finished():
+            raise InputError(
+                f"{outputs.curve} is not this run's learning curve, and would be replaced: move it"
+            )
+        yield outputs
 
 
 @contextmanager
-def claim(path: Path, *, resume: bool, overwrite: bool) -> Iterator[Outputs]:
-    """Make sure, before any slow work, that this run may write at `path` and is able to."""
-    outputs = Outputs(path)
-    if resume and overwrite:
-        raise InputError("--resume carries a run on and --overwrite starts afresh: choose one")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; --out names a file, such as {path / 'model'}")
-    if outputs.taken() and not (resume or overwrite):
-        raise InputError(
-            f"{path} has an unfinished run: add --resume to carry on, or --overwrite to start again"
-            if outputs.checkpoint.exists()
-            else f"{path} exists already: choose another --out, or add --overwrite"
-        )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"{path}: cannot write there: {error.strerror}") from None
-    if outputs.busy():
-        raise InputError(f"another run is writing {path}: choose another --out")
-    with outputs.lock:
-        yield outputs
+def claim_next_free() -> Iterator[Outputs]:
+    """Claim the first free name of `model.safetensors`, `model-2.safetensors` and so on."""
+    for n in itertools.count(1):
+        outputs = Outputs(Path("model.safetensors" if n == 1 else f"model-{n}.safetensors"))
+        paths = outputs.model, outputs.checkpoint, outputs.curve
+        with ExitStack() as held:
+            try:
+                held.enter_context(outputs.lock())  # first, or two runs could see one name as free
+            except Timeout:
+                continue
+            if not any(map(os.path.lexists, paths)):
+                check_output(*paths)
+                yield outputs
+                return
+
+
+def find_run(run: dict[str, Any]) -> Path | None:
+    """Among the default names, the path of the run to resume.
+
+    That is the newest unfinished run with this identity, or else the newest finished one. Failing
+    both it is the newest unfinished run of any kind, so that resuming says how the two differ.
+    """
+    found = []
+    for file in Path().glob("model*"):
+        if name := re.fullmatch(r"(model(?:-\d+)?\.safetensors)(\.checkpoint)?", file.name):
+            outputs = Outputs(Path(name[1]))
+            same = difference(outputs.stored_run(), run) is None
+            unfinished = outputs.checkpoint.exists()
+            if same or unfinished:
+                found.append((same, unfinished, file.stat().st_mtime_ns, outputs.model))
+    return max(found)[-1] if found else None

@@ -1,1 +1,1 @@
-"""Optimisers, the training loop, checkpoints, evaluation and search."""
+"""Optimisers, the training loop, checkpoints, evaluation and baselines."""

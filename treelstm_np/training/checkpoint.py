@@ -1,4 +1,4 @@
-"""Where a run has got to, and a file from which it can carry on exactly."""
+"""The state of an unfinished run, and a file from which it resumes exactly."""
 
 import time
 from dataclasses import dataclass, field
@@ -14,34 +14,51 @@ SECONDS_BETWEEN = 2.0  # so that very short epochs are not spent writing files
 
 @dataclass
 class Progress:
-    """No generator's state is here: each epoch's is seeded from the epoch's number."""
+    """The state after some epochs. Random generators need none: each epoch seeds its own.
 
-    # For each member of the ensemble begun so far, one record for each of its epochs.
+    Attributes:
+        history: For each member of the ensemble, one record for each of its epochs.
+        best: Each member's arrays at its best epoch: `member0`, and if tuned `member0.table`.
+        live: The current weights and optimiser state of each unfinished member, as `member0.w`.
+    """
+
     history: list[list[dict[str, Any]]] = field(default_factory=list)
-    best: Weights = field(default_factory=dict)  # each member's weights at its best epoch
-    live: Weights = field(default_factory=dict)  # the last member's weights and optimiser state
+    best: Weights = field(default_factory=dict)
+    live: Weights = field(default_factory=dict)
+
+
+def difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
+    """How two runs differ, if they do. A key that an earlier release did not store is ignored."""
+    for name, value in wanted.items():
+        was = stored.get(name, None if name in ("data", "init") else value)
+        if (value | was if isinstance(was, dict) else was) != value:
+            return name if name in ("data", "init") else f"{name} ({was}, not {value})"
+    return None
 
 
 def check_same_run(path: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
     """Refuse to resume a run that had other settings or data."""
-    for name, value in wanted.items():
-        if stored.get(name) != value:
-            detail = "" if name == "data" else f" ({stored.get(name)}, not {value})"
-            raise InputError(
-                f"{path}: that run had different {name}{detail}. To resume it, repeat its "
-                "command with --resume; for a new run, choose another --out or add --overwrite"
-            )
+    if differs := difference(stored, wanted):
+        raise InputError(
+            f"{path}: that run had different {differs}. To resume it, repeat its command with "
+            "--resume; for a new run, leave that out and choose another --out"
+        )
 
 
 class Checkpoint:
-    """A run's checkpoint file. `run` says what the run is, so that no other can resume from it."""
+    """A run's checkpoint file. `run` identifies the run, so that no other can resume from it."""
 
     def __init__(self, path: Path, run: dict[str, Any]) -> None:
         self.path, self.run = path, run
-        self._written = -float("inf")
+        self._next_write = -float("inf")
 
-    def load(self) -> Progress:
-        """What the file holds, or a fresh start if there is no file."""
+    def load(self, **runtime: Any) -> Progress:
+        """What the file holds, or a fresh start if there is no file.
+
+        `runtime` is whatever else changes the arithmetic, such as the number of threads. It
+        becomes part of the run's identity.
+        """
+        self.run = self.run | runtime
         if not self.path.exists():
             return Progress()
         record, arrays = storage.read(self.path, "checkpoint")
@@ -49,15 +66,17 @@ class Checkpoint:
         progress = Progress(record["history"])
         for key, array in arrays.items():
             part, name = key.split(".", 1)
+            if not name.startswith("member"):  # format 1 trained one member at a time
+                name = f"member{len(progress.history) - 1}.{name}"
             getattr(progress, part)[name] = array
         return progress
 
     def save(self, progress: Progress) -> None:
         """Write the file, unless it was written a moment ago."""
-        if time.monotonic() - self._written < SECONDS_BETWEEN:
+        if time.monotonic() < self._next_write:
             return
         arrays = {f"best.{name}": array for name, array in progress.best.items()}
         arrays |= {f"live.{name}": array for name, array in progress.live.items()}
         record = {"run": self.run, "history": progress.history}
         storage.write(self.path, "checkpoint", record, arrays)
-        self._written = time.monotonic()
+        self._next_write = time.monotonic() + SECONDS_BETWEEN

@@ -1,53 +1,43 @@
 """From parsed pairs to a calibrated model."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from treelstm_np import threads
 from treelstm_np.arrays import Array, Indices
-from treelstm_np.cascade.stages import Cascade, check_scores, learn_cascade
+from treelstm_np.cascade.stages import check_scores, learn_cascade
 from treelstm_np.data.labels import training_labels
 from treelstm_np.data.parsing.parsers import GRAMMAR, TreeSource
 from treelstm_np.data.vectors import VectorSource
 from treelstm_np.errors import InputError, TreeLSTMError
 from treelstm_np.layers.partial_label import ANY_BUT_FIRST
-from treelstm_np.networks.interface import Network
 from treelstm_np.networks.objective import Targets
 from treelstm_np.pairs import ENTAILMENT, Pair
 from treelstm_np.presets import build_network, steps_for
 from treelstm_np.settings import Settings
-from treelstm_np.training import evaluation
-from treelstm_np.training.baselines import baselines
+from treelstm_np.training import evaluation, transfer
+from treelstm_np.training.baselines import Baselines, held_out_baselines
 from treelstm_np.training.checkpoint import Checkpoint
 from treelstm_np.training.epoch import run_forward
+from treelstm_np.training.fitted import Fitted, prepare
 from treelstm_np.training.folds import assign_folds
 from treelstm_np.training.lexicon import Lexicon
-from treelstm_np.training.loop import Loop, Member, best_epoch
-from treelstm_np.training.predictions import Predictions, Readout, calibrate
+from treelstm_np.training.loop import Loop, Member, best_epoch, threads_per_member
+from treelstm_np.training.predictions import Predictions, Readout, calibrate, for_ensemble
 from treelstm_np.trees import NO_WORD
+
+__all__ = ["DivergedError", "Fitted", "fit"]
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(eq=False, repr=False)
-class Fitted:
-    """All that training has learnt. `Model` adds the methods that use it."""
-
-    settings: Settings
-    labels: tuple[str, ...]
-    source: TreeSource
-    lexicon: Lexicon
-    networks: list[Network]  # the ensemble, whose logits are averaged
-    readout: Readout
-    report: dict[str, Any] = field(default_factory=dict)  # how the training went
-    cascade: Cascade | None = None  # if there is one, it chooses what the networks are asked
+AGREEMENT_SAMPLE = 256  # pairs on which the members' agreement is measured, for calibration
 
 
 class DivergedError(TreeLSTMError):
-    """The loss stopped being a number. `model` is the last good one, if an epoch had ended."""
+    """The loss stopped being finite. `model` is the last good one, if an epoch had ended."""
 
     def __init__(self, message: str, model: Fitted | None = None) -> None:
         super().__init__(message)
@@ -64,76 +54,132 @@ def fit(
     backend: str = "cython",
     checkpoint: Checkpoint | None = None,
     show_progress: bool = False,
+    init: Fitted | None = None,
+    score_baselines: bool = True,
 ) -> Fitted:
-    """Train on `train`, and choose epochs and calibrate on `dev`. Both must have their trees.
+    """Train on `train`, and choose epochs and calibrate on `dev`.
 
-    With no `dev`, each member of the ensemble holds out its own fold of `train`.
+    Args:
+        settings: Any that are automatic are chosen here.
+        train: Labelled pairs with their trees.
+        dev: The same, for validation. If empty, each member holds out its own fold of `train`.
+        source: Where the trees came from, which the model records.
+        vectors: The word vectors.
+        backend: "cython" or "numpy".
+        checkpoint: Where to keep the progress, and to resume from.
+        show_progress: Whether to draw a progress bar.
+        init: A model to start from, whose settings `transfer.inherit_settings` has passed on.
+        score_baselines: Whether the report gives the baselines' accuracy on the validation pairs.
+
+    Returns:
+        The trained ensemble, with its report.
+
+    Raises:
+        InputError: If the pairs lack what these settings learn from.
+        DivergedError: If the loss stops being finite.
     """
     labels = training_labels(train)
     steps = steps_for(settings)
     settings = steps.choose_settings(settings, train, dev, source.parser == GRAMMAR)
     check_answers(settings, labels, train, dev)
-    made = list(steps.augment(train, settings))
-    if made:
-        log.info(f"Added {len(made):,} pairs, made by rule from the training sentences.")
-    origins = np.array([n for n, _ in made], np.intp)
-    pairs = [*train, *dev, *(pair for _, pair in made)]
+    augmented = list(steps.augment(train, settings))
+    if augmented:
+        log.info(f"Data augmentation added {len(augmented):,} training pairs.")
+    origins = np.array([n for n, _ in augmented], np.intp)
+    pairs = [*train, *dev, *(pair for _, pair in augmented)]
     targets = targets_of(labels, pairs)
     splits = split(settings, train, dev)
     if settings.cascade:
         check_scores(targets.scores, splits)
-    lexicon = build_lexicon(pairs, vectors)
 
+    rngs = (np.random.default_rng([settings.seed, m]) for m in range(settings.members))
+    networks = [build_network(settings, vectors.dim, len(labels), rng, backend) for rng in rngs]
+    for m, network in enumerate(networks):
+        if init:
+            transfer.transfer_weights(init, m, network, transfer.output_names(settings, labels))
+    lexicon, tuned = embeddings(settings, pairs, vectors, init)
+    examples = prepare(networks, [pair.trees for pair in pairs], lexicon, tuned)
     members = []
     for m, (training, validation) in enumerate(splits):
-        # A pair made by rule stays out if the pair that it came from is held out.
+        # An augmented pair is left out if the pair that it came from is held out.
         extra = len(train) + len(dev) + np.isin(origins, training).nonzero()[0]
-        rng = np.random.default_rng([settings.seed, m])
-        network = build_network(settings, vectors.dim, len(labels), rng, backend)
-        members.append(Member(network, np.concatenate([training, extra]), validation))
-    examples = members[0].network.prepare([pair.trees for pair in pairs], lexicon.embed)
-    loop = Loop(settings, examples, targets, lexicon.table, backend, checkpoint, show_progress)
-    history, finite = loop.run(members)
+        table = tuned[m] if tuned else lexicon.table
+        members.append(
+            Member(networks[m], examples[m], table, np.concatenate([training, extra]), validation)
+        )
+
+    history, finite = Loop(settings, targets, backend, checkpoint, show_progress).run(members)
     advice = "the loss is no longer finite; a lower --rate may help"
     if not history:
         raise DivergedError(f"in the first epoch {advice}")
-    members = members[: len(history)]
+    members, networks, tuned, splits = (
+        members[: len(history)],
+        networks[: len(history)],
+        tuned[: len(history)],
+        splits[: len(history)],
+    )
 
-    def mean_outputs(chosen: Sequence[Indices]) -> tuple[Indices, Array]:
-        """Run each member on its own choice of pairs, and average where choices overlap."""
-        rows, position = np.unique(np.concatenate(chosen), return_inverse=True)
-        each = [run_forward(m.network, examples, c) for m, c in zip(members, chosen, strict=True)]
-        total = np.zeros((len(rows), each[0].shape[1]))
-        np.add.at(total, position, np.concatenate(each))
-        return rows, total / np.bincount(position)[:, None]
-
-    held, outputs = mean_outputs([member.validation for member in members])
-    readout = calibrate(settings, outputs, targets.y[held], len(labels))
-    held_pairs = [pairs[n] for n in held]
-    cascade, answers = None, readout.answer(settings, labels, outputs)
+    with threads.limit(threads_per_member(settings)):
+        held, answers, readout = validate(settings, labels, members, targets)
+        # The training figure is the first member's, on the pairs that it learnt from.
+        seen = splits[0][0]
+        seen_answers = readout.answer(settings, labels, mean_outputs(members[:1], seen))
+    cascade = None
     if settings.cascade:
         trees = [pair.trees for pair in (*train, *dev)]
         cascade, stages = learn_cascade(
-            settings, trees, lexicon.embed, targets, splits[: len(members)], answers.probabilities
+            settings, trees, lexicon.embed, targets, splits, answers.probabilities
         )
         answers = Predictions(labels, stages.probabilities, stages.revised)
-    # The training figure is the first member's, on the pairs that it learnt from.
-    seen = members[0].training[members[0].training < len(train)]
-    seen_pairs = [pairs[n] for n in seen]
-    seen_outputs = run_forward(members[0].network, examples, seen)
+    baselines = Baselines.fit(train)
     report = {
         "epochs_run": sum(map(len, history)),
         "best_epochs": [best_epoch(settings, epochs) for epochs in history],
-        "training": evaluation.score(seen_pairs, readout.answer(settings, labels, seen_outputs)),
-        "validation": evaluation.score(held_pairs, answers),
-        "baselines": baselines(seen_pairs, held_pairs),
+        "training": evaluation.score([pairs[n] for n in seen], seen_answers),
+        "validation": evaluation.score([pairs[n] for n in held], answers),
+        "validation_folds": 0 if dev else len({held.tobytes() for _, held in splits}),
         "history": history,
     }
-    networks = [member.network for member in members]
-    model = Fitted(settings, labels, source, lexicon, networks, readout, report, cascade)
+    if score_baselines:
+        report["baselines"] = baselines.score(dev) if dev else held_out_baselines(train, splits)
+    model = Fitted(
+        settings, labels, source, lexicon, networks, readout, report, cascade, baselines, tuned
+    )
     if not finite:
         raise DivergedError(f"after {report['epochs_run']} good epochs {advice}", model)
     return model
+
+
+def validate(
+    settings: Settings, labels: tuple[str, ...], members: Sequence[Member], targets: Targets
+) -> tuple[Indices, Predictions, Readout]:
+    """Answer each validation pair with the members that held it out, and calibrate on those.
+
+    Returns:
+        The validation pairs' positions, their answers, and the readout for the whole ensemble.
+    """
+    by_fold = defaultdict(list)
+    for member in members:
+        by_fold[member.validation.tobytes()].append(member)
+    folds = list(by_fold.values())
+    held = np.concatenate([fold[0].validation for fold in folds])
+    outputs = np.concatenate([mean_outputs(fold, fold[0].validation) for fold in folds])
+    held, outputs = np.sort(held), outputs[held.argsort()]
+    readout = calibrate(settings, outputs, targets.y[held], len(labels))
+    answers = readout.answer(settings, labels, outputs)
+    if len(folds) > 1:
+        sample = np.random.default_rng(settings.seed).permutation(held)[:AGREEMENT_SAMPLE]
+        each = [mean_outputs(fold, sample) for fold in folds]
+        mean = np.average(each, axis=0, weights=[len(fold) for fold in folds])
+        readout = for_ensemble(readout, each, mean)
+    return held, answers, readout
+
+
+def mean_outputs(members: Sequence[Member], pairs: Indices) -> Array:
+    """(B, outputs) the members' mean outputs for the pairs at these positions."""
+    each = [run_forward(member.network, member.examples, pairs) for member in members]
+    mean: Array = np.mean(each, axis=0, dtype=np.float64)
+    return mean
 
 
 def check_answers(
@@ -159,7 +205,7 @@ def check_answers(
 
 
 def targets_of(labels: Sequence[str], pairs: Sequence[Pair]) -> Targets:
-    """The right answers. Only a pair made by rule can have a label that is not in `labels`."""
+    """The gold labels and scores. Only an augmented pair can have a label outside `labels`."""
     position: dict[str | None, int] = {label: k for k, label in enumerate(labels)}
     y = np.array([position.get(pair.label, ANY_BUT_FIRST) for pair in pairs], np.intp)
     return Targets(y, np.array([pair.relatedness for pair in pairs], np.float32))  # None is NaN
@@ -176,10 +222,25 @@ def split(
     return [((~mask).nonzero()[0], mask.nonzero()[0]) for mask in held]
 
 
-def build_lexicon(pairs: Sequence[Pair], vectors: VectorSource) -> Lexicon:
+def embeddings(
+    settings: Settings, pairs: Sequence[Pair], vectors: VectorSource, init: Fitted | None
+) -> tuple[Lexicon, list[Array]]:
+    """The vocabulary, and each member's own copy of its vectors if they are or were tuned."""
+    if init and transfer.has_tuned_vectors(init):
+        lexicon = build_lexicon(pairs, vectors, init.lexicon.words)
+        members = range(settings.members)
+        return lexicon, [transfer.transfer_vectors(init, m, lexicon) for m in members]
+    lexicon = build_lexicon(pairs, vectors)
+    return lexicon, [lexicon.table.copy() for _ in range(settings.members * settings.tune_vectors)]
+
+
+def build_lexicon(
+    pairs: Sequence[Pair], vectors: VectorSource, more_words: Iterable[str] = ()
+) -> Lexicon:
     """Look up every word of the pairs, and say how many had a vector."""
-    words = {word for pair in pairs for tree in pair.trees for word in tree.words}
+    words = {word for pair in pairs for tree in pair.trees for word in tree.words}.union(more_words)
     lexicon, known = Lexicon.build([NO_WORD, *sorted(words - {NO_WORD})], vectors)
+    vectors.check_coverage(lexicon.words, known)
     found, total = int(known[1:].sum()), len(known) - 1
     log.info(f"Vectors: {vectors.name} has {found:,} of the {total:,} words ({found / total:.1%}).")
     return lexicon

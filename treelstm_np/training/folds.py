@@ -1,4 +1,4 @@
-"""Split pairs into folds, for holding some out."""
+"""Split pairs into folds, for validation and cross-validation."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ def assign_folds(pairs: Sequence[Pair], count: int, seed: int) -> Indices:
     if len(groups) < 2:
         raise InputError("all the pairs share one text, so none can be held out: give --dev")
     shuffled = [groups[g] for g in np.random.default_rng(seed).permutation(len(groups))]
-    # Sorting puts groups of one size and mix of labels side by side, and dealing spreads them.
+    # Sort the groups by size and labels, then assign them round-robin, which stratifies them.
     # scikit-learn's StratifiedGroupKFold does as well, but takes minutes on SNLI.
     shuffled.sort(key=lambda group: (len(group), sorted(pairs[n].label or "" for n in group)))
     folds = np.empty(len(pairs), np.intp)

@@ -1,4 +1,4 @@
-"""A model's word vectors: those that it was trained with, and the way back to their source."""
+"""A model's word vectors: those of its vocabulary, and the source to look up any other word in."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ from treelstm_np.errors import MissingResourceError
 class Lexicon:
     """Row r of `table` (V, D) is the vector of `words[r]`.
 
-    Any other word gets its real vector from the source, which is opened only if one turns up.
+    Any other word is looked up in the vector source, which is opened only when one occurs.
     """
 
     def __init__(self, words: Sequence[str], table: Array, record: dict[str, Any]) -> None:
@@ -32,20 +32,25 @@ class Lexicon:
         lexicon._source = source
         return lexicon, known
 
-    def embed(self, words: Sequence[str]) -> Inputs:
-        """A table of vectors, and each word's row. The table is `self.table` if that will do."""
+    def embed(self, words: Sequence[str], table: Array | None = None) -> Inputs:
+        """An embedding matrix, and each word's row in it.
+
+        `table` (V, D) holds tuned vectors to use in place of `self.table`. The rows are the same
+        with or without it.
+        """
+        table = self.table if table is None else table
         rows = np.fromiter((self._rows.get(word, -1) for word in words), np.intp, len(words))
         unseen = (rows < 0).nonzero()[0].tolist()
         if not unseen:
-            return Inputs(self.table, rows)
+            return Inputs(table, rows)
         extra: dict[str, int] = {}
         rows[unseen] = [extra.setdefault(words[j], len(extra)) + len(self.words) for j in unseen]
         used, rows = np.unique(rows, return_inverse=True)
-        table = np.concatenate([self.table[used[: -len(extra)]], self._look_up(list(extra))[0]])
+        table = np.concatenate([table[used[: -len(extra)]], self._look_up(list(extra))[0]])
         return Inputs(table, rows)
 
     def coverage(self, words: set[str]) -> str:
-        """A note on how many of these words have real vectors."""
+        """A note on how many of these words have pretrained vectors."""
         unseen = sorted(words - self._rows.keys())
         note = f"Vectors: training saw {len(words) - len(unseen):,} of the {len(words):,} words"
         if unseen:

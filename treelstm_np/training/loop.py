@@ -1,15 +1,16 @@
-"""Epoch after epoch, with early stopping, for each member of an ensemble in turn."""
+"""Train an ensemble's members side by side, each epoch by epoch with early stopping."""
 
+import logging
 import math
-import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
-from treelstm_np.arrays import Array, Indices
+from treelstm_np import threads
+from treelstm_np.arrays import Array, Indices, Weights
 from treelstm_np.networks.interface import Examples, Network
 from treelstm_np.networks.objective import STEPS, Targets, objective
 from treelstm_np.settings import Settings
@@ -19,12 +20,16 @@ from treelstm_np.training.evaluation import pearson
 from treelstm_np.training.optimisers import Optimiser
 from treelstm_np.training.predictions import expected_score
 
+log = logging.getLogger(__name__)
+
 
 class Member(NamedTuple):
-    """One network, and which of the examples it learns from and is validated on."""
+    """One network of the ensemble, and its data."""
 
     network: Network
-    training: Indices
+    examples: Examples
+    table: Array  # (V, D) the embeddings that `examples` reads, which `tune_vectors` changes
+    training: Indices  # positions in `examples`
     validation: Indices
 
 
@@ -38,92 +43,152 @@ def best_epoch(settings: Settings, epochs: Sequence[dict[str, Any]]) -> int:
     return int(max(epochs, key=merit)["epoch"]) if epochs else 0
 
 
-@dataclass
-class Loop:
-    """What all the members of one run share."""
+def threads_per_member(settings: Settings) -> int:
+    """An ensemble's members get one thread each, so its weights never depend on the count."""
+    return 1 if settings.members > 1 else threads.current()
 
-    settings: Settings
-    examples: Examples
-    targets: Targets
-    table: Array  # (V, D) the word vectors, which `tune_vectors` changes in place
-    backend: str = "cython"
-    checkpoint: Checkpoint | None = None
-    show_progress: bool = False
+
+class Loop:
+    """One run. Its members share nothing that changes, so the order of their epochs is free."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        targets: Targets,
+        backend: str = "cython",
+        checkpoint: Checkpoint | None = None,
+        show_progress: bool = False,
+    ) -> None:
+        from tqdm import tqdm
+
+        self.settings, self.targets, self.backend = settings, targets, backend
+        self.checkpoint, self.threads = checkpoint, threads_per_member(settings)
+        kernel_threads = self.threads if backend == "cython" else 1
+        self.progress = (
+            checkpoint.load(backend=backend, threads=kernel_threads) if checkpoint else Progress()
+        )
+        self.progress.history += [[] for _ in range(len(self.progress.history), settings.members)]
+        self._lock = threading.Lock()  # guards `progress`, `_wanted` and the bar
+        self._wanted = settings.members  # members from this number on stop at their next batch
+        self._bar = tqdm(
+            total=settings.members,
+            unit="network" if settings.members > 1 else "pair",
+            disable=not show_progress,
+        )
 
     def run(self, members: Sequence[Member]) -> tuple[list[list[dict[str, Any]]], bool]:
         """Leave each member at its best epoch. Return their histories, and whether all went well.
 
-        A loss that is not finite ends the run; members with no good epoch have no history.
+        A loss that is not finite ends that member's training and drops all later members.
         """
-        progress = self.checkpoint.load() if self.checkpoint else Progress()
-        with np.errstate(all="ignore"):  # an overflow shows in the loss, which is checked
-            unfinished = range(max(len(progress.history) - 1, 0), len(members))
-            finite = all(self._train(m, members[m], progress) for m in unfinished)
-        history = [epochs for epochs in progress.history if epochs]
-        for m in range(len(history)):
-            members[m].network.parameters.values[:] = progress.best[f"member{m}"]
-        if "table" in progress.best:
-            self.table[:] = progress.best["table"]
-        return history, finite
+        workers = min(threads.current(), len(members))
+        with self._bar, ThreadPoolExecutor(workers) as pool:
+            try:
+                if workers == 1:
+                    finite = [self._train(m, member) for m, member in enumerate(members)]
+                else:
+                    tasks = [pool.submit(self._train, *numbered) for numbered in enumerate(members)]
+                    finite = [task.result() for task in as_completed(tasks)]
+            except BaseException:  # such as Ctrl-C, which reaches only the main thread
+                self._wanted = 0
+                raise
+        history = [epochs for epochs in self.progress.history[: self._wanted] if epochs]
+        for m, member in enumerate(members[: len(history)]):
+            member.network.parameters.values[:] = self.progress.best[f"member{m}"]
+            if self.settings.tune_vectors:
+                member.table[:] = self.progress.best[f"member{m}.table"]
+        return history, all(finite)
 
-    def _train(self, m: int, member: Member, progress: Progress) -> bool:
+    def _train(self, m: int, member: Member) -> bool:
+        """Train member m to the end. Return whether it got there."""
+
+        def advance(pairs: int) -> None:
+            if m >= self._wanted:
+                raise CancelledError
+            if self.settings.members == 1:
+                self._bar.update(pairs)
+
+        try:
+            advance(0)
+            # An overflow shows in the loss, which is checked.
+            with threads.limit(self.threads), np.errstate(all="ignore"):
+                finite = self._epochs(m, member, advance)
+        except CancelledError:
+            return False
+        with self._lock:
+            if not finite:
+                self._wanted = min(self._wanted, m + 1)
+            if self.settings.members > 1:
+                self._bar.update()
+        return finite
+
+    def _epochs(self, m: int, member: Member, advance: Callable[[int], None]) -> bool:
         settings, w = self.settings, member.network.parameters.values
-        optimiser = Optimiser(settings, w, self.table, self.backend)
-        tuned = {"table": self.table} if settings.tune_vectors else {}
-        live = {"w": w, **optimiser.state, **tuned}
-        if m < len(progress.history):  # resuming
+        optimiser = Optimiser(settings, w, member.table, self.backend)
+        tuned = {f"member{m}.table": member.table} if settings.tune_vectors else {}
+        live = {f"member{m}.{k}": array for k, array in {"w": w, **optimiser.state}.items()} | tuned
+        epochs = self.progress.history[m]
+        if epochs and not self._finished(epochs):  # resuming
             for name, array in live.items():
-                array[:] = progress.live[name]
-        else:
-            progress.history.append([])
-        epochs, progress.live = progress.history[m], live
-
-        who = f"network {m + 1}/{settings.members}, " if settings.members > 1 else ""
-        # A terminal gets a moving bar. A pipe or a log file gets it once, as each epoch ends.
-        pause = 0.1 if sys.stderr.isatty() else math.inf
-        with tqdm(
-            total=len(member.training),
-            unit="pair",
-            disable=not self.show_progress,
-            mininterval=pause,
-        ) as bar:
-            while (
-                len(epochs) < settings.epochs
-                and len(epochs) - best_epoch(settings, epochs) < settings.patience
-            ):
-                epoch = len(epochs) + 1
-                bar.set_description(f"{who}epoch {epoch}", refresh=False)
-                bar.reset()
-                rng = np.random.default_rng([settings.seed, m, epoch])
-                loss = train_epoch(
-                    member.network,
-                    optimiser,
-                    self.examples,
-                    self.targets,
-                    member.training,
-                    rng,
-                    bar.update,
-                )
-                figures = self._validate(member, optimiser.result)
-                if not (math.isfinite(loss + figures["validation_loss"]) and np.isfinite(w).all()):
-                    return False
-                epochs.append({"epoch": epoch, "loss": loss, **figures})
-                if best_epoch(settings, epochs) == epoch:
-                    kept = {f"member{m}": optimiser.result, **tuned}
-                    progress.best |= {name: array.copy() for name, array in kept.items()}
-                if self.checkpoint:
-                    self.checkpoint.save(progress)
-                shown = "accuracy" if settings.entailment_weight else "pearson"
-                bar.set_postfix_str(
-                    f"loss {loss:.3f}, validation {shown} {figures[shown] or 0:.3f}"
-                )
+                array[:] = self.progress.live[name]
+        while not self._finished(epochs):
+            epoch = len(epochs) + 1
+            if settings.members == 1:
+                self._bar.reset(len(member.training))
+            rng = np.random.default_rng([settings.seed, m, epoch])
+            loss = train_epoch(
+                member.network,
+                optimiser,
+                member.examples,
+                self.targets,
+                member.training,
+                rng,
+                advance,
+            )
+            figures = self._validate(member, optimiser.result)
+            if not (math.isfinite(loss + figures["validation_loss"]) and np.isfinite(w).all()):
+                return False
+            record = {"epoch": epoch, "loss": loss, **figures}
+            self._record(m, record, {f"member{m}": optimiser.result, **tuned}, live)
         return True
+
+    def _finished(self, epochs: Sequence[dict[str, Any]]) -> bool:
+        since_best = len(epochs) - best_epoch(self.settings, epochs)
+        return len(epochs) >= self.settings.epochs or since_best >= self.settings.patience
+
+    def _record(self, m: int, record: dict[str, Any], result: Weights, live: Weights) -> None:
+        """Add an epoch to the progress. Arrays are copied, since their member trains on."""
+        settings, progress = self.settings, self.progress
+        epochs = [*progress.history[m], record]
+        finished, best = self._finished(epochs), best_epoch(settings, epochs)
+        result = _copy(result) if best == record["epoch"] else {}
+        state = _copy(live) if self.checkpoint and not finished else {}
+        with self._lock:
+            progress.history[m].append(record)
+            progress.best |= result
+            progress.live = {k: v for k, v in progress.live.items() if k not in live} | state
+            if self.checkpoint:
+                self.checkpoint.save(progress)
+            if not self._bar.disable:
+                self._bar.set_postfix_str(self._describe(m, record))
+            elif settings.members == 1:
+                log.info(self._describe(m, record))
+            elif finished:
+                log.info(self._describe(m, epochs[best - 1]))
+
+    def _describe(self, m: int, record: dict[str, Any]) -> str:
+        members = self.settings.members
+        shown = "accuracy" if self.settings.entailment_weight else "pearson"
+        return (f"Network {m + 1}/{members}, epoch" if members > 1 else "Epoch") + (
+            f" {record['epoch']}: loss {record['loss']:.3f}, "
+            f"validation {shown} {record[shown] or 0:.3f}"
+        )
 
     def _validate(self, member: Member, weights: Array) -> dict[str, Any]:
         settings, w = self.settings, member.network.parameters.values
         current = w.copy()
         w[:] = weights
-        outputs = run_forward(member.network, self.examples, member.validation)
+        outputs = run_forward(member.network, member.examples, member.validation)
         w[:] = current
         targets = self.targets.select(member.validation)
         figures: dict[str, Any] = {
@@ -140,3 +205,7 @@ class Loop:
                 else None
             )
         return figures
+
+
+def _copy(arrays: Weights) -> Weights:
+    return {name: array.copy() for name, array in arrays.items()}

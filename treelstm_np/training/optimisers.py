@@ -1,4 +1,4 @@
-"""Adam and AdaGrad, with clipping and L2. Shapes: w and dw are (P,), all the weights in a row."""
+"""Adam and AdaGrad, with clipping and L2. Shapes: w and dw are (P,), all the weights, flattened."""
 
 import numpy as np
 
@@ -10,13 +10,36 @@ BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
 
 def clip(dw: Array, limit: float) -> Array:
-    """Shorten dw to length `limit` if it is longer, keeping its direction. 0 means no limit."""
+    """Clip a gradient by its norm.
+
+    Args:
+        dw: (P,) the gradient.
+        limit: The largest norm allowed, or 0 for no limit.
+
+    Returns:
+        (P,) dw, scaled down to that norm if it was longer.
+    """
     length = float(np.sqrt(dw @ dw))
     return dw * (limit / length) if 0 < limit < length else dw
 
 
 def adam_step(w: Array, dw: Array, m: Array, v: Array, rate: float, t: int) -> None:
-    """Step number t, counted from 1. Changes w and the running means m and v in place."""
+    """Take one step of Adam, changing w, m and v in place.
+
+    Args:
+        w: The weights.
+        dw: Their gradient.
+        m: The moving average of dw, which starts at zero.
+        v: The moving average of dw squared, which starts at zero.
+        rate: The learning rate.
+        t: The number of this step, from 1.
+
+    Examples:
+        >>> w, m, v = np.ones(2), np.zeros(2), np.zeros(2)
+        >>> adam_step(w, np.array([5.0, -0.1]), m, v, rate=0.1, t=1)
+        >>> w.round(3).tolist()
+        [0.9, 1.1]
+    """
     m += (1 - BETA1) * (dw - m)
     v += (1 - BETA2) * (dw**2 - v)
     m_hat = m / (1 - BETA1**t)  # m and v start at zero, so early on they are too small
@@ -25,16 +48,29 @@ def adam_step(w: Array, dw: Array, m: Array, v: Array, rate: float, t: int) -> N
 
 
 def adagrad_step(w: Array, dw: Array, v: Array, rate: float) -> None:
-    """Changes w and the sum of squares v in place."""
+    """Take one step of AdaGrad, changing w and v in place.
+
+    Args:
+        w: The weights.
+        dw: Their gradient.
+        v: The sum of all earlier dw squared.
+        rate: The learning rate.
+    """
     v += dw**2
     w -= rate * dw / (np.sqrt(v) + EPSILON)
 
 
 class Optimiser:
-    """Moves the weights w, in place. `state` holds all that it remembers, for checkpoints.
+    """Updates the weights w in place. `state` holds the arrays that a checkpoint must store.
 
-    With `settings.average`, it also keeps a running mean of the weights, which is less noisy
-    than the last step's. With `settings.tune_vectors`, it moves rows of `table` too.
+    With `settings.average`, it also keeps an exponential moving average of the weights, which is
+    less noisy than the last step's.
+
+    Args:
+        settings: Gives the algorithm, learning rate, clipping and regularisation.
+        w: (P,) all the weights.
+        table: (V, D) the embedding matrix, which `step_vectors` updates in place.
+        backend: "cython" for one compiled pass over the weights, or "numpy".
     """
 
     def __init__(self, settings: Settings, w: Array, table: Array, backend: str = "cython") -> None:
@@ -51,15 +87,17 @@ class Optimiser:
         return self.state.get("average", self.w)
 
     def step(self, dw: Array) -> None:
-        """Take one step against the gradient."""
+        """Take one step against the gradient dw (P,)."""
         settings, state = self.settings, self.state
         rate = settings.rate / (1 + settings.decay * int(state["t"][0]))
         state["t"] += 1
         t = int(state["t"][0])
-        # Dividing as Adam does makes the mean forget the random start at once.
-        share = (1 - settings.average) / (1 - settings.average**t)
+        if settings.weight_decay:
+            self.w *= 1 - rate * settings.weight_decay
+        # Bias correction, as in Adam, keeps the random initial weights out of the average.
+        fraction = (1 - settings.average) / (1 - settings.average**t)
         if self.backend == "cython":
-            self._fused_step(dw, rate, t, share)
+            self._fused_step(dw, rate, t, fraction)
             return
         dw = clip(dw, settings.clip) + settings.l2 * self.w
         if settings.optimiser == "adam":
@@ -67,22 +105,22 @@ class Optimiser:
         else:
             adagrad_step(self.w, dw, state["v"], rate)
         if settings.average:
-            state["average"] += share * (self.w - state["average"])
+            state["average"] += fraction * (self.w - state["average"])
 
-    def _fused_step(self, dw: Array, rate: float, t: int, share: float) -> None:
+    def _fused_step(self, dw: Array, rate: float, t: int, fraction: float) -> None:
         """The rest of `step`, as one compiled sweep over the weights."""
         settings, state = self.settings, self.state
         step = kernel.load(self.w.dtype).Step(self.w, dw, state["v"], rate, EPSILON)
         if settings.optimiser == "adam":
             step.use_adam(state["m"], BETA1, BETA2, t)
         if settings.average:
-            step.keep_average(state["average"], share)
+            step.keep_average(state["average"], fraction)
         step.take(settings.clip, settings.l2, threads.current())
 
     def step_vectors(self, words: Indices, dtable: Array) -> None:
         """AdaGrad on the rows that one batch read, with one sum of squares for each row.
 
-        `words` (V,) are distinct: dtable (V, D) has already added up a repeated word's shares.
+        `words` (V,) are distinct: dtable (V, D) already sums a repeated word's gradients.
         """
         v = self.state["v_table"]
         v[words] += (dtable**2).sum(axis=1)

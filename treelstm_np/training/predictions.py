@@ -1,6 +1,6 @@
 """What a model answers, and how a network's outputs become that answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,12 +10,19 @@ from treelstm_np.arrays import Array, Indices
 from treelstm_np.layers.activations import log_softmax, softmax
 from treelstm_np.layers.losses import SCORES
 from treelstm_np.networks.objective import STEPS
+from treelstm_np.pairs import ENTAILMENT, TWO_WAY
 from treelstm_np.settings import Settings
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """The answer for one pair. `relatedness` is `None` if the model did not learn it."""
+    """The answer for one pair.
+
+    Attributes:
+        label: The likeliest label.
+        probabilities: Each label's calibrated probability.
+        relatedness: A score from 1 to 5, or `None` if the model did not learn relatedness.
+    """
 
     label: str
     probabilities: dict[str, float]
@@ -24,16 +31,43 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Predictions:
-    """The answers for B pairs, as arrays. Iterate to get them one by one."""
+    """The answers for B pairs, as arrays. Iterate to get a `Prediction` for each pair.
 
-    labels: tuple[str, ...]  # the C columns
-    probabilities: Array  # (B, C)
-    relatedness: Array | None  # (B,)
+    Attributes:
+        labels: The C labels, in the order of the columns.
+        probabilities: (B, C) calibrated probabilities.
+        relatedness: (B,) scores from 1 to 5, or `None` if the model did not learn relatedness.
+    """
+
+    labels: tuple[str, ...]
+    probabilities: Array
+    relatedness: Array | None
 
     @property
     def chosen(self) -> list[str]:
-        """Equation 14: each pair's likeliest label."""
+        """Each pair's likeliest label (equation 14)."""
         return [self.labels[k] for k in self.probabilities.argmax(axis=1)]
+
+    def two_way(self) -> "Predictions":
+        """Merge neutral and contradiction into not_entailment, before any label is chosen.
+
+        Returns:
+            The same answers, with the columns entailment and not_entailment.
+
+        Examples:
+            >>> labels = ("entailment", "neutral", "contradiction")
+            >>> Predictions(labels, np.array([[0.4, 0.3, 0.3]]), None).two_way().chosen
+            ['not_entailment']
+        """
+        is_entailment = np.array(self.labels) == ENTAILMENT
+        merged = self.probabilities @ np.stack([is_entailment, ~is_entailment], axis=1)
+        return Predictions(TWO_WAY, merged, self.relatedness)
+
+    def select(self, positions: Sequence[int]) -> "Predictions":
+        """The answers at these positions."""
+        rows = list(positions)
+        scores = None if self.relatedness is None else self.relatedness[rows]
+        return Predictions(self.labels, self.probabilities[rows], scores)
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -52,7 +86,7 @@ class Readout(NamedTuple):
     b: Array  # (C,)
 
     def answer(self, settings: Settings, labels: tuple[str, ...], outputs: Array) -> Predictions:
-        """Read a network's outputs (B, outputs)."""
+        """Turn the ensemble's mean outputs (B, outputs) into answers."""
         scores = expected_score(outputs) if settings.relatedness_weight else None
         return Predictions(labels, softmax(outputs @ self.W + self.b), scores)
 
@@ -64,13 +98,14 @@ def expected_score(outputs: Array) -> Array:
 
 
 def calibrate(settings: Settings, outputs: Array, y: Indices, C: int) -> Readout:
-    """Fit a readout to validation pairs' outputs and right labels y."""
+    """Fit a readout to validation pairs' outputs and gold labels y."""
     from scipy.optimize import minimize_scalar
-    from sklearn.linear_model import LogisticRegression
 
     if not settings.entailment_weight:
-        # The network knows only relatedness, so the labels are read off that. One blank pair
-        # for each label keeps all C in the fit, however few the validation pairs.
+        from sklearn.linear_model import LogisticRegression
+
+        # The network predicts only relatedness, so a logistic regression maps that to labels.
+        # One average pair for each label keeps all C in the fit, however few the pairs.
         x = np.concatenate([outputs, np.tile(outputs.mean(axis=0), (C, 1))]).astype(np.float64)
         fitted = LogisticRegression(max_iter=1000).fit(x, np.concatenate([y, np.arange(C)]))
         first = C - len(fitted.coef_)  # with two labels, scikit-learn fixes the first logit at 0
@@ -79,10 +114,30 @@ def calibrate(settings: Settings, outputs: Array, y: Indices, C: int) -> Readout
         return Readout(W, b)
 
     # Temperature scaling: one factor on all logits, which changes no label. As in Platt's method
-    # the targets are softened a little, or a clean sweep would drive the factor to infinity.
+    # the targets are softened a little, or perfect accuracy would drive the factor to infinity.
     target = (np.eye(C)[y] * len(y) + 1) / (len(y) + C)
     logits = outputs[:, :C].astype(np.float64)
     best = minimize_scalar(
         lambda factor: -(target * log_softmax(factor * logits)).sum(), bounds=(0.01, 4)
     )
     return Readout(best.x * np.eye(outputs.shape[1], C), np.zeros(C))
+
+
+def for_ensemble(readout: Readout, by_fold: Sequence[Array], mean: Array) -> Readout:
+    """Turn a readout that was fitted out-of-fold into one for the whole ensemble's mean.
+
+    A held-out pair was answered only by the members that held it out. Their logits are the
+    ensemble's plus noise, and noise in a predictor shrinks its fitted slope by the ratio of the
+    two mean squares (regression dilution). That ratio needs no labels, so it is divided out here.
+
+    Args:
+        readout: Fitted to out-of-fold outputs.
+        by_fold: For each fold, (B, outputs) the mean outputs of its members on the same B pairs.
+        mean: (B, outputs) the whole ensemble's mean outputs on those pairs.
+    """
+
+    def power(outputs: Array) -> float:
+        return float((outputs @ readout.W).var(axis=1).mean())  # softmax ignores a row's mean
+
+    whole, parts = power(mean), np.mean([power(outputs) for outputs in by_fold])
+    return Readout(readout.W * parts / whole, readout.b) if whole > 0 else readout

@@ -1,5 +1,6 @@
 """The learning curve that `treelstm train` saves."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,10 @@ def learning_curve(
     history: Sequence[Sequence[dict[str, Any]]], best_epochs: Sequence[int], title: str = ""
 ) -> Figure:
     """Loss and validation figure by epoch, one line for each member. A dot marks the epoch kept."""
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
-    left, right = figure.subplots(1, 2)
+    figure = Figure(figsize=(9, 3.6))
+    # Fixed margins, since an automatic layout would draw the figure twice.
+    margins = {"left": 0.08, "right": 0.98, "bottom": 0.14, "top": 0.89, "wspace": 0.22}
+    left, right = figure.subplots(1, 2, gridspec_kw=margins)
     merit = "accuracy" if "accuracy" in history[0][0] else "pearson"
     lines = [(left, "loss", "training", "C0"), (left, "validation_loss", "validation", "C1")]
     for axes, key, label, colour in [*lines, (right, merit, "validation", "C1")]:
@@ -38,8 +41,14 @@ def learning_curve(
 
 
 def save_learning_curve(
-    path: Path, history: Sequence[Sequence[dict[str, Any]]], best_epochs: Sequence[int], title: str
+    path: Path,
+    history: Sequence[Sequence[dict[str, Any]]],
+    best_epochs: Sequence[int],
+    title: str,
+    mark: str,
 ) -> None:
-    """Write the picture as a PNG."""
-    with atomic(path) as scratch:
-        learning_curve(history, best_epochs, title).savefig(scratch, format="png", dpi=110)
+    """Write the picture as a PNG, with `mark` as the Software field of its metadata."""
+    figure = learning_curve(history, best_epochs, title)
+    with atomic(path) as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the title holds a file's name
+        figure.savefig(scratch, format="png", dpi=110, metadata={"Software": mark})
