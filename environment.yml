@@ -27,6 +27,7 @@ dependencies:
   - openpyxl
   - platformdirs
   - pooch
+  - requests
   - safetensors
   - threadpoolctl
   - tqdm

@@ -6,7 +6,7 @@ from treelstm_np.data.corpora import SPLITS
 from treelstm_np.data.downloads import DOWNLOADS, fetch, nltk_corpus
 from treelstm_np.data.parsing.pipelines import DEFAULT_PIPELINE, provide_pipeline
 from treelstm_np.data.vectors.downloads import GENSIM_NAMES, fetch_vectors
-from treelstm_np.data.wordnet import wordnet_folder
+from treelstm_np.data.wordnet import load_wordnet
 from treelstm_np.errors import InputError
 
 USUAL = ("rte", "sick", "wordnet", DEFAULT_PIPELINE)
@@ -33,7 +33,7 @@ def known_name(given: str) -> str:
 
 
 def provide(name: str) -> Path:
-    """Where a thing is, once it has been fetched. What the machine has already is not."""
+    """Fetch a resource, unless the machine has it already, and return its path."""
     if name == "sick":
         paths = [fetch(f"sick-{split}") for split in SPLITS]
         return paths[0].parent
@@ -42,5 +42,5 @@ def provide(name: str) -> Path:
     if name == "snli":
         return fetch(name)
     if name == "wordnet":
-        return wordnet_folder()
+        return load_wordnet().path
     return fetch_vectors(name) if name in GENSIM_NAMES else provide_pipeline(name)

@@ -1,8 +1,8 @@
 """Fetch corpora and parser models on first use, into the cache."""
 
-import hashlib
 import logging
-import shutil
+import os
+import sys
 import tempfile
 import zipfile
 import zlib
@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock
-
-from treelstm_np.data.cache import cache_folder
+from treelstm_np.data.cache import cache_folder, locked
 from treelstm_np.errors import MissingResourceError
 
 log = logging.getLogger(__name__)
 
-TIMEOUT = (3, 30)  # seconds to connect, and to wait for the next bytes
+TIMEOUT = (10, 60)  # seconds to connect, and to wait for the next bytes
+RETRIES = 3  # pooch waits 1, 2 and 3 seconds before them
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Download:
     url: str
     megabytes: float
     terms: str
-    checksum: str | None = None
+    checksum: str
     algorithm: str = "sha256"
 
     @property
@@ -41,7 +41,7 @@ _SICK = (
     "https://raw.githubusercontent.com/brmson/dataset-sts/"
     "e1d3375f5b3bc24f21aa4e46f96eb379e9fc1081/data/sts/sick2014/SICK_"
 )
-_NLTK = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/"
+_NLTK = "https://raw.githubusercontent.com/nltk/nltk_data/{}/packages/corpora/"
 _SPACY = "https://github.com/explosion/spacy-models/releases/download/{0}/{0}-py3-none-any.whl"
 _SICK_TERMS = "Marelli et al. 2014; CC BY-NC-SA 3.0"
 
@@ -71,13 +71,17 @@ DOWNLOADS = {
         "afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
     ),
     "rte": Download(
-        _NLTK + "rte.zip",
+        _NLTK.format("gh-pages") + "rte.zip",
         0.4,
         "the PASCAL RTE organisers; no licence is stated",
         "2f806ead4d53171601254747c3b7c97d758e63a6ef54e3c010a6d62885ab214a",
     ),
-    # Not pinned: NLTK's data has no releases, and more than one packing of this file exists.
-    "wordnet": Download(_NLTK + "wordnet.zip", 11, "Princeton University; the WordNet 3.0 licence"),
+    "wordnet": Download(
+        _NLTK.format("550b6625bcef1f2abff2ff770a5a0d272c9c6b2a") + "wordnet.zip",
+        11,
+        "Princeton University; the WordNet 3.0 licence",
+        "cbda5ea6eef7f36a97a43d4a75f85e07fccbb4f23657d27b4ccbc93e2646ab59",
+    ),
     "en_core_web_sm": Download(
         _SPACY.format("en_core_web_sm-3.8.0"),
         13,
@@ -100,8 +104,8 @@ DOWNLOADS = {
 
 
 def is_fetched(name: str) -> bool:
-    """Is a sound copy of `DOWNLOADS[name]` in the cache?"""
-    return _is_sound(DOWNLOADS[name].path, DOWNLOADS[name])
+    """Is `DOWNLOADS[name]` in the cache, with the right checksum?"""
+    return _is_cached(DOWNLOADS[name])
 
 
 def fetch(name: str) -> Path:
@@ -110,35 +114,72 @@ def fetch(name: str) -> Path:
 
 
 def fetch_file(wanted: Download) -> Path:
-    """Download a file, unless a sound copy is in the cache."""
-    if _is_sound(wanted.path, wanted):
+    """Download a file, unless the cache has it with the right checksum."""
+    if _is_cached(wanted):
         return wanted.path
     import pooch
+    from tqdm import tqdm
 
-    log.info(f"Downloading {wanted.path.name} ({wanted.megabytes:g} MB; {wanted.terms}).")
-    wanted.path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=wanted.path.parent) as folder:
-        scratch = Path(folder, wanted.path.name)
-        downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT)
-        try:
-            downloader(wanted.url, str(scratch), None)
-        except OSError as error:  # every error of `requests` is one
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            reason = f"the server answered {status}" if status else "the connection failed"
-            raise _failure(wanted, reason) from None
-        if not _is_sound(scratch, wanted):
-            raise _failure(wanted, "what arrived fails its checksum or is not a whole archive")
-        scratch.replace(wanted.path)
+    def download(url: str, output: str, _: Any) -> None:
+        with tqdm(total=1, unit="B", unit_scale=True, leave=False, disable=None) as bar:
+            try:
+                pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=TIMEOUT)(url, output, None)
+            except OSError as error:  # every error of `requests` is one
+                reason, worth_retrying = _diagnose(error)
+                if worth_retrying:
+                    raise
+                raise _failure(wanted, reason) from None
+
+    name = wanted.path.name
+    log.info(f"Downloading {name} ({wanted.megabytes:g} MB; {wanted.terms}).")
+    pooch.get_logger().setLevel(logging.WARNING)  # it would say the same again
+    registry = {name: f"{wanted.algorithm}:{wanted.checksum}"}
+    files = pooch.Pooch(wanted.path.parent, "", registry, {name: wanted.url}, RETRIES)
+    try:
+        files.fetch(name, downloader=download)
+    except OSError as error:
+        raise _failure(wanted, _diagnose(error)[0]) from None
+    except ValueError:
+        raise _failure(wanted, "what arrived fails its checksum") from None
     return wanted.path
 
 
-def _is_sound(path: Path, wanted: Download) -> bool:
-    if not path.is_file():
+def _is_cached(wanted: Download) -> bool:
+    if not wanted.path.is_file():
         return False
-    if wanted.checksum is None:  # a zip file has checksums of its own, met when it is unpacked
-        return zipfile.is_zipfile(path)
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, wanted.algorithm).hexdigest() == wanted.checksum
+    import pooch
+
+    return bool(pooch.file_hash(wanted.path, wanted.algorithm) == wanted.checksum)
+
+
+def _diagnose(error: OSError) -> tuple[str, bool]:
+    """Why a download failed, and whether a retry may succeed. Being offline fails at once."""
+    from requests import exceptions
+
+    if isinstance(error, exceptions.HTTPError) and error.response is not None:
+        status = error.response.status_code
+        return f"the server answered {status}", status >= 500 or status in (408, 429)
+    root: BaseException = error
+    while cause := root.__cause__ or root.__context__:
+        root = cause
+    if isinstance(error, exceptions.SSLError):
+        if why := getattr(root, "verify_message", None):
+            return (
+                f"the server's certificate is not trusted ({why}). Behind a proxy that inspects "
+                "traffic, name its certificate file in REQUESTS_CA_BUNDLE"
+            ), False
+        return f"no secure connection could be made ({root})", False
+    if isinstance(error, exceptions.ProxyError):
+        return f"the proxy failed ({root}); see HTTPS_PROXY", False
+    if isinstance(error, exceptions.ConnectTimeout):
+        return f"there was no connection within {TIMEOUT[0]:g} seconds", False
+    if isinstance(root, TimeoutError):
+        return f"the server sent nothing for {TIMEOUT[1]:g} seconds", True
+    if isinstance(error, exceptions.ChunkedEncodingError) or isinstance(root, ConnectionResetError):
+        return "the connection was cut", True
+    if isinstance(error, exceptions.ConnectionError):
+        return f"the server cannot be reached ({getattr(root, 'strerror', None) or root})", False
+    return str(error.strerror or error), False  # such as a full disk
 
 
 def _failure(wanted: Download, reason: str) -> MissingResourceError:
@@ -159,33 +200,37 @@ def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def unpack(source: Path, inner: str, target: Path) -> None:
-    """Copy a folder, or the folder `inner` of a zip file, to `target`, all or nothing."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+    """Extract the folder `inner` of a zip file as `target`, all or nothing."""
+    with locked(target), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         if target.exists():  # another process was first
             return
-        copy = Path(scratch, inner)
-        if source.is_dir():
-            shutil.copytree(source, copy, copy_function=shutil.copyfile)
-        else:
-            with open_archive(source) as archive:
-                archive.extractall(scratch)
-            if not copy.is_dir():
-                raise MissingResourceError(f"{source} has no {inner}: delete it and retry")
-        for path in (copy, *copy.rglob("*")):  # NLTK refuses what others can write to
-            path.chmod(0o755 if path.is_dir() else 0o644)
-        copy.replace(target)
+        with open_archive(source) as archive:
+            archive.extractall(scratch)
+        Path(scratch, inner).replace(target)
 
 
 def find_nltk_corpus(name: str) -> Path | None:
     """The folder or zip file of a corpus, if it is in one of the places where NLTK looks."""
-    import nltk
-
-    for root in nltk.data.path:
-        for path in (Path(str(root), "corpora", name), Path(str(root), "corpora", f"{name}.zip")):
+    for root in _nltk_folders():
+        for path in (Path(root, "corpora", name), Path(root, "corpora", f"{name}.zip")):
             if zipfile.is_zipfile(path) or (path.is_dir() and any(path.iterdir())):
                 return path
     return None
+
+
+def _nltk_folders() -> list[str]:
+    """`nltk.data.path`, without importing NLTK, which takes seconds."""
+    loaded = getattr(sys.modules.get("nltk.data"), "path", None)
+    if loaded is not None:  # a program may have changed it
+        return list(map(str, loaded))
+    folders = [*os.environ.get("NLTK_DATA", "").split(os.pathsep), "~/nltk_data"]
+    roots = [sys.prefix, f"{sys.prefix}/share", f"{sys.prefix}/lib"]
+    if os.name == "nt":
+        roots += [os.environ.get("APPDATA", "C:/"), "C:/", "D:/", "E:/"]
+    else:
+        roots += ["/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"]
+    folders += [str(Path(root, "nltk_data")) for root in roots]
+    return [os.path.expanduser(folder) for folder in folders if folder]  # noqa: PTH111
 
 
 def nltk_corpus(name: str) -> Path:

@@ -19,10 +19,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from filelock import FileLock
 
-from treelstm_np.data.cache import cache_folder
-from treelstm_np.data.downloads import fetch, find_nltk_corpus, open_archive
+from treelstm_np.data.cache import cache_folder, locked
+from treelstm_np.data.downloads import DOWNLOADS, fetch, find_nltk_corpus, open_archive
 from treelstm_np.errors import MissingResourceError
 from treelstm_np.files import atomic
 
@@ -117,8 +116,7 @@ def load_wordnet() -> WordNet:
     path = cache_folder() / f"wordnet-{FORMAT}.index"
     if (index := _open(path)) is not None:
         return index
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"):
+    with locked(path):
         if (index := _open(path)) is not None:  # another thread or process has just built it
             return index
         files = _find_files()
@@ -150,12 +148,13 @@ def _collector_paused() -> Iterator[None]:
 
 
 def _find_files() -> dict[str, bytes]:
-    """The files of NLTK's own copy if that is whole, and otherwise those of a download."""
-    if source := find_nltk_corpus("wordnet"):
-        try:
-            return _read_files(source)
-        except (MissingResourceError, OSError) as error:
-            log.warning(f"NLTK's copy of WordNet cannot be used: {error}")
+    """The files of a whole copy on this machine, however it was zipped, or else of a download."""
+    for source in (find_nltk_corpus("wordnet"), DOWNLOADS["wordnet"].path):
+        if source and source.exists():
+            try:
+                return _read_files(source)
+            except (MissingResourceError, OSError) as error:
+                log.warning(f"A copy of WordNet cannot be used: {error}")
     return _read_files(fetch("wordnet"))
 
 
@@ -249,8 +248,3 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"))
 
 def _json(record: Any) -> bytes:
     return _ENCODER.encode(record).encode() + b"\n"
-
-
-def wordnet_folder() -> Path:
-    """The folder of the index, which is built if need be."""
-    return load_wordnet().path.parent

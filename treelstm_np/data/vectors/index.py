@@ -16,10 +16,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
-from filelock import FileLock
 
 from treelstm_np.arrays import Array
-from treelstm_np.data.cache import cache_folder
+from treelstm_np.data.cache import cache_folder, locked
 from treelstm_np.errors import MissingResourceError
 
 FORMAT = 2  # raise it when the tables change
@@ -73,8 +72,7 @@ class VectorIndex:
     def _query_or_rebuild(self, words: Sequence[str], digest: str | None) -> Any:
         with suppress(sqlite3.Error, UnicodeDecodeError):
             return self._query(words, digest)
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{self.path}.lock"):
+        with locked(self.path):
             with suppress(sqlite3.Error, UnicodeDecodeError):  # another process may have built it
                 return self._query(words, digest)
             try:
