@@ -1,5 +1,6 @@
 """The record that every reader gives and every model takes, and the names of the labels."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,25 +13,46 @@ CONTRADICTION = "contradiction"
 NOT_ENTAILMENT = "not_entailment"
 THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)
 TWO_WAY = (ENTAILMENT, NOT_ENTAILMENT)
+SPLITS = ("train", "dev", "test")
 
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    """Does `text` entail `hypothesis`? What the source does not give is `None`."""
+    """A text and a hypothesis, with whatever else the data gives. What it does not give is `None`.
+
+    Args:
+        text: The text, also called the premise.
+        hypothesis: The sentence that the text may or may not entail.
+        label: `"entailment"`, `"neutral"`, `"contradiction"` or `"not_entailment"`.
+        relatedness: How closely the two are related, from 1 to 5.
+        id: The pair's id in its corpus.
+        task: A group for breaking results down, such as RTE's IE, IR, QA and SUM.
+        year: COLIEE's examination year, such as H18 or R01.
+        split: `"train"`, `"dev"` or `"test"`. A test pair is never trained on.
+        place: Where the pair comes from, such as `pairs.csv:12`, for messages.
+        text_tree: The text's tree, once it has been parsed.
+        hypothesis_tree: The hypothesis's tree.
+        relatedness_source: Which model gave the score, if people did not.
+        brackets: The corpus's own bracketed trees of the two sides, as SNLI has them.
+
+    Example:
+        >>> Pair("A hen sits.", "A bird sits.", "entailment").label
+        'entailment'
+    """
 
     text: str
     hypothesis: str
     label: str | None = None
-    relatedness: float | None = None  # from 1 to 5
+    relatedness: float | None = None
     id: str | None = None
-    task: str | None = None  # RTE's IE, IR, QA or SUM
-    year: str | None = None  # COLIEE's H18, R01, ...
-    split: str | None = None  # train, dev or test, where the file itself says so
-    place: str = ""  # "file:line", for messages
+    task: str | None = None
+    year: str | None = None
+    split: str | None = None
+    place: str = ""
     text_tree: Tree | None = None
     hypothesis_tree: Tree | None = None
-    relatedness_source: str | None = None  # says so, if a model gave the score
-    brackets: tuple[str, str] | None = None  # SNLI's own phrase trees, read only if wanted
+    relatedness_source: str | None = None
+    brackets: tuple[str, str] | None = None
 
     @property
     def trees(self) -> tuple[Tree, Tree]:
@@ -40,8 +62,30 @@ class Pair:
         return self.text_tree, self.hypothesis_tree
 
 
+def unique_ids(pairs: Sequence[Pair]) -> list[str]:
+    """An id for each pair, no two alike: its own, or else its number from 1.
+
+    An id that is taken gets a suffix.
+
+    >>> unique_ids([Pair("a", "b"), Pair("a", "b", id="1"), Pair("a", "b", id="1")])
+    ['1#2', '1', '1#3']
+    """
+    owners: dict[str, int] = {}
+    for n, pair in enumerate(pairs):
+        if pair.id:
+            owners.setdefault(pair.id, n)
+    ids, repeats = [], Counter[str]()
+    for n, pair in enumerate(pairs):
+        name = base = pair.id or str(n + 1)
+        while owners.setdefault(name, n) != n:
+            repeats[base] += 1
+            name = f"{base}#{repeats[base] + 1}"
+        ids.append(name)
+    return ids
+
+
 def chunks(trees: Sequence[tuple[Tree, Tree]], nodes: int) -> Iterator[slice]:
-    """Cut pairs of trees into runs of about so many nodes, so that long texts take no more room."""
+    """Cut pairs of trees into slices of about `nodes` nodes each, to bound a batch's memory."""
     first = total = 0
     for n, (text, hypothesis) in enumerate(trees, 1):
         total += len(text) + len(hypothesis)

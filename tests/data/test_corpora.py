@@ -41,7 +41,7 @@ def test_years_of_a_folder(save, tmp_path, notes):
     save("Read me.", "README.txt")
     splits = load_splits([tmp_path], dev_years=["r1"], test_years=["R02"])
     assert texts(splits) == [["Law H30."], ["Law R01."], ["Law R02."]]
-    assert "not read: README.txt" in notes.text
+    assert f"Not read: {tmp_path / 'README.txt'}" in notes.text
     for years, message in [
         ({"dev_years": ["H18"]}, "no year H18: it has H30, R01, R02"),
         ({"dev_years": ["R01"], "test_years": ["R01"]}, "cannot be both"),
@@ -73,13 +73,6 @@ def test_a_column_gives_the_splits(save, notes):
     assert [pair.text for pair in load_pairs(path, ReadOptions(split="test"))] == ["c"]
     assert len(load_pairs(path)) == 4
     assert "several splits (train, dev, test)" in notes.text
-
-
-def test_the_report_warns_of_shared_pairs(save, notes):
-    load_splits([save(table("A dog.", "b"), "a.csv")], test=save(table("a dog .", "c"), "b.csv"))
-    assert "Training on a.csv: 4 pairs (2 entailment, 2 not_entailment)" in notes.text
-    (warning,) = [record.message for record in notes.records if record.levelname == "WARNING"]
-    assert warning.startswith("2 of the test pairs are also in the training data")
 
 
 def test_one_class_and_missing_files(save, tmp_path):

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from treelstm_np.cli._options import Command, group
-from treelstm_np.data.readers.options import ReadOptions
-
-_COLUMNS = ("text", "hypothesis", "label", "relatedness", "id")
+from treelstm_np.data.readers.options import COLUMNS, ReadOptions
+from treelstm_np.pairs import SPLITS
 
 
 def _mapping(_: click.Context, __: click.Parameter, given: str | None) -> dict[str, str]:
@@ -29,13 +28,20 @@ _options = group(
         help="What the file's labels mean, such as 0=entailment,1=neutral,2=contradiction.",
     ),
     *(
-        click.option(f"--{name}-column", metavar="NAME", help=f"The column that has the {name}.")
-        for name in _COLUMNS
+        click.option(
+            f"--{name}-column",
+            metavar="NAME|N",
+            help=f"The column that has the {name}"
+            + (
+                ": its name, or its number from 1 if there is no header." if name == "text" else "."
+            ),
+        )
+        for name in COLUMNS
     ),
     click.option(
         "--split",
-        type=click.Choice(["train", "dev", "test"]),
-        help="Read only this part of a corpus, or of data that names its splits.",
+        type=click.Choice([*SPLITS, "all"]),
+        help="Read only this split. `all` takes every pair, test pairs too, even for training.",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="If it is not UTF-8, UTF-16 or Windows-1252."),
@@ -48,7 +54,7 @@ def reading_options(command: Command) -> Command:
     @_options
     @functools.wraps(command)
     def with_reading(**given: Any) -> Any:
-        names = ("labels", "split", "sheet", "encoding", *(f"{name}_column" for name in _COLUMNS))
+        names = ("labels", "split", "sheet", "encoding", *(f"{name}_column" for name in COLUMNS))
         reading = ReadOptions(**{name: given.pop(name) for name in names})
         return command(reading=reading, **given)
 

@@ -11,7 +11,7 @@ from treelstm_np.cli._reading import reading_options
 
 
 @click.command()
-@click.argument("file")
+@click.argument("data", nargs=-1, required=True)
 @click.option(
     "--to",
     "form",
@@ -27,19 +27,21 @@ from treelstm_np.cli._reading import reading_options
 )
 @click.option("--overwrite", is_flag=True, help="Replace the file at --out.")
 @reading_options
-def command(file: str, form: str, out: Path | None, overwrite: bool, reading: Any) -> None:
+def command(
+    data: tuple[str, ...], form: str, out: Path | None, overwrite: bool, reading: Any
+) -> None:
     """Print pairs as they are read.
 
-    FILE is a file or folder of pairs, or the name of a corpus, which means its test split.
+    DATA is files or folders of pairs, or the name of a corpus, which means its test split.
     """
-    from treelstm_np.data.corpora import load_pairs
+    from treelstm_np.data.corpora import input_files, load_pairs
     from treelstm_np.data.readers import writers
+    from treelstm_np.files import check_output
 
-    if out and out.exists() and not overwrite:
-        raise click.UsageError(f"{out} exists already: choose another --out, or add --overwrite.")
+    check_output(out, overwrite=overwrite, inputs=[input_files(data)])
     if out:
         writers.table_suffix(out)  # before the slow work
-    pairs = load_pairs(file, reading)
+    pairs = load_pairs(data, reading)
     header, rows = writers.sick_table(pairs) if form == "sick" else writers.plain_table(pairs)
     if out:
         writers.write_table(out, header, rows)
@@ -47,6 +49,6 @@ def command(file: str, form: str, out: Path | None, overwrite: bool, reading: An
         writers.write_json_lines(sys.stdout, header, rows)
     else:
         if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-            sys.stdout.reconfigure(encoding="utf-8")  # a pipe gets the data whole
+            sys.stdout.reconfigure(encoding="utf-8")  # so that no character is lost in a pipe
         writers.write_separated(sys.stdout, header, rows, "\t")
     sys.stdout.flush()

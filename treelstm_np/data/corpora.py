@@ -1,114 +1,257 @@
-"""From what a user names (files, folders, corpora) to training, validation and test pairs."""
+"""Load pairs from whatever a user gives, for training, scoring or prediction.
+
+`data` is the same in every function here: a corpus name, a file, a folder or a wildcard, or a list
+of those; a `DataFrame`, `Dataset`, `DatasetDict` or Arrow table; or a list of dicts, of `Pair`
+records or of `(text, hypothesis, label)`.
+"""
 
 import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from treelstm_np.data.downloads import (
-    fetch,
-    find_nltk_corpus,
-    is_fetched,
-    nltk_corpus,
-    open_archive,
-)
-from treelstm_np.data.readers import SPLIT_NAMES, ReadOptions, parse_pairs, read_pairs
-from treelstm_np.data.readers.textfiles import PathLike
-from treelstm_np.errors import InputError
-from treelstm_np.pairs import Pair
+from treelstm_np.data.folders import expand, find_files, read_files
+from treelstm_np.data.memory import Data, Source, memory_parts
+from treelstm_np.data.named_corpora import CORPORA, SUITES, corpus_name, corpus_split, is_at_hand
+from treelstm_np.data.overlap import remove_overlap
+from treelstm_np.data.readers import ReadOptions
+from treelstm_np.data.readers.label_names import require_labels
+from treelstm_np.data.splits import Part, divide, marked_pairs, select
+from treelstm_np.errors import InputError, for_caller
+from treelstm_np.pairs import SPLITS, Pair
+
+__all__ = [
+    "SPLITS",
+    "Splits",
+    "corpus_name",
+    "corpus_split",
+    "input_files",
+    "is_at_hand",
+    "load_pairs",
+    "load_rows",
+    "load_splits",
+    "load_test_pairs",
+    "load_without_test",
+]
 
 log = logging.getLogger(__name__)
 
-CORPORA = ("rte1", "rte2", "rte3", "sick", "snli", "synthetic", "behaviour")
-SPLITS = ("train", "dev", "test")
-_PAIR_FILE = re.compile(r"(?![.~]|readme|licen[cs]e).*\.(xml|jsonl?|csv|tsv|txt|xlsx)(\.gz)?", re.I)
+Labels = Mapping[Any, str] | None
 
 
 @dataclass(frozen=True)
 class Splits:
-    """The pairs of one run. `dev` and `test` may be empty."""
+    """The pairs of one training run.
+
+    Args:
+        name: What to call the data in reports.
+        train: The training pairs.
+        dev: The validation pairs. If there are none, training holds some out.
+        test: The test pairs, if any.
+        synthetic: Whether this is the built-in corpus, which has its own parser and vectors.
+        test_sets: If `test` joins several corpora or files, each one's positions in it.
+    """
 
     name: str
     train: list[Pair]
     dev: list[Pair]
     test: list[Pair]
     synthetic: bool = False
-
-
-def load_pairs(
-    source: PathLike, options: ReadOptions | None = None, *, need_labels: bool = False
-) -> list[Pair]:
-    """The pairs of a file or folder, or the test split of a named corpus.
-
-    `options.split` chooses another split, or one of those that the data names.
-    """
-    chosen = options.split if options else None
-    pairs = read_source(source, chosen or "test", options, need_labels)
-    if chosen and not corpus_name(source):
-        pairs = [pair for pair in pairs if pair.split == chosen]
-        if not pairs:
-            raise InputError(f"{source}: no pair is marked as {chosen} data")
-    log.info(f"{source}: {describe(pairs)}.")
-    if len(splits := {pair.split for pair in pairs} - {None}) > 1:
-        named = ", ".join(split for split in SPLITS if split in splits)
-        log.warning(f"{source} has several splits ({named}), and all are read: --split takes one.")
-    return pairs
+    test_sets: dict[str, range] = field(default_factory=dict)
 
 
 def load_splits(
-    data: Sequence[PathLike] | PathLike = (),
-    dev: PathLike | None = None,
-    test: PathLike | None = None,
+    data: Data | Splits = (),
+    dev: Data | None = None,
+    test: Data | None = None,
     options: ReadOptions | None = None,
     *,
+    labels: Labels = None,
     dev_years: Sequence[str] = (),
     test_years: Sequence[str] = (),
+    with_test: bool = True,
 ) -> Splits:
-    """Gather the three splits. With no `data`, they are the built-in synthetic corpus's.
+    """Load data for training, and divide it into its splits.
 
-    Corpora, and files with a column of splits, bring their own; `dev` and `test` replace those.
+    Args:
+        data: The data, with any splits of its own. Left out, it is the built-in synthetic corpus.
+        dev: Validation pairs, in place of the data's own.
+        test: Test pairs, in place of the data's own.
+        options: How to read the data.
+        labels: What the labels mean, such as `{0: "entailment", 1: "not_entailment"}`.
+        dev_years: Years to validate on, in place of the data's own validation pairs.
+        test_years: Years to test on, in place of the data's own test pairs.
+        with_test: If false, test pairs are left out altogether, as tuning needs.
+
+    Returns:
+        The three splits. No pair that is marked as test data is in `train` or `dev`.
+
+    Raises:
+        InputError: If the data cannot be read, a pair has no label, or its split is unclear.
+        MissingResourceError: If a corpus cannot be downloaded, or pyarrow is needed and missing.
+
+    Example:
+        >>> rows = [("A", "B", "yes", "train"), ("A", "C", "no", "train"), ("D", "E", "no", "test")]
+        >>> names = ("premise", "hypothesis", "label", "part")
+        >>> splits = load_splits([dict(zip(names, row)) for row in rows])
+        >>> len(splits.train), [pair.text for pair in splits.test]
+        (2, ['D'])
     """
-    sources = [data] if isinstance(data, str | os.PathLike) else list(data) or ["synthetic"]
-    if options and options.split:
-        raise InputError("training takes every split, so --split does not go with it")
-    given = {"dev": dev, "test": test}
-    parts: dict[str, list[Pair]] = {split: [] for split in SPLITS}
-    for source in sources:
-        if corpus := corpus_name(source):
-            for split in SPLITS:
-                parts[split] += [] if given.get(split) else corpus_split(corpus, split)
-            continue
-        for pair in read_source(source, "train", options, True):
-            if (split := pair.split or "train") not in SPLITS:
-                raise InputError(f"{pair.place}: the split {split!r} is not train, dev or test")
-            parts[split].append(pair)
-    for split, named in given.items():
-        if named is not None:
-            if parts[split]:
-                log.info(f"{named} replaces the data's own {len(parts[split]):,} {split} pairs.")
-            pairs = read_source(named, split, options, True)
-            if len({pair.split for pair in pairs}) > 1:  # such as SICK's full release
-                pairs = [pair for pair in pairs if pair.split == split] or pairs
-            parts[split] = pairs
-    _hold_out_years(parts, {"dev": dev_years, "test": test_years})
+    options = _with_labels(options, labels)
+    _check_no_split_is_chosen(options)
+    given, years = {"dev": dev, "test": test}, {"dev": dev_years, "test": test_years}
+    for split in given:
+        if given[split] is not None and years[split]:
+            raise InputError(
+                f"--{split} and --{split}-years both choose the {split} pairs: give one"
+            )
+    if isinstance(data, Splits):
+        if dev is None and test is None and not dev_years and not test_years:
+            return data if with_test else replace(data, test=[], test_sets={})
+        name, synthetic = data.name, data.synthetic
+        parts = {split: [Part(name, getattr(data, split))] for split in SPLITS}
+    else:
+        data = "synthetic" if isinstance(data, tuple) and not data else _reusable(data)
+        name, synthetic = _name(data), {*map(corpus_name, _sources(data) or [""])} == {"synthetic"}
+        needed = ["train", *(s for s in given if given[s] is None and (with_test or s == "dev"))]
+        parts = _divided(data, options, needed)
 
-    synthetic = all(corpus_name(source) == "synthetic" for source in sources)
-    names = (corpus_name(source) or Path(source).absolute().name for source in sources)
-    name = "the built-in synthetic corpus" if synthetic else " + ".join(names)
-    if not parts["train"]:
-        raise InputError(f"{name}: no pairs are left to train on")
-    if len({pair.label for pair in parts["train"]}) == 1:
-        first = parts["train"][0]
-        raise InputError(
-            f"{first.place}: this and every other training pair is labelled {first.label}, "
-            "and training needs two classes or more"
-        )
-    splits = Splits(name, parts["train"], parts["dev"], parts["test"], synthetic)
+    # Only here may labels be missing: corpora are shipped with their test labels withheld.
+    for part in [p for p in parts["test"] if with_test and not any(x.label for x in p.pairs)]:
+        parts["test"].remove(part)
+        if part.pairs and test is None:
+            log.info(f"{part.name}: left out {len(part.pairs):,} test pairs, which have no labels.")
+    chosen = _take_years(parts, years)
+    for split, source in given.items():
+        if source is not None and (with_test or split == "dev"):
+            source = _reusable(source)
+            chosen[split] = Part(_name(source), _select(source, options, split, split))
+    for split, part in chosen.items():
+        if own := len(_pairs(parts[split])):
+            log.info(
+                f"The data's own {own:,} {split} pairs are left out, in favour of {part.name}."
+            )
+        parts[split] = [part]
+
+    pairs = {split: _pairs(parts[split]) for split in SPLITS}
+    _check_trainable(pairs, name)
+    if options.split != "all":
+        pairs = remove_overlap(pairs)
+    if not with_test and pairs["test"]:
+        log.info(f"{name}: left out {len(pairs['test']):,} test pairs.")
+        pairs["test"], parts["test"] = [], []
+    for split in given:
+        require_labels(pairs[split])
+    splits = Splits(name, pairs["train"], pairs["dev"], pairs["test"], synthetic, _spans(parts))
     report(splits)
     return splits
+
+
+def load_test_pairs(
+    data: Data, options: ReadOptions | None = None, *, labels: Labels = None
+) -> list[Pair]:
+    """Load labelled pairs to score a model on: the test split, if the data has splits.
+
+    Args:
+        data: The data.
+        options: How to read it. Its `split` chooses another split, or `"all"`.
+        labels: What the labels mean.
+
+    Returns:
+        The pairs.
+
+    Raises:
+        InputError: If a pair has no label, or the data has several splits and no test split.
+    """
+    data, options = _reusable(data), _with_labels(options, labels)
+    if options.split:
+        return load_pairs(data, options, need_labels=True)
+    pairs = _select(data, options, "test", "data")
+    require_labels(pairs)
+    _log_counts(data, pairs)
+    return pairs
+
+
+def load_pairs(
+    source: Data,
+    options: ReadOptions | None = None,
+    *,
+    need_labels: bool = False,
+    labels: Labels = None,
+) -> list[Pair]:
+    """Load the pairs of every split. The name of a corpus means its test split.
+
+    Args:
+        source: The data.
+        options: How to read it. Its `split` chooses one split.
+        need_labels: Refuse a pair that has no label.
+        labels: What the labels mean.
+
+    Returns:
+        The pairs in their order, without those whose label is marked undecided.
+
+    Raises:
+        InputError: If the data cannot be read, or has no pairs of the chosen split.
+
+    Example:
+        >>> row = {"premise": "A hen sits.", "hypothesis": "A bird sits.", "label": 0}
+        >>> load_pairs([row], labels={0: "entailment"})[0].label
+        'entailment'
+    """
+    data, options = _reusable(source), _with_labels(options, labels)
+    parts = _read(data, options, SPLITS if options.split == "all" else [options.split or "test"])
+    if options.split in SPLITS:
+        pairs = select(parts, options.split, _name(data), marked=True)
+    else:
+        pairs = marked_pairs(parts)
+    if need_labels:
+        require_labels(pairs)
+    _log_counts(data, pairs)
+    splits = [split for split in SPLITS if any(pair.split == split for pair in pairs)]
+    if len(splits) > 1 and not options.split:
+        note = f"has several splits ({', '.join(splits)}), and all are read: --split takes one."
+        log.info(f"{_name(data)} {for_caller(note)}")
+    return pairs
+
+
+def load_rows(
+    data: Data, options: ReadOptions | None = None, *, labels: Labels = None
+) -> list[Pair]:
+    """As `load_pairs`, but for prediction: no row is dropped or refused because of its label."""
+    return load_pairs(data, replace(_with_labels(options, labels), every_row=True))
+
+
+def load_without_test(data: Data, options: ReadOptions | None = None) -> list[Pair]:
+    """Load the training and validation pairs, labelled or not, as word vectors need.
+
+    Raises:
+        InputError: If the data cannot be read, or a pair's split is unclear.
+    """
+    data, options = _reusable(data), replace(options or ReadOptions(), every_row=True)
+    _check_no_split_is_chosen(options)
+    parts = _divided(data, options, ["train", "dev"])
+    for part in parts["test"]:
+        log.info(f"{part.name}: left out {len(part.pairs):,} test pairs.")
+    return _pairs([*parts["train"], *parts["dev"]])
+
+
+def input_files(data: Any) -> list[Path]:
+    """The files that `data` stands for, so that no output replaces one. It never raises."""
+    paths = []
+    for source in _sources(data) or ():
+        with suppress(InputError):
+            paths += [] if corpus_name(source) else expand(source)
+    files = [path for path in paths if not path.is_dir()]
+    for folder in (path for path in paths if path.is_dir()):
+        with suppress(InputError, OSError):
+            files += [file.path for file in find_files([folder])[0]]
+    return files
 
 
 def describe(pairs: Sequence[Pair]) -> str:
@@ -119,148 +262,140 @@ def describe(pairs: Sequence[Pair]) -> str:
 
 
 def report(splits: Splits) -> None:
-    """Log what each split holds, and warn of pairs that training shares with the others."""
-
-    def key(pair: Pair) -> tuple[str, ...]:
-        # Copies of a corpus differ in spacing and quotes, as GLUE's RTE does from the XML.
-        return tuple(re.sub(r"\W+", "", side).casefold() for side in (pair.text, pair.hypothesis))
-
+    """Log what each split holds."""
     log.info(f"Training on {splits.name}: {describe(splits.train)}.")
-    for name, pairs in (("validation", splits.dev), ("test", splits.test)):
-        if not pairs:
-            continue
-        log.info(f"{name.capitalize()}: {describe(pairs)}.")
-        places = {key(pair): pair.place for pair in pairs}
-        shared = {k: pair.place for pair in splits.train if (k := key(pair)) in places}
-        if shared:
-            first = next(iter(shared))
-            log.warning(
-                f"{sum(key(pair) in shared for pair in pairs):,} of the {name} pairs are also in "
-                f"the training data, such as {places[first]} and {shared[first]}."
-            )
-
-
-def corpus_name(source: PathLike) -> str | None:
-    """The corpus that `source` names. A file of that name wins; write a folder as `./sick`."""
-    if not isinstance(source, str) or Path(source).is_file():
-        return None
-    name = source.lower().replace("rte-", "rte")
-    return name if name in CORPORA else None
-
-
-def is_at_hand(name: str) -> bool:
-    """Can the named corpus be read without a download?"""
-    if name == "sick":
-        return all(is_fetched(f"sick-{split}") for split in SPLITS)
-    if name.startswith("rte"):
-        return is_fetched("rte") or find_nltk_corpus("rte") is not None
-    return is_fetched(name) if name == "snli" else name in CORPORA
-
-
-def corpus_split(name: str, split: str) -> list[Pair]:
-    """One split of a named corpus, which is downloaded if need be."""
-    if name == "synthetic":
-        from treelstm_np.data import synthetic
-
-        return synthetic.splits()[SPLITS.index(split)]
-    if name == "behaviour":
-        from treelstm_np.data import behaviour
-
-        if split != "test":
-            raise InputError("the behavioural suite is for testing only")
-        return behaviour.pairs()
-    if name == "sick":
-        path = fetch(f"sick-{split}")
-        return parse_pairs(path.read_bytes(), path.name, need_labels=True)
-    if name == "snli":
-        source, folder, file = fetch("snli"), "snli_1.0", f"snli_1.0_{split}.jsonl"
-    elif split == "dev":  # what RTE calls its development set is its training data
-        return []
-    else:
-        source, folder = nltk_corpus("rte"), "rte"
-        file = f"{name}_{'dev' if split == 'train' else 'test'}.xml"
-    if source.is_dir():
-        return read_pairs(source / file, need_labels=True)
-    with open_archive(source) as archive:
-        return parse_pairs(archive.read(f"{folder}/{file}"), file, need_labels=True)
-
-
-def read_source(
-    source: PathLike, split: str, options: ReadOptions | None, need_labels: bool
-) -> list[Pair]:
-    """All the pairs of a file or folder, or one `split` of a named corpus, with no report."""
-    if corpus := corpus_name(source):
-        if not (pairs := corpus_split(corpus, split)):
-            raise InputError(f"{corpus} has no validation split")
-        return pairs
-    if source == "":  # as a path, it would be the current folder
-        raise InputError("the name of a file of pairs is empty")
-    path = Path(source)
-    if not path.exists():
-        raise InputError(f"{source}: no such file or folder, nor one of {', '.join(CORPORA)}")
-    if not path.is_dir():
-        return read_pairs(source, options, need_labels=need_labels)
-    entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
-    files = [entry for entry in entries if entry.is_file() and _PAIR_FILE.fullmatch(entry.name)]
-    if not files:
-        raise InputError(
-            f"{source}: the folder has no .xml, .jsonl, .csv, .tsv, .txt or .xlsx file"
-        )
-    if others := [entry.name for entry in entries if entry not in files]:
-        log.info(f"{source}: not read: {', '.join(others)}.")
-    return _read_files(files, options, need_labels, training=need_labels and split == "train")
-
-
-def _read_files(
-    files: Sequence[Path], options: ReadOptions | None, need_labels: bool, *, training: bool
-) -> list[Pair]:
-    """A folder as corpora ship it: with test labels withheld, or with each file in two formats."""
-    gathered: list[Pair] = []
-    seen: dict[object, Path] = {}
-    for file, split in _file_splits(files).items():
-        optional = training and split == "test" and len(files) > 1
-        if optional and not any(pair.label for pair in read_pairs(file, options)):
-            log.info(f"{file}: left out, because these test pairs have no labels.")
-            continue
-        pairs = read_pairs(file, options, need_labels=need_labels)
-        content = tuple((pair.text, pair.hypothesis, pair.label) for pair in pairs)
-        stem = Path(file.name.removesuffix(".gz")).stem
-        if (twin := seen.setdefault((stem, content), file)) != file:
-            log.info(f"{file}: left out, because it has the same pairs as {twin.name}.")
-            continue
-        gathered += [replace(p, split=split) if split and not p.split else p for p in pairs]
-    return gathered
-
-
-def _file_splits(files: Sequence[Path]) -> dict[Path, str | None]:
-    """The split that each file's name gives, so that a folder's test file is never trained on."""
-    splits: dict[Path, str | None] = {}
-    for file in files:
-        words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", file.name)
-        named = {SPLIT_NAMES.get(word.lower()) for word in words} - {None}
-        splits[file] = named.pop() if len(named) == 1 else None
-    if set(splits.values()) <= {"dev", "test"}:  # RTE calls its training data a development set
-        return {file: "train" if split == "dev" else split for file, split in splits.items()}
-    return splits
+    for name, pairs in (("Validation", splits.dev), ("Test", splits.test)):
+        if pairs:
+            log.info(f"{name}: {describe(pairs)}.")
 
 
 def year_key(year: str) -> str:
-    """`r1` and `R01` are one year."""
-    return re.sub(r"(?<=\D)0+(?=\d)", "", year.strip().upper())
+    """Normalise a year, so that `r1` equals `R01`."""
+    return re.sub(r"(?<=\D)0+(?=\d)", "", str(year).strip().upper())
 
 
-def _hold_out_years(parts: dict[str, list[Pair]], years: dict[str, Sequence[str]]) -> None:
-    """Move the chosen years out of the training pairs."""
-    present = sorted({pair.year for pair in parts["train"] if pair.year})
-    homes: dict[str, str] = {}
-    for split, chosen in years.items():
-        for year in chosen:
+def _with_labels(options: ReadOptions | None, labels: Labels) -> ReadOptions:
+    options = options or ReadOptions()
+    return options if labels is None else replace(options, labels=labels)
+
+
+def _reusable(data: Data) -> Data:
+    """A generator, such as `Path.glob` gives, can be read only once."""
+    return list(data) if isinstance(data, Iterator) else data
+
+
+def _sources(data: Any) -> list[Source] | None:
+    """The names and paths in `data`, or `None` if it is in memory."""
+    items = data if isinstance(data, list | tuple) else [data]
+    named = bool(items) and all(isinstance(item, str | os.PathLike) for item in items)
+    return list(items) if named else None
+
+
+def _name(data: Data) -> str:
+    if (sources := _sources(data)) is None:
+        return "pairs"
+    names = [corpus_name(source) or Path(source).absolute().name for source in sources]
+    return "the built-in synthetic corpus" if {*names} == {"synthetic"} else " + ".join(names)
+
+
+def _log_counts(data: Data, pairs: Sequence[Pair]) -> None:
+    if _sources(data):
+        log.info(f"{_name(data)}: {describe(pairs)}.")
+
+
+def _pairs(parts: Sequence[Part]) -> list[Pair]:
+    return [pair for part in parts for pair in part.pairs]
+
+
+def _read(
+    data: Data, options: ReadOptions, splits: Sequence[str], argument: str = "data"
+) -> list[Part]:
+    """Read everything, except that of a named corpus only `splits` are read."""
+    if (sources := _sources(data)) is None:
+        return memory_parts(data, options, argument)
+    paths = []
+    for source in sources:
+        if not corpus_name(source):
+            if not (found := expand(source)):
+                names = ", ".join(CORPORA)
+                raise InputError(f"{source}: no such file or folder, nor one of {names}")
+            paths += found
+    parts: list[Part] = []
+    for corpus, _ in groupby(map(corpus_name, sources)):
+        if corpus is None:  # all files are read at the first, since their names are judged together
+            parts, paths = parts + read_files(paths, options), []
+            continue
+        for split in splits:
+            if corpus in SUITES and split == "train" and options.split == "all":
+                continue
+            pairs = corpus_split(corpus, split, every_row=options.every_row)
+            if not pairs and len(splits) == 1:
+                raise InputError(f"{corpus} has no validation split")
+            parts += [Part(corpus, pairs, frozenset([split]))] if pairs else []
+    return parts
+
+
+def _check_no_split_is_chosen(options: ReadOptions) -> None:
+    if options.split in SPLITS:
+        raise InputError("training takes each split for its own use, so --split can only be `all`")
+
+
+def _divided(data: Data, options: ReadOptions, needed: Sequence[str]) -> dict[str, list[Part]]:
+    if options.split == "all":
+        return {"train": _read(data, options, SPLITS), "dev": [], "test": []}
+    return divide(_read(data, options, needed))
+
+
+def _select(data: Data, options: ReadOptions, split: str, argument: str) -> list[Pair]:
+    parts = _read(data, options, [split], argument)
+    return _pairs(parts) if options.split == "all" else select(parts, split, _name(data))
+
+
+def _take_years(
+    parts: dict[str, list[Part]], years: Mapping[str, Sequence[str]]
+) -> dict[str, Part]:
+    """Remove the chosen years' pairs from `parts`, and return them by their new split."""
+    keys = {split: {year_key(year) for year in chosen} for split, chosen in years.items()}
+    if both := keys["dev"] & keys["test"]:
+        raise InputError(f"{min(both)} cannot be both a validation year and a test year")
+    taken = {}
+    for split in (split for split in years if years[split]):
+        pools = SPLITS if split == "test" else ("train", "dev")
+        pairs = [pair for pool in pools for pair in _pairs(parts[pool])]
+        present = sorted({pair.year for pair in pairs if pair.year})
+        for year in years[split]:
             if year_key(year) not in map(year_key, present):
                 has = f"it has {', '.join(present)}" if present else "its pairs have no years"
                 raise InputError(f"the data has no year {year}: {has}")
-            if homes.setdefault(year_key(year), split) != split:
-                raise InputError(f"{year} cannot be both a validation year and a test year")
-    if homes:
-        pairs, parts["train"] = parts["train"], []
-        for pair in pairs:
-            parts[homes.get(year_key(pair.year or ""), "train")].append(pair)
+        held = {year for year in present if year_key(year) in keys[split]}
+        taken[split] = Part(", ".join(sorted(held)), [p for p in pairs if p.year in held])
+        for pool in pools:
+            parts[pool] = [
+                replace(part, pairs=[p for p in part.pairs if p.year not in held])
+                for part in parts[pool]
+            ]
+    return taken
+
+
+def _check_trainable(pairs: Mapping[str, list[Pair]], name: str) -> None:
+    if not pairs["train"]:
+        held = " and ".join(f"{len(pairs[s]):,} {s}" for s in ("dev", "test") if pairs[s])
+        advice = (
+            f", beside the {held} pairs. A split column or a file's name marks the splits; "
+            "to train on every pair, give --split all"
+        )
+        raise InputError(f"{name}: no pairs are left to train on" + advice * bool(held))
+    require_labels(pairs["train"])
+    if len({pair.label for pair in pairs["train"]}) == 1:
+        first = pairs["train"][0]
+        raise InputError(
+            f"{first.place}: this and every other training pair is labelled {first.label}, "
+            "and training needs two labels or more"
+        )
+
+
+def _spans(parts: Mapping[str, list[Part]]) -> dict[str, range]:
+    spans, start = {}, 0
+    for part in parts["test"]:
+        spans[part.name] = range(start, start := start + len(part.pairs))
+    return spans if len(spans) > 1 else {}

@@ -12,7 +12,7 @@ FINE = (NEUTRAL, CONTRADICTION)  # the two kinds of not_entailment
 def _first_of_each(pairs: Sequence[Pair]) -> dict[str, str]:
     """Each label that occurs, and the place where it first does."""
     places: dict[str, str] = {}
-    for n, pair in enumerate(pairs):
+    for n, pair in enumerate(pairs, 1):
         if pair.label not in places:
             place = pair.place or f"pair {n}"
             if pair.label is None:
@@ -38,10 +38,14 @@ def training_labels(pairs: Sequence[Pair]) -> tuple[str, ...]:
 
 
 def check_scorable(labels: Sequence[str], pairs: Sequence[Pair]) -> None:
-    """Refuse pairs whose labels a model with these `labels` cannot be scored on."""
+    """Refuse pairs whose labels a model with these `labels` cannot be scored on.
+
+    If the model or the data is two-way, neutral and contradiction count as not_entailment.
+    """
     places = _first_of_each(pairs)
+    two_way = NOT_ENTAILMENT in (*places, *labels)
     for label, place in places.items():
-        merged = NOT_ENTAILMENT in places and label in (*FINE, NOT_ENTAILMENT)
+        merged = two_way and label in (*FINE, NOT_ENTAILMENT)
         if label not in labels and not merged:
             raise InputError(
                 f"{place}: the label is {label}, but the model only has {', '.join(labels)}"

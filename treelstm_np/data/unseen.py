@@ -5,7 +5,7 @@ import logging
 import re
 from pathlib import Path
 
-from treelstm_np.data.corpora import corpus_name, corpus_split, read_source
+from treelstm_np.data.corpora import corpus_name, corpus_split, load_pairs
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.textfiles import PathLike
 from treelstm_np.errors import InputError
@@ -36,7 +36,7 @@ def read_all(source: PathLike, options: ReadOptions | None, *, test: bool = Fals
             for split in splits
             for pair in corpus_split(corpus, split)
         ]
-    pairs = read_source(source, "train", options, need_labels=False)
+    pairs = load_pairs(source, options)
     kept = [pair for pair in pairs if test or not is_test(pair)]
     if len(kept) < len(pairs):
         log.info(

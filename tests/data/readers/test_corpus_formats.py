@@ -163,7 +163,7 @@ def test_glue_and_superglue(save):
 
 def test_numbers_need_a_mapping(save):
     path = save("premise,hypothesis,label\na,b,0\na,c,1.0\na,d,-1\n")
-    with pytest.raises(InputError, match=r":2: the label is 0, .*--labels"):
+    with pytest.raises(InputError, match=r":2: the label is 0, .*labels="):
         read_pairs(path)
     with pytest.raises(InputError, match=r":3: the label is 1\.0"):
         labels(path, labels={"0": E})
@@ -176,13 +176,13 @@ def test_numbers_need_a_mapping(save):
 def test_a_file_whose_labels_are_all_withheld_is_unlabelled(save):
     path = save("premise,hypothesis,label\na,b,-1\na,c,-1\n")
     assert labels(path) == [None, None]
-    with pytest.raises(InputError, match="every pair's label is '-1'"):
+    with pytest.raises(InputError, match="the labels are withheld"):
         read_pairs(path, need_labels=True)
 
 
 def test_columns_by_name(save):
     path = save("#,Passage,Claim,Verdict,label\n4,a,b,yes,x\n")
-    with pytest.raises(InputError, match="--text-column"):
+    with pytest.raises(InputError, match="text_column="):
         read_pairs(path)
     names = {"text_column": "passage", "hypothesis_column": "Claim", "id_column": "#"}
     (pair,) = read_pairs(path, ReadOptions(**names, label_column="verdict"))
@@ -193,7 +193,7 @@ def test_columns_by_name(save):
 
 def test_two_columns_that_fit_are_not_chosen_between(save):
     path = save("premise,hypothesis,Label,label\na,b,yes,no\n")
-    with pytest.raises(InputError, match=r":1: 'Label' and 'label' .* --label-column"):
+    with pytest.raises(InputError, match=r":1: 'Label' and 'label' .*label_column="):
         read_pairs(path)
     assert labels(path, label_column="label") == [NOT]
 
@@ -203,4 +203,4 @@ def test_one_json_list(save, indent):
     items = [{"text": "a", "hypothesis": "b", "label": value} for value in (True, False)]
     pairs = read_pairs(save(json.dumps(items, indent=indent)))
     assert [pair.label for pair in pairs] == [E, NOT]
-    assert pairs[1].place.endswith(":7" if indent else ":1")
+    assert pairs[1].place.endswith(":item 2")

@@ -113,7 +113,8 @@ def test_coliee_answers():
     three = [Pair("a", "b", id=f"R02-{n}") for n in range(3)]
     assert coliee_answers(three, THREE_WAY, "run") == ["R02-0 Y run", "R02-1 N run", "R02-2 N run"]
     for bad, name, message in [
-        (three, "my run", "one word"),
+        (three, "my run", "letters and digits"),
+        (three, "a" * 13, "1 to 12"),
         ([Pair("a", "b")], "run", "needs an id"),
         (three[:1] * 2, "run", "is also at"),
     ]:
@@ -131,5 +132,5 @@ def test_convert(run, save):
 
     sick = run("convert", save(printed), "--to", "sick", charset="ascii").stdout_bytes
     assert contents(read_pairs(save(sick))) == [(text, hypothesis, "entailment", None)]
-    assert run("convert", path, "--out", path).exit_code == 2
+    assert "one of the inputs" in run("convert", path, "--out", path, "--overwrite").stderr
     assert path.read_bytes() == sick

@@ -1,11 +1,15 @@
 """Files as people and spreadsheets save them give the clean file's pairs."""
 
 import gzip
+import json
 
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from treelstm_np.data.readers import ReadOptions, read_pairs
+from treelstm_np.data.readers import ReadOptions, parse_pairs, read_pairs
+from treelstm_np.data.readers.sentences import tidy
 from treelstm_np.errors import InputError
 
 CLEAN = (
@@ -73,9 +77,15 @@ def test_encoding_option(save):
         contents(path, encoding="hex")
 
 
-def test_two_encodings_in_one_file_are_refused(save):
-    with pytest.raises(InputError, match=":2: this line looks like UTF-8"):
-        contents(save("t,h\ncafé,b\n".encode() + "café,c\n".encode("cp1252")))
+@given(st.text(min_size=1).map(tidy).filter(bool))
+def test_utf_8_is_never_taken_for_another_encoding(text):
+    content = json.dumps({"t": text, "h": "b"}, ensure_ascii=False).encode()
+    assert parse_pairs(content, "pairs")[0].text == text
+
+
+def test_windows_1252_is_read_with_a_warning(save, notes):
+    contents(save("t,h\ncafé,c\n".encode("cp1252")))
+    assert "read as Windows-1252" in notes.text
 
 
 @pytest.mark.parametrize(
@@ -129,7 +139,7 @@ def test_workbook_with_a_title_and_several_sheets(tmp_path, notes):
     book.save(path)
     assert contents(path) == EXPECTED
     assert read_pairs(path)[0].place.endswith(":4")
-    assert "not read, for want of the header: sheet 'Sheet'" in notes.text
+    assert "not read, having no such header: sheet 'Sheet'" in notes.text
 
     book.copy_worksheet(sheet).title = "April"
     book.save(path)

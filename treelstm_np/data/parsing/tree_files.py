@@ -8,7 +8,7 @@ from itertools import accumulate
 from treelstm_np.data.parsing.brackets import read_brackets, unescape
 from treelstm_np.data.parsing.conllu import Sentence, read_conllu
 from treelstm_np.data.readers.sentences import quoted, tidy
-from treelstm_np.data.readers.textfiles import PathLike, decode_lines, first_line, read_bytes
+from treelstm_np.data.readers.textfiles import PathLike, first_line, stream_lines
 from treelstm_np.errors import InputError
 from treelstm_np.trees import Tree
 
@@ -32,7 +32,7 @@ def _word_ends(text: str) -> set[int]:
 
 def read_trees(path: PathLike) -> tuple[str, Iterator[Sentence]]:
     """The kind of tree that a CoNLL-U or bracketed file holds, and its sentences."""
-    first, lines = first_line(decode_lines(read_bytes(path), path), comment="#")
+    first, lines = first_line(stream_lines(path), comment="#")
     if not first:
         raise InputError(f"{path}:1: the file has no trees")
     if first.startswith("("):

@@ -1,47 +1,62 @@
-"""The many spellings of the labels."""
+"""Translate the labels that corpora use into entailment, neutral, contradiction and so on."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from treelstm_np.data.readers.tables import column_key, parse_number
+from treelstm_np.data.readers.columns import column_key
+from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.records import MISSING, parse_number
 from treelstm_np.errors import InputError
-from treelstm_np.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILMENT
+from treelstm_np.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILMENT, Pair
+
+log = logging.getLogger(__name__)
 
 _NO = "no"  # contradiction in a three-way file, and otherwise not_entailment
 _SPELLINGS = {
     spelling: label
     for label, spellings in {
-        ENTAILMENT: "entailment entails entailed entail yes y true",
-        NEUTRAL: "neutral unknown",
-        CONTRADICTION: "contradiction contradicts contradictory",
+        ENTAILMENT: "entailment entails entailed entail yes y true e",
+        NEUTRAL: "neutral unknown notmentioned",
+        CONTRADICTION: "contradiction contradicts contradictory c",
         NOT_ENTAILMENT: "notentailment nonentailment noentailment notentailed notentails",
         _NO: "no n false",
     }.items()
     for spelling in spellings.split()
 }
 _UNDECIDED = ("-", "-1", "hidden")  # SNLI's annotators disagreed, or the label is withheld
+_PLACEHOLDERS = (*_UNDECIDED, "unknown", "?", "unlabeled", "unlabelled")  # if there is no other
 
 
-def _key(spelling: str) -> str:
-    number = parse_number(spelling)
-    return f"{number:g}" if number is not None else column_key(spelling)
+def label_key(spelling: Any) -> str:
+    """Normalise a label, so that `1` equals `1.0`, and `Not entailment` equals `NOT_ENTAILMENT`."""
+    number = parse_number(str(spelling))
+    return f"{number:g}" if number is not None else column_key(str(spelling))
 
 
-def label_meanings(places: Mapping[str, str], mapping: Mapping[str, str]) -> dict[str, str | None]:
-    """What each spelling in one file means. `None` marks pairs that are to be skipped.
+def label_meanings(places: Mapping[str, str], mapping: Mapping[Any, str]) -> dict[str, str | None]:
+    """What each of one file's labels means.
 
-    `places` says where each spelling first occurs, and `mapping` is the user's own.
+    Args:
+        places: Each label as the file spells it, and where it first occurs.
+        mapping: The user's own meanings, which come first.
+
+    Returns:
+        The label for each spelling. `None` marks an undecided or withheld label.
+
+    Raises:
+        InputError: If a spelling is unknown or ambiguous.
     """
-    own = {}
-    for spelling, label in mapping.items():
-        if _key(label) not in _SPELLINGS:
-            raise InputError(
-                f"--labels: {label!r} is none of entailment, neutral, contradiction, not_entailment"
-            )
-        own[_key(str(spelling))] = _SPELLINGS[_key(label)]
+    own = _user_meanings(mapping)
+    keys = {label_key(spelling) for spelling in places}
+    known = _SPELLINGS | own
+    if keys & {"e", "c"}:  # ANLI's e, n and c, where n is not COLIEE's N for no
+        known = _SPELLINGS | {"n": NEUTRAL} | own
     meanings: dict[str, str | None] = {}
     for spelling, place in places.items():
-        key = _key(spelling)
-        meanings[spelling] = own.get(key) or _SPELLINGS.get(key)
+        key = label_key(spelling)
+        meanings[spelling] = known.get(key)
         if meanings[spelling] or key in _UNDECIDED:
             continue
         if parse_number(spelling) is not None:
@@ -63,3 +78,62 @@ def label_meanings(places: Mapping[str, str], mapping: Mapping[str, str]) -> dic
             )
         meanings[spelling] = CONTRADICTION if NEUTRAL in used else NOT_ENTAILMENT
     return meanings
+
+
+def _user_meanings(mapping: Mapping[Any, str]) -> dict[str, str]:
+    for label in mapping.values():
+        if label_key(label) not in _SPELLINGS:
+            raise InputError(
+                f"--labels: {label!r} is none of entailment, neutral, contradiction, not_entailment"
+            )
+    return {label_key(key): _SPELLINGS[label_key(label)] for key, label in mapping.items()}
+
+
+def translate_labels(pairs: Sequence[Pair], name: str, options: ReadOptions) -> list[Pair]:
+    """Give one file's pairs the standard labels, and drop those that are marked undecided.
+
+    A split whose labels are all placeholders is a blind test set, and becomes unlabelled.
+    """
+    own = _user_meanings(options.labels)
+    spellings: dict[str | None, set[str]] = {}  # by split
+    for pair in pairs:
+        spellings.setdefault(pair.split, set()).add(pair.label or "")
+    unlabelled = set()
+    for split, used in spellings.items():
+        missing = {s for s in used if s.lower() in MISSING and label_key(s) not in own}
+        keys = {label_key(spelling) for spelling in used - missing}
+        # A small split may well be all UNKNOWN, if the other splits use that for neutral.
+        elsewhere = {label_key(s) for other in spellings.values() if other != used for s in other}
+        blind = keys <= set(_PLACEHOLDERS) - own.keys() - (elsewhere & {"unknown"})
+        unlabelled |= {(split, spelling) for spelling in (used if blind else missing)}
+    places: dict[str, str] = {}
+    for pair in pairs:
+        if pair.label and (pair.split, pair.label) not in unlabelled:
+            places.setdefault(pair.label, pair.place)
+    try:
+        meanings = label_meanings(places, options.labels)
+    except InputError:
+        if not options.every_row:
+            raise
+        clear = {key: label for key, label in (_SPELLINGS | own).items() if label != _NO}
+        meanings = {spelling: clear.get(label_key(spelling)) for spelling in places}
+    kept = []
+    for pair in pairs:
+        labelled = pair.label and (pair.split, pair.label) not in unlabelled
+        label = meanings[pair.label] if pair.label and labelled else None
+        if label or not labelled or options.every_row:
+            kept.append(pair if label == pair.label else replace(pair, label=label))
+    if skipped := len(pairs) - len(kept):
+        marks = " or ".join(repr(spelling) for spelling, label in meanings.items() if not label)
+        log.info(f"{name}: skipped {skipped:,} of {len(pairs):,} pairs, labelled {marks}.")
+    return kept
+
+
+def require_labels(pairs: Sequence[Pair]) -> None:
+    """Raise `InputError` at the first pair that has no label."""
+    for pair in pairs:
+        if pair.label is None:
+            hint = ", nor has any other: the labels are withheld, or need --label-column"
+            raise InputError(
+                f"{pair.place}: the pair has no label" + hint * all(not p.label for p in pairs)
+            )

@@ -4,7 +4,6 @@ import gzip
 import io
 import logging
 import os
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,16 +13,16 @@ from typing import Any, TypeAlias
 
 import charset_normalizer
 
-from treelstm_np.errors import InputError
+from treelstm_np.data.readers.other_formats import refuse_other_format
+from treelstm_np.errors import InputError, for_caller
 
 log = logging.getLogger(__name__)
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_BYTES = 2**30  # twice SNLI's training file
-MAX_EXPANSION = 100  # real corpora shrink about tenfold
-# In order of trust. Left to choose among all encodings, the detector garbles short files.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+MAX_EXPANSION = 100  # real corpora compress about tenfold
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # UTF-16 and UTF-32 need a byte-order mark
 
 
 @contextmanager
@@ -41,7 +40,7 @@ def open_bytes(path: PathLike) -> Iterator[io.BufferedIOBase]:
 
 
 def check_size(name: PathLike, size: int, packed: int) -> None:
-    """Refuse content of `size` bytes, which came out of `packed` bytes, past either limit."""
+    """Refuse content of `size` bytes, decompressed from `packed` bytes, past either limit."""
     if size > MAX_BYTES:
         raise InputError(f"{name}: it holds more than the limit of {MAX_BYTES // 2**20:,} MB")
     if size > max(2**25, MAX_EXPANSION * packed):
@@ -51,7 +50,7 @@ def check_size(name: PathLike, size: int, packed: int) -> None:
 
 
 def read_bytes(path: PathLike) -> bytes:
-    """A whole file, unpacked."""
+    """A whole file, decompressed if it is gzipped."""
     content = io.BytesIO()
     with open_bytes(path) as file:
         check_size(path, size := Path(path).stat().st_size, size)
@@ -62,55 +61,37 @@ def read_bytes(path: PathLike) -> bytes:
     return content.getvalue()
 
 
-def _choose_encoding(content: bytes, name: PathLike) -> str:
-    matches = charset_normalizer.from_bytes(
-        content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
-    )
-    possible = {encoding for match in matches for encoding in match.could_be_from_charset}
-    encoding = next((encoding for encoding in ENCODINGS if encoding in possible), "utf_8")
-    if encoding == "cp1252":
-        # Any bytes pass for Windows-1252, even those of two files joined, one of them UTF-8.
-        if utf8 := re.search(rb"\xc3[\x80-\xbf]|\xe2\x80|\xef\xbb\xbf", content):
-            line = content.count(b"\n", 0, utf8.start()) + 1
-            raise InputError(
-                f"{name}:{line}: this line looks like UTF-8, but others are in another encoding. "
-                "Save the file as UTF-8, or give --encoding"
-            )
-        log.info(f"{name} is not UTF-8, so it is read as Windows-1252; --encoding names another.")
-    return encoding
+def find_encoding(content: bytes, name: PathLike) -> str:
+    """The first of `ENCODINGS` that decodes the whole content."""
+    # These arguments turn off the library's guess from the language, which garbles short files.
+    match = charset_normalizer.from_bytes(
+        content, 1, 1, threshold=10, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InputError(f"{name}: the text's encoding is unknown: use UTF-8, or give --encoding")
+    if match.encoding == "cp1252":
+        note = "is not UTF-8, so it is read as Windows-1252; --encoding names another."
+        log.warning(f"{name} {for_caller(note)}")
+    return str(match.encoding)
 
 
-def decode_lines(content: bytes, name: PathLike, encoding: str | None = None) -> Iterator[str]:
+def decode_lines(content: bytes, name: PathLike, encoding: str) -> Iterator[str]:
     """The lines of a file's content, one at a time and without their ends."""
-    encoding = encoding or ("utf_8" if content.isascii() else _choose_encoding(content, name))
-    empty = True
     try:
         for number, line in enumerate(io.TextIOWrapper(io.BytesIO(content), encoding), 1):
             if "\0" in line:
                 raise InputError(
                     f"{name}:{number}: a zero byte: this is not text, or needs --encoding utf-16-le"
                 )
-            line = line.rstrip("\n").lstrip("\ufeff")  # files that were joined have several marks
-            empty = empty and not line.strip()
-            yield line
+            yield line.rstrip("\n").lstrip("\ufeff")  # concatenated files keep their BOMs
     except LookupError:
         raise InputError(f"{encoding!r} is not the name of a text encoding") from None
     except UnicodeError:
+        line = content.decode(encoding, "replace").partition("\ufffd")[0]
+        number = line.count("\n") + 1
         raise InputError(
-            f"{name}:{_first_undecodable(content, encoding)}: this is not {encoding} text: "
-            "save it as UTF-8, or give --encoding"
+            f"{name}:{number}: this is not {encoding} text: save it as UTF-8, or give --encoding"
         ) from None
-    if empty:
-        raise InputError(f"{name}:1: the file is empty")
-
-
-def _first_undecodable(content: bytes, encoding: str) -> int:
-    """The line of the fault. A stream decodes ahead of its lines, so it cannot tell."""
-    try:
-        content.decode(encoding)
-    except UnicodeError as error:
-        return content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-    return 1
 
 
 def first_line(lines: Iterator[str], comment: str | None = None) -> tuple[str, Iterator[str]]:
@@ -123,6 +104,13 @@ def first_line(lines: Iterator[str], comment: str | None = None) -> tuple[str, I
     return "", iter(seen)
 
 
+def stream_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a text file, plain or gzipped, one at a time and without their ends."""
+    content = read_bytes(path)
+    refuse_other_format(content, path)
+    return decode_lines(content, path, encoding or find_encoding(content, path))
+
+
 def read_lines(path: PathLike, encoding: str | None = None) -> list[str]:
-    """The lines of a text file, plain or gzipped, without their ends. Line n is item n - 1."""
-    return list(decode_lines(read_bytes(path), path, encoding))
+    """As `stream_lines`, in a list. Line n is item n - 1."""
+    return list(stream_lines(path, encoding))

@@ -9,35 +9,31 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from treelstm_np.data.readers.textfiles import PathLike, check_size
+from treelstm_np.data.readers.textfiles import check_size
 from treelstm_np.errors import InputError
 
 MAX_CHARACTERS = 32_767  # Excel's limits
 MAX_ROWS = 1_048_576
 MAX_CELLS = 20_000_000
-# The format spells a control character as _x001B_, and so has to spell that underscore too.
+# xlsx escapes a control character as _x001B_, so text that looks like an escape is escaped too.
 _UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_SPELT = re.compile("_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_")
+_ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_")
 
 
-def is_workbook(content: bytes, name: PathLike) -> bool:
-    """Is this a zip file, as .xlsx is? The older .xls is refused."""
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{name}: an old .xls or a locked workbook: save it as plain .xlsx or CSV")
-    return content.startswith(b"PK\x03\x04")
+def is_workbook(content: bytes) -> bool:
+    """Is this a zip archive with a workbook inside? Zip files store their members' names as is."""
+    return content.startswith(b"PK\x03\x04") and bool(re.search(rb"xl/\w+\.xml", content))
 
 
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # of styles and the like, which we skip
+        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             yield
     except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl has no one error for a damaged file
-        raise InputError(
-            f"{name}: not a readable .xlsx workbook ({error}). If it is an archive, unpack it"
-        ) from None
+        raise InputError(f"{name}: not a readable .xlsx workbook ({error})") from None
 
 
 def read_sheets(
@@ -70,7 +66,7 @@ def read_sheets(
 def _text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return _SPELT.sub(lambda match: chr(int(match[1], 16)), str(value))
+    return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), str(value))
 
 
 def write_workbook(path: Path, rows: Iterable[Sequence[object]]) -> None:
@@ -78,12 +74,12 @@ def write_workbook(path: Path, rows: Iterable[Sequence[object]]) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
 
-    spelt = [[_spell(value) if isinstance(value, str) else value for value in row] for row in rows]
-    if len(spelt) > MAX_ROWS:
+    escaped = [[_escape(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    if len(escaped) > MAX_ROWS:
         raise InputError(f"a workbook holds {MAX_ROWS:,} rows at most: write .csv or .jsonl")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("pairs")
-    for row in spelt:
+    for row in escaped:
         cells = [WriteOnlyCell(sheet, value) for value in row]  # type: ignore[arg-type]
         for cell, value in zip(cells, row, strict=True):
             if isinstance(value, str):
@@ -92,10 +88,10 @@ def write_workbook(path: Path, rows: Iterable[Sequence[object]]) -> None:
     book.save(path)
 
 
-def _spell(text: str) -> str:
-    spelt = _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
-    if len(spelt) > MAX_CHARACTERS:
+def _escape(text: str) -> str:
+    escaped = _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+    if len(escaped) > MAX_CHARACTERS:
         raise InputError(
             f"a workbook's cell holds {MAX_CHARACTERS:,} characters: write .csv or .jsonl"
         )
-    return spelt
+    return escaped

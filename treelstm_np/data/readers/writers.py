@@ -1,7 +1,8 @@
-"""Write tables and COLIEE answers. A user's text stays text in each."""
+"""Write tables and COLIEE answers. Text is escaped so that no spreadsheet runs it."""
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -25,7 +26,7 @@ def table_suffix(path: PathLike) -> str:
 
 
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write strings, numbers and `None`, all or nothing. A .txt file is tab-separated."""
+    """Write strings, numbers and `None`, atomically. A .txt file is tab-separated."""
     suffix = table_suffix(path)
     with atomic(path) as scratch:
         if suffix == ".xlsx":
@@ -41,7 +42,7 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[o
 
 
 def write_json_lines(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """One object a line, in ASCII, which survives any console or pipe."""
+    """One object a line, in ASCII so that the console's encoding does not matter."""
     for row in rows:
         file.write(json.dumps(dict(zip(header, row, strict=True))) + "\n")
 
@@ -49,7 +50,7 @@ def write_json_lines(file: TextIO, header: Sequence[str], rows: Iterable[Sequenc
 def write_separated(
     file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]], separator: str
 ) -> None:
-    """CSV, or tab-separated text, which is left unquoted like a corpus's wherever it can be."""
+    """Write CSV or TSV. TSV is left unquoted, as corpora are, unless a cell needs quotes."""
     table = [[_guard(value) for value in row] for row in (header, *rows)]
     cells = [cell for row in table for cell in row if isinstance(cell, str)]
     if separator == "\t" and not any(
@@ -72,8 +73,10 @@ def _guard(value: object) -> object:
 
 def coliee_answers(pairs: Sequence[Pair], labels: Iterable[str], run_name: str) -> list[str]:
     """A line `id Y|N run-name` for each pair. Only entailment is Y."""
-    if run_name.split() != [run_name]:
-        raise InputError(f"a run name is one word, and {run_name!r} is not")
+    if not re.fullmatch(r"[A-Za-z0-9]{1,12}", run_name):
+        raise InputError(
+            f"a COLIEE run tag is 1 to 12 ASCII letters and digits, and {run_name!r} is not"
+        )
     places: dict[str, str] = {}
     for pair in pairs:
         if pair.id is None or pair.id.split() != [pair.id]:
@@ -102,13 +105,11 @@ def sick_table(pairs: Sequence[Pair]) -> tuple[list[str], list[list[object]]]:
     for n, pair in enumerate(pairs, 1):
         texts = (" ".join(text.split()) for text in (pair.id or str(n), pair.text, pair.hypothesis))
         rows.append([*texts, pair.relatedness, pair.label and pair.label.upper()])
-    if any(pair.split for pair in pairs):  # or test pairs would pass for training pairs
+    if any(pair.split for pair in pairs):  # otherwise test pairs would be read as training pairs
         header.append("SemEval_set")
         for row, pair in zip(rows, pairs, strict=True):
             row.append("TRIAL" if pair.split == "dev" else pair.split and pair.split.upper())
-    if any(
-        pair.relatedness_source for pair in pairs
-    ):  # or a model's scores would pass for people's
+    if any(pair.relatedness_source for pair in pairs):  # marks scores that a model gave
         header.append("relatedness_source")
         for row, pair in zip(rows, pairs, strict=True):
             row.append(pair.relatedness_source)

@@ -1,14 +1,15 @@
 """The XML of RTE-1 to 5 and of COLIEE. No DTD or entity is ever loaded or expanded."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 from xml.parsers.expat import ErrorString
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
-from treelstm_np.data.readers.records import Record
+from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.records import InputFile, Record
 from treelstm_np.data.readers.sentences import MAX_CHARACTERS, paragraphs
 from treelstm_np.errors import InputError
 
@@ -18,12 +19,13 @@ _YEAR = re.compile(r"(?<![A-Z\d])[HR]\d\d?(?![A-Z\d])")  # Heisei and Reiwa year
 
 
 class _Collector:
-    """Takes the parser's events, and keeps a record for each <pair>."""
+    """Takes the parser's events, and keeps the line and the fields of each <pair>."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, options: ReadOptions) -> None:
         self.name = name
+        self.label_is_named = "label" in options.columns
         self.parser = DefusedXMLParser(target=self)
-        self.records: list[Record] = []
+        self.pairs: list[tuple[int, dict[str, str]]] = []
         self.open: list[str] = []
         self.side: str | None = None  # the tag of the text that is being read
         self.pieces: list[str] = []
@@ -42,16 +44,21 @@ class _Collector:
         if tag == "pair":
             if "pair" in self.open:
                 raise self.refusal("a <pair> starts inside another")
-            given = {key.lower(): value.strip() for key, value in attributes.items()}
-            fields = {key: given[key] for key in given.keys() & {"id", "task", "relatedness"}}
-            for key in given.keys() & {"entailment", "value", "label"}:
-                if fields.setdefault("label", given[key]) != given[key]:
-                    raise self.refusal("the pair has two labels")
-            self.records.append(Record(self.line, fields))
+            fields = {key.lower(): value.strip() for key, value in attributes.items()}
+            for side in _SIDES.keys() | _SIDES.values():  # those names belong to the elements
+                fields.pop(side, None)
+            if not self.label_is_named:
+                labels = {
+                    fields.pop(key) for key in fields.keys() & {"entailment", "value", "label"}
+                }
+                if len(labels) > 1:
+                    raise self.refusal("the pair has two labels: choose one with --label-column")
+                fields["label"] = min(labels, default="")
+            self.pairs.append((self.line, fields))
         elif tag in _SIDES and self.side is None:
             if "pair" not in self.open:
                 raise self.refusal(f"<{tag}> stands outside any <pair>")
-            if _SIDES[tag] in self.records[-1].fields:
+            if _SIDES[tag] in self.pairs[-1][1]:
                 raise self.refusal(f"the pair has a second {_SIDES[tag]}")
             self.side, self.pieces = tag, []
         elif tag in ("br", "p"):
@@ -66,40 +73,39 @@ class _Collector:
         tag = self.open.pop()
         if tag != self.side or tag in self.open:
             return
-        fields, text = self.records[-1].fields, "".join(self.pieces)
+        fields, text = self.pairs[-1][1], "".join(self.pieces)
         fields[_SIDES[tag]] = text if len(text) > MAX_CHARACTERS else "\n".join(paragraphs(text))
         if tag == "t1":
             file = Path(self.name).name
             year = _YEAR.search(f"{fields.get('id', '')} {file}".upper())
             if year := year or re.search(r"(?<!\d)(19|20)\d\d(?!\d)", file):
-                fields["year"] = year[0]
+                fields.setdefault("year", year[0])
         self.side = None
 
 
-def declared_encoding(content: bytes) -> str | None:
-    """The encoding that XML declares, unless it is a Unicode or Western one.
-
-    Those are told from the bytes, because editors change them and leave the declaration.
-    """
-    declared = re.match(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""", content[:200])
-    if not declared or re.search(rb"(?i)utf|ascii|1252|8859-1$|latin-?1$", declared[1]):
-        return None
-    return declared[1].decode()
+def recognises(file: InputFile) -> bool:
+    """Does the text start with a tag?"""
+    return file.start.startswith("<")
 
 
-def xml_records(lines: Iterable[str], name: str) -> list[Record]:
-    """Every <pair> of a file."""
-    text = "\n".join(lines)
+def records(file: InputFile, options: ReadOptions) -> Iterator[Record]:
+    """One record for each <pair>. Its attributes are its other columns."""
+    text = "\n".join(file.lines())
     blank = text[: len(text) - len(text.lstrip())]
-    if text.startswith("<?xml", len(blank)):  # the declaration must come first; lines keep count
+    if text.startswith("<?xml", len(blank)):  # move blank lines behind it, to keep line numbers
         text = text.lstrip().replace("?>", "?>" + blank, 1)
-    collector = _Collector(name)
+    collector = _Collector(file.name, options)
     try:
         collector.parser.feed(text)
         collector.parser.close()
     except DefusedXmlException:
         raise collector.refusal("the XML declares entities, which are refused") from None
     except ParseError as error:
-        reason = ErrorString(error.code)
-        raise InputError(f"{name}:{error.position[0]}: the XML is broken: {reason}") from None
-    return collector.records
+        place, reason = f"{file.name}:{error.position[0]}", ErrorString(error.code)
+        raise InputError(f"{place}: the XML is broken: {reason}") from None
+    if not collector.pairs:
+        raise InputError(f"{file.name}:1: the XML has no <pair> with <t> and <h>, or <t1> and <t2>")
+    attributes = (name for _, fields in collector.pairs for name in fields)
+    names = tuple(dict.fromkeys(("text", "hypothesis", *attributes)))
+    for line, fields in collector.pairs:
+        yield Record(f"{file.name}:{line}", names, [fields.get(name) for name in names])

@@ -1,0 +1,88 @@
+"""Find the fields of a pair among a table's columns, a JSON object's keys or XML attributes."""
+
+import re
+from collections.abc import Sequence
+
+from treelstm_np.data.readers.options import COLUMNS, ReadOptions
+from treelstm_np.errors import InputError
+
+WANTED = (
+    "a text and a hypothesis column (such as premise and hypothesis, or sentence1 and "
+    "sentence2). For other names, give --text-column and --hypothesis-column"
+)
+# Each field's usual names, as `column_key` spells them. The first group with a match wins.
+_NAMES = {
+    "text": "premise sentence1 sentencea text1 texta sent1 s1 t1 premises | text | t | context",
+    "hypothesis": "hypothesis sentence2 sentenceb text2 textb sent2 s2 t2 hypotheses | hyp | h",
+    "label": "goldlabel | label entailmentjudgment entailmentjudgement entailmentlabel "
+    "| entailment labels | gold judgment judgement class relation",
+    "relatedness": "relatednessscore relatedness",
+    "relatedness_source": "relatednesssource",
+    "id": "pairid | id | idx index uid",
+    "task": "task | genre",
+    "year": "year",
+    "split": "semevalset | split",
+    "text_brackets": "sentence1parse | sentence1binaryparse",
+    "hypothesis_brackets": "sentence2parse | sentence2binaryparse",
+}
+
+
+def column_key(name: str) -> str:
+    """Normalise a name, so that `Sentence 1`, `sentence_1` and `SENTENCE1` are equal."""
+    return re.sub(r"[\W_]", "", name).casefold() or name.strip()
+
+
+def column_number(name: str) -> int | None:
+    """The number in an option such as `--text-column 2`, or `None` for a name."""
+    return int(name) if re.fullmatch(r"[0-9]{1,6}", name) else None
+
+
+def column_matches(header: Sequence[str], options: ReadOptions) -> dict[str, list[int]]:
+    """For each field, the positions of the columns that could be it."""
+    keys = [column_key(name) for name in header]
+    found: dict[str, list[int]] = {}
+    for field, name in options.columns.items():
+        if header.count(name) == 1:  # the exact name decides between `Label` and `label`
+            found[field] = [header.index(name)]
+        elif columns := [n for n, key in enumerate(keys) if key == column_key(name)]:
+            found[field] = columns
+        elif 1 <= (number := column_number(name) or 0) <= len(header):
+            found[field] = [number - 1]
+    taken = {n for columns in found.values() for n in columns}
+    for field, names in _NAMES.items():
+        for group in map(str.split, names.split("|")):
+            if columns := [n for n, key in enumerate(keys) if key in group and n not in taken]:
+                found.setdefault(field, columns)
+                break
+    return found
+
+
+def names_a_pair(header: Sequence[str], options: ReadOptions) -> bool:
+    """Is this row the header of a table of pairs?"""
+    return {"text", "hypothesis"} <= column_matches(header, options).keys()
+
+
+def find_columns(header: Sequence[str], options: ReadOptions, place: str) -> dict[str, int]:
+    """Each field's position in `header`.
+
+    Raises:
+        InputError: If the text, the hypothesis or a column named in `options` is missing, or if
+            two columns fit a field equally well.
+    """
+    found = column_matches(header, options)
+    listed = ", ".join(name[:40] for name in header[:30] if name)
+    fields_at: dict[int, str] = {}
+    for field, name in options.columns.items():
+        n = found[field][0] if field in found else None
+        if n is None or not (column_key(header[n]) == column_key(name) or name == str(n + 1)):
+            count = f" (numbers run from 1 to {len(header)})" * (column_number(name) is not None)
+            raise InputError(f"{place}: there is no column {name!r} among {listed}{count}")
+        if (other := fields_at.setdefault(n, field)) != field and "id" not in (other, field):
+            raise InputError(f"{place}: column {name!r} cannot be both the {other} and the {field}")
+    if not {"text", "hypothesis"} <= found.keys():
+        raise InputError(f"{place}: the columns ({listed}) do not include {WANTED}")
+    for field in COLUMNS:
+        if len(found.get(field, ())) > 1:
+            both = " and ".join(repr(header[n]) for n in found[field])
+            raise InputError(f"{place}: {both} could each be the {field}: give --{field}-column")
+    return {field: columns[0] for field, columns in found.items()}
