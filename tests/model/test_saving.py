@@ -13,6 +13,8 @@ from safetensors.numpy import save_file
 
 from tests.training.test_learning import weights
 from treelstm_np import InputError, MissingResourceError, load, storage, train
+from treelstm_np.model.outputs import claim_next_free
+from treelstm_np.model.run import Out
 from treelstm_np.training import checkpoint, loop
 
 STORED = Path(__file__).with_name("stored")
@@ -20,6 +22,7 @@ VARIANTS = {
     "aligned": {"projection": 3, "slots": 16},
     "paper-2": {"preset": "paper-2", "hidden": (4, 3)},
     "tuned vectors": {"preset": "paper-1", "tune_vectors": True},
+    "tuned ensemble": {"projection": 3, "tune_vectors": True, "members": 2},
     "nary": {"preset": "paper-1", "cell": "nary", "trees": "constituency"},
 }
 
@@ -145,3 +148,70 @@ def test_a_model_of_format_1_still_gives_its_answers(name):
         assert model.predict(text, hypothesis).probabilities == pytest.approx(
             probabilities, abs=1e-4
         )
+
+
+def interrupt_second_epoch(monkeypatch):
+    train_epoch, calls = loop.train_epoch, []
+
+    def interrupted(*arguments):
+        calls.append(None)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return train_epoch(*arguments)
+
+    monkeypatch.setattr(loop, "train_epoch", interrupted)
+
+
+def test_a_users_picture_is_neither_replaced_nor_claimed(quick, monkeypatch, tmp_path):
+    path, picture = tmp_path / "results", tmp_path / "results.png"
+    picture.write_text("mine")
+    for resume in (False, True):
+        with pytest.raises(InputError, match=r"results\.png"):
+            quick(out=path, resume=resume)
+    picture.unlink()
+    quick(out=path, preset="paper-1")
+    picture.unlink()
+    assert quick(out=path, preset="paper-1", resume=True).report["curve"] == str(picture)
+    assert picture.read_bytes().startswith(b"\x89PNG")
+    picture.write_text("mine")
+    assert quick(out=path, preset="paper-1", resume=True).report["curve"] is None
+    assert picture.read_text() == "mine"
+
+
+def test_resuming_refuses_other_arithmetic_only_where_it_matters(quick, monkeypatch, tmp_path):
+    interrupt_second_epoch(monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        quick(out=tmp_path / "one", members=1)
+    for name, value in (("threads", 2), ("backend", "numpy")):
+        with pytest.raises(InputError, match=f"different {name}"):
+            quick(out=tmp_path / "one", members=1, resume=True, **{name: value})
+    interrupt_second_epoch(monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        quick(out=tmp_path / "three", members=3, threads=3)
+    resumed = quick(out=tmp_path / "three", members=3, resume=True, threads=2)
+    assert_array_equal(weights(resumed), weights(quick(members=3)))
+
+
+def test_resuming_with_no_out_finds_its_own_run(quick, monkeypatch, tmp_path):
+    def run(**changes):
+        return quick(preset="paper-1", out=Out.NEXT_FREE, **changes).report["model"]
+
+    monkeypatch.chdir(tmp_path)
+    assert run(seed=1) == "model.safetensors"
+    assert run(seed=2, resume=True) == "model-2.safetensors"  # stopped before its first checkpoint
+    for seed in (3, 4):
+        interrupt_second_epoch(monkeypatch)
+        with pytest.raises(KeyboardInterrupt):
+            run(seed=seed)
+    Path("model.safetensors").unlink()
+    with pytest.raises(InputError, match="different seed"):
+        run(seed=5, resume=True)
+    assert run(seed=3, resume=True) == "model-3.safetensors"
+    assert run(seed=2, resume=True) == "model-2.safetensors"
+
+
+def test_two_runs_at_once_take_two_names(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    Path("model-2.safetensors.png").write_text("mine")
+    with claim_next_free() as first, claim_next_free() as second:
+        assert (first.model.name, second.model.name) == ("model.safetensors", "model-3.safetensors")

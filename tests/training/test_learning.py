@@ -12,7 +12,7 @@ from treelstm_np.settings import settings_for
 from treelstm_np.training import loop
 from treelstm_np.training.fit import DivergedError
 from treelstm_np.training.folds import assign_folds
-from treelstm_np.training.predictions import calibrate
+from treelstm_np.training.predictions import calibrate, for_ensemble
 
 
 def weights(model):
@@ -133,3 +133,48 @@ def test_trees_with_no_lemmas_or_tags_train_the_default(parsed):
 def test_bad_settings_are_named(quick, changes, message):
     with pytest.raises(InputError, match=message):
         quick(**changes)
+
+
+def test_an_ensembles_weights_do_not_depend_on_the_threads(quick):
+    one, three = (quick({"dev": []}, members=4, threads=threads) for threads in (1, 3))
+    assert_array_equal(weights(one), weights(three))
+    assert_array_equal(one.readout.W, three.readout.W)
+
+
+def test_calibration_out_of_fold_suits_the_ensembles_mean():
+    rng = np.random.default_rng(0)
+    true = 0.6 * rng.normal(size=(20_000, 3))
+    y = (true + rng.gumbel(size=true.shape)).argmax(axis=1)
+    members = true + 0.6 * rng.normal(size=(10, *true.shape))
+    settings, mean = settings_for("paper-1"), members.mean(axis=0)
+    single, wanted = (calibrate(settings, outputs, y, 3) for outputs in (members[0], mean))
+    assert single.W[0, 0] < 0.6 * wanted.W[0, 0]
+    assert_allclose(for_ensemble(single, members, mean).W, wanted.W, rtol=0.12)
+
+
+def test_validation_baselines_are_scored_on_pairs_that_they_did_not_learn():
+    labels = np.random.default_rng(0).choice(["entailment", "neutral"], 200)
+    words = [" ".join(f"w{n}x{k}" for k in range(5)) for n in range(200)]  # easy to memorise
+    pairs = [(f"text {n}", words[n], str(label)) for n, label in enumerate(labels)]
+    tiny = {"preset": "paper-1", "hidden": 2, "epochs": 1, "trees": "chain", "vectors": "random:4"}
+    report = train(pairs, members=4, folds=4, **tiny).report
+    assert (report["validation_folds"], report["validation"]["pairs"]) == (4, 200)
+    assert report["baselines"]["hypothesis_only"] < 0.65
+
+
+def test_every_member_tunes_its_vectors_and_prediction_agrees_with_training(quick, corpus):
+    model = quick(tune_vectors=True, projection=3, members=2, vector_rate=2.0)
+    tables = [model.lexicon.table, *model.tuned]
+    assert len({table.tobytes() for table in tables}) == 3
+    scores = model.evaluate(dataclasses.replace(p, split=None) for p in corpus.dev)
+    wanted = model.report["validation"]["calibration_error"]
+    assert scores["calibration_error"] == pytest.approx(wanted, abs=1e-6)
+
+
+def test_seeds_give_the_mean_and_spread_of_separate_runs(quick):
+    model = quick(preset="paper-1", seed=4, seeds=3)
+    apart = [quick(preset="paper-1", seed=seed) for seed in (4, 5, 6)]
+    values = [each.report["test"]["accuracy"] for each in apart]
+    figure = {"mean": np.mean(values), "sd": np.std(values, ddof=1), "values": values}
+    assert model.report["seeds"]["test"]["accuracy"] == figure
+    assert_array_equal(weights(model), weights(apart[0]))

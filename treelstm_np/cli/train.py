@@ -41,7 +41,7 @@ class WithSettings(click.Command):
 )
 @click.option("--resume", is_flag=True, help="Carry on an interrupted run of the same command.")
 @click.option("--overwrite", is_flag=True, help="Replace the model at --out, and its picture.")
-@click.option("--init", metavar="MODEL", help="Fine-tune this model, in place of random weights.")
+@click.option("--init", metavar="MODEL", help="Fine-tune: start from this model's weights.")
 @click.option(
     "--seeds",
     default=1,

@@ -8,7 +8,6 @@ import numpy as np
 
 from treelstm_np import threads
 from treelstm_np.arrays import Array, Indices
-from treelstm_np.cascade.stages import check_scores, learn_cascade
 from treelstm_np.data.labels import training_labels
 from treelstm_np.data.parsing.parsers import GRAMMAR, TreeSource
 from treelstm_np.data.vectors import VectorSource
@@ -89,14 +88,12 @@ def fit(
     pairs = [*train, *dev, *(pair for _, pair in augmented)]
     targets = targets_of(labels, pairs)
     splits = split(settings, train, dev)
-    if settings.cascade:
-        check_scores(targets.scores, splits)
+    steps.check(targets.scores, splits)
 
     rngs = (np.random.default_rng([settings.seed, m]) for m in range(settings.members))
     networks = [build_network(settings, vectors.dim, len(labels), rng, backend) for rng in rngs]
-    for m, network in enumerate(networks):
-        if init:
-            transfer.transfer_weights(init, m, network, transfer.output_names(settings, labels))
+    if init:
+        transfer.transfer_weights(init, networks, settings, labels)
     lexicon, tuned = embeddings(settings, pairs, vectors, init)
     examples = prepare(networks, [pair.trees for pair in pairs], lexicon, tuned)
     members = []
@@ -125,9 +122,9 @@ def fit(
         seen = splits[0][0]
         seen_answers = readout.answer(settings, labels, mean_outputs(members[:1], seen))
     cascade = None
-    if settings.cascade:
+    if steps.first_stage:
         trees = [pair.trees for pair in (*train, *dev)]
-        cascade, stages = learn_cascade(
+        cascade, stages = steps.first_stage(
             settings, trees, lexicon.embed, targets, splits, answers.probabilities
         )
         answers = Predictions(labels, stages.probabilities, stages.revised)

@@ -1,6 +1,7 @@
 """Fine-tuning: start a run from a trained model's settings, weights and word vectors."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -13,12 +14,10 @@ from treelstm_np.errors import InputError
 from treelstm_np.networks.interface import Network
 from treelstm_np.networks.objective import STEPS
 from treelstm_np.pairs import NOT_ENTAILMENT
+from treelstm_np.presets import steps_for
 from treelstm_np.settings import PRESETS, Settings
 from treelstm_np.training.fitted import Fitted
 from treelstm_np.training.lexicon import Lexicon
-
-# The arrays that have one slice for each output, and the axis. A network can declare its own.
-OUTPUT_AXES = {"head.Wp": 0, "head.bp": 0}
 
 
 def inherit_settings(initial: Settings, preset: str | None, changes: dict[str, Any]) -> Settings:
@@ -48,28 +47,31 @@ def output_names(settings: Settings, labels: Sequence[str]) -> list[str]:
     return [*(labels if settings.entailment_weight else ()), *scores]
 
 
-def transfer_weights(initial: Fitted, m: int, network: Network, outputs: Sequence[str]) -> None:
-    """Give member m's `network`, whose outputs have these names, the initial model's weights.
+def transfer_weights(
+    initial: Fitted, networks: Sequence[Network], settings: Settings, labels: Sequence[str]
+) -> None:
+    """Give fresh networks, built for these settings and labels, the initial model's weights.
 
     A larger ensemble reuses the initial members in turn. An output that the initial model lacks
     keeps its random weights.
     """
     old_outputs = output_names(initial.settings, initial.labels)
-    old_weights = initial.networks[m % len(initial.networks)].parameters.named()
-    axes = getattr(network, "OUTPUT_AXES", OUTPUT_AXES)
-    for name, new in network.parameters.named().items():
-        old = old_weights.get(name, np.empty(0))
-        if name in axes and old.ndim == new.ndim:
-            old, new = np.moveaxis(old, axes[name], 0), np.moveaxis(new, axes[name], 0)
-            if old.shape[1:] == new.shape[1:]:
+    outputs = output_names(settings, labels)
+    # An axis runs over the outputs if it is longer in a network that has one output more.
+    D, rng = initial.lexicon.table.shape[1], np.random.default_rng(0)
+    wider = steps_for(settings).network(settings, D, len(outputs) + 1, rng, "numpy")
+    for network, source in zip(networks, itertools.cycle(initial.networks)):
+        old_weights, wider_weights = source.parameters.named(), wider.parameters.named()
+        for name, new in network.parameters.named().items():
+            old = old_weights.get(name, np.empty(0))
+            is_output = np.not_equal(new.shape, wider_weights[name].shape)
+            if old.shape != tuple(np.where(is_output, len(old_outputs), new.shape)):
+                raise InputError(f"the initial model's {name} cannot fit these settings")
+            if is_output.any():
+                old, new = (np.moveaxis(w, int(is_output.argmax()), 0) for w in (old, new))
                 _transfer_outputs(dict(zip(old_outputs, old, strict=True)), new, outputs)
-                continue
-        if old.shape != new.shape:
-            raise InputError(
-                f"the initial model cannot fit these settings: its {name} has the shape "
-                f"{old.shape}, not {new.shape}"
-            )
-        new[...] = old
+            else:
+                new[...] = old
 
 
 def _transfer_outputs(old: dict[str, Array], new: Array, outputs: Sequence[str]) -> None:
