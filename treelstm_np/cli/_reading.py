@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from treelstm_np.cli._options import Command, group
-from treelstm_np.data.readers.options import COLUMNS, ReadOptions
-from treelstm_np.pairs import SPLITS
+
+_COLUMNS = ("text", "hypothesis", "label", "relatedness", "id", "split")
 
 
 def _mapping(_: click.Context, __: click.Parameter, given: str | None) -> dict[str, str]:
@@ -36,11 +36,11 @@ _options = group(
                 ": its name, or its number from 1 if there is no header." if name == "text" else "."
             ),
         )
-        for name in COLUMNS
+        for name in _COLUMNS
     ),
     click.option(
         "--split",
-        type=click.Choice([*SPLITS, "all"]),
+        type=click.Choice(["train", "dev", "test", "all"]),
         help="Read only this split. `all` takes every pair, test pairs too, even for training.",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
@@ -54,7 +54,9 @@ def reading_options(command: Command) -> Command:
     @_options
     @functools.wraps(command)
     def with_reading(**given: Any) -> Any:
-        names = ("labels", "split", "sheet", "encoding", *(f"{name}_column" for name in COLUMNS))
+        from treelstm_np.data.readers.options import ReadOptions
+
+        names = ("labels", "split", "sheet", "encoding", *(f"{name}_column" for name in _COLUMNS))
         reading = ReadOptions(**{name: given.pop(name) for name in names})
         return command(reading=reading, **given)
 

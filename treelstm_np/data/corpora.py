@@ -117,7 +117,7 @@ def load_splits(
         name, synthetic = data.name, data.synthetic
         parts = {split: [Part(name, getattr(data, split))] for split in SPLITS}
     else:
-        data = "synthetic" if isinstance(data, tuple) and not data else _reusable(data)
+        data = "synthetic" if isinstance(data, tuple | list) and not data else _reusable(data)
         name, synthetic = _name(data), {*map(corpus_name, _sources(data) or [""])} == {"synthetic"}
         needed = ["train", *(s for s in given if given[s] is None and (with_test or s == "dev"))]
         parts = _divided(data, options, needed)

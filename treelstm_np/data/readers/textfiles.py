@@ -11,8 +11,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import charset_normalizer
-
 from treelstm_np.data.readers.other_formats import refuse_other_format
 from treelstm_np.errors import InputError, for_caller
 
@@ -63,6 +61,8 @@ def read_bytes(path: PathLike) -> bytes:
 
 def find_encoding(content: bytes, name: PathLike) -> str:
     """The first of `ENCODINGS` that decodes the whole content."""
+    import charset_normalizer
+
     # These arguments turn off the library's guess from the language, which garbles short files.
     match = charset_normalizer.from_bytes(
         content, 1, 1, threshold=10, cp_isolation=ENCODINGS, preemptive_behaviour=False
