@@ -1,9 +1,9 @@
 """A Child-Sum Tree-LSTM for textual entailment, with every gradient written by hand.
 
 >>> import treelstm_np
->>> model = treelstm_np.train()  # the built-in synthetic corpus
->>> model.predict("A dog chases a cat", "A cat is chased by a dog").label
-'entailment'
+>>> model = treelstm_np.train(epochs=3, members=1)  # the built-in synthetic corpus
+>>> model.predict("A dog runs", "A dog does not run").label
+'contradiction'
 """
 
 from importlib import import_module
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from treelstm_np.trees import Forest as Forest
     from treelstm_np.trees import Tree as Tree
 
-# Each name loads on first use, so that importing the package is instant.
+# Each name is imported on first use, so that importing the package is fast.
 _HOMES = {
     "Forest": "trees",
     "InputError": "errors",

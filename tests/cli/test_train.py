@@ -8,6 +8,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from treelstm_np import InputError, load, train
 from treelstm_np.cli import main
 from treelstm_np.data import synthetic
 
@@ -52,11 +53,56 @@ def test_train_then_evaluate_then_predict(cli, folder):
         assert message in cli("predict", model, "--file", "pairs.jsonl", "--out", out, fails=True)
 
 
-def test_answers_keep_their_numbers_when_a_pair_is_skipped(cli, folder):
+def test_every_row_is_answered_whatever_its_label(cli, folder):
     cli("train", "pairs.jsonl", *CHAINS)
     (folder / "some.csv").write_text("t,h,label\na,b,yes\nc,d,-\ne,f,no\n")
-    answers = cli("predict", "model.safetensors", "--file", "some.csv", "--json")
-    assert [answer["id"] for answer in answers] == ["1", "3"]
+    assert len(load("model.safetensors").predict_many("some.csv")) == 3
+
+
+def write_pairs(path, pairs, **columns):
+    rows = ({"text": p.text, "hypothesis": p.hypothesis, "label": p.label} for p in pairs)
+    path.write_text("\n".join(json.dumps(row | columns) for row in rows))
+
+
+def test_each_test_set_is_reported_apart(cli, folder):
+    pairs = synthetic.splits()[2]
+    write_pairs(folder / "news.jsonl", pairs[:7], split="test")
+    write_pairs(folder / "laws.jsonl", pairs[7:12], split="test")
+    command = ("train", "pairs.jsonl", "news.jsonl", "laws.jsonl", *CHAINS, "--seeds", 2)
+    report = cli(*command, "--json")
+    sizes = {name: scores["pairs"] for name, scores in report["test_sets"].items()}
+    assert sizes == {"news.jsonl": 7, "laws.jsonl": 5}
+    assert report["seeds"]["test_sets"].keys() == sizes.keys()
+    text = cli(*command)
+    assert "on 7 pairs" in text
+    assert "on 12 pairs" not in text
+    assert "test, laws.jsonl accuracy" in text
+
+
+def test_a_log_gets_no_progress_bar_and_the_report_names_out_of_fold_figures(invoke):
+    result = invoke("train", "pairs.jsonl", *CHAINS, "--set", "members=2", status=0)
+    assert "\r" not in result.stderr
+    assert "Network 2/2" in result.stderr
+    assert "out-of-fold" in result.stdout
+    assert "hypothesis only" in result.stdout
+    assert invoke("train", "pairs.jsonl", *CHAINS, "--quiet", status=0).stderr == ""
+
+
+def test_python_takes_tables_and_their_labels():
+    pandas = pytest.importorskip("pandas")
+    pairs, meaning = synthetic.splits()[0][:30], ["entailment", "neutral", "contradiction"]
+    table = pandas.DataFrame(
+        {"premise": p.text, "hypothesis": p.hypothesis, "label": meaning.index(p.label)}
+        | {"task": "QA", "split": "test" if n < 6 else "train"}
+        for n, p in enumerate(pairs)
+    )
+    with pytest.raises(InputError, match=r"labels=\{"):
+        train(table)
+    labels, tiny = dict(enumerate(meaning)), {"hidden": 2, "epochs": 1, "vectors": "random"}
+    model = train(table, labels=labels, preset="paper-1", trees="chain", **tiny)
+    assert model.report["test"]["pairs"] == 6
+    assert model.evaluate(table, labels=labels, by="task")["by"]["task"]["QA"]["pairs"] == 6
+    assert len(model.predict_many(table)) == 30
 
 
 @pytest.mark.parametrize(
@@ -103,6 +149,10 @@ def test_the_built_in_corpus_is_called_synthetic_and_parses_its_own_sentences(cl
         (("train", "--settings", "pairs.jsonl"), "not a JSON file"),
         (("train", "--out", "."), "is a folder"),
         (("train", "--out", "pairs.jsonl"), "exists already"),
+        (("train", "pairs.jsonl", "--out", "pairs.jsonl"), "one of the inputs"),
+        (("train", ".", "--out", "pairs.jsonl", "--overwrite"), "one of the inputs"),
+        (("train", "--seeds", 0), "from 1 to"),
+        (("train", "--cell", "absent.py"), "no such file"),
         (("evaluate", "pairs.jsonl", "pairs.jsonl"), "not a treelstm-np model"),
         (("predict", "absent", "a", "b"), "no model file"),
     ],

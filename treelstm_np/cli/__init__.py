@@ -19,7 +19,7 @@ from treelstm_np.errors import TreeLSTMError, on_command_line
 class Commands(click.Group):
     """Each module of this package is the command of that name, unless it starts with `_`."""
 
-    def main(self, *args: Any, **options: Any) -> Any:  # type: ignore[override]
+    def main(self, *args: Any, **options: Any) -> Any:
         # On Windows click would expand wildcards, `~` and `%NAME%` in every argument, sentences
         # included. The readers expand wildcards themselves, in data paths only.
         options["windows_expand_args"] = False

@@ -13,7 +13,7 @@ def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
 
 
 def printable(text: str) -> str:
-    """A user's text on one line, with nothing in it that a terminal would obey."""
+    """A user's text on one line, with spaces for unprintable characters."""
     return "".join(char if char.isprintable() else " " for char in text)
 
 
@@ -30,7 +30,7 @@ def _interval(scores: dict[str, Any]) -> str:
 
 
 def details(scores: dict[str, Any]) -> Iterator[str]:
-    """All of an evaluation but its accuracy."""
+    """Every part of an evaluation except its accuracy."""
     yield f"Calibration error: {scores['calibration_error']:.3f}"
     if "mse" in scores:
         figures = {"Pearson": "pearson", "Spearman": "spearman", "MSE": "mse"}
@@ -42,7 +42,7 @@ def details(scores: dict[str, Any]) -> Iterator[str]:
     yield ""
     yield from table(
         [
-            ["right \\ answered", *confusion],
+            ["gold \\ answered", *confusion],
             *([gold, *row.values()] for gold, row in confusion.items()),
         ]
     )

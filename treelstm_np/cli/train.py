@@ -59,8 +59,6 @@ class WithSettings(click.Command):
 @reading_options
 @json_option
 def command(
-    dev_years: str,
-    test_years: str,
     out: Path | None,
     changes: dict[str, Any],
     as_json: bool,
@@ -74,14 +72,7 @@ def command(
     from treelstm_np.model.run import Out, train
 
     try:
-        model = train(
-            dev_years=dev_years.replace(",", " ").split(),
-            test_years=test_years.replace(",", " ").split(),
-            out=out or Out.NEXT_FREE,
-            progress=sys.stderr.isatty(),
-            **options,
-            **changes,
-        )
+        model = train(out=out or Out.NEXT_FREE, progress=sys.stderr.isatty(), **options, **changes)
     except KeyboardInterrupt:
         instead = " in place of --overwrite" * options["overwrite"]
         click.echo(f"\nStopped. To carry on, repeat the command with --resume{instead}.", err=True)

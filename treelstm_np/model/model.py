@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +12,9 @@ from treelstm_np import storage
 from treelstm_np.arrays import Array
 from treelstm_np.cascade.stages import Cascade
 from treelstm_np.cells import CUSTOM, cell_spec
+from treelstm_np.data.corpora import load_rows, load_test_pairs
 from treelstm_np.data.labels import check_scorable
+from treelstm_np.data.memory import Data, Source, as_pair
 from treelstm_np.data.parsing.parsers import TreeSource
 from treelstm_np.data.readers import ReadOptions
 from treelstm_np.files import check_output
@@ -24,7 +26,6 @@ from treelstm_np.training import evaluation
 from treelstm_np.training.baselines import Baselines
 from treelstm_np.training.epoch import PREDICTION_BATCH
 from treelstm_np.training.fitted import Fitted
-from treelstm_np.training.inputs import Data, Source, as_pair, as_pairs
 from treelstm_np.training.lexicon import Lexicon
 from treelstm_np.training.predictions import Prediction, Predictions, Readout
 from treelstm_np.trees import NO_WORD, Tree
@@ -104,6 +105,7 @@ class Model(Fitted):
         self,
         data: Data,
         *,
+        labels: Mapping[Any, str] | None = None,
         parses: Source | None = None,
         parser: str | None = None,
         reading: ReadOptions | None = None,
@@ -113,6 +115,7 @@ class Model(Fitted):
         Args:
             data: A corpus name, file, folder, DataFrame or `Dataset`, or a list of dicts, `Pair`
                 records or `(text, hypothesis)` tuples. Every row is answered, whatever its label.
+            labels: As for `evaluate`. Prediction does not use the labels.
             parses: A CoNLL-U or bracketed file to take the trees from.
             parser: A spaCy pipeline to parse with.
             reading: Column names, sheet, encoding and split, for data that needs them.
@@ -124,7 +127,7 @@ class Model(Fitted):
             InputError: If the data cannot be read or parsed.
             MissingResourceError: If the parser, WordNet or the vector source is not there.
         """
-        return self._parse_and_answer(as_pairs(data, reading), parses, parser)
+        return self._parse_and_answer(load_rows(data, reading, labels=labels), parses, parser)
 
     def _parse_and_answer(
         self, pairs: Sequence[Pair], parses: Source | None, parser: str | None
@@ -140,6 +143,7 @@ class Model(Fitted):
         *,
         by: str | Sequence[str] = (),
         mistakes: int = 0,
+        labels: Mapping[Any, str] | None = None,
         parses: Source | None = None,
         parser: str | None = None,
         reading: ReadOptions | None = None,
@@ -163,7 +167,7 @@ class Model(Fitted):
             InputError: If the data cannot be read, or has labels that the model cannot give.
             MissingResourceError: If the parser, WordNet or the vector source is not there.
         """
-        pairs = as_pairs(data, reading, need_labels=True)
+        pairs = load_test_pairs(data, reading, labels=labels)
         check_scorable(self.labels, pairs)  # before the parser's slow work
         by = [by] if isinstance(by, str) else by
         for name in by:

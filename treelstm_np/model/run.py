@@ -7,7 +7,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,8 +15,9 @@ from typing import Any
 
 from treelstm_np import threads as thread_control
 from treelstm_np.cells import CUSTOM, get_cell
-from treelstm_np.data.corpora import Splits, load_splits
+from treelstm_np.data.corpora import Splits, input_files, load_splits
 from treelstm_np.data.labels import check_scorable, training_labels
+from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.parsing.parsers import GIVEN, GRAMMAR, TOKENISER, TreeSource, choose_source
 from treelstm_np.data.readers import ReadOptions
 from treelstm_np.data.vectors import VectorSource, default_vectors, open_vectors, reopen
@@ -31,7 +32,6 @@ from treelstm_np.training.baselines import Baselines
 from treelstm_np.training.checkpoint import Checkpoint, check_same_run, difference
 from treelstm_np.training.fit import DivergedError, fit
 from treelstm_np.training.fitted import Fitted
-from treelstm_np.training.inputs import Data, Source, as_pairs
 from treelstm_np.training.seeds import check_seeds, spread
 from treelstm_np.training.transfer import inherit_settings
 
@@ -57,8 +57,8 @@ def train(
     init: Source | Model | None = None,
     seeds: int = 1,
     labels: Mapping[Any, str] | None = None,
-    dev_years: Sequence[str] = (),
-    test_years: Sequence[str] = (),
+    dev_years: str | Sequence[str] = (),
+    test_years: str | Sequence[str] = (),
     parses: Source | None = None,
     parser: str | None = None,
     vectors: Source | None = None,
@@ -129,8 +129,9 @@ def train(
     backend = "numpy" if settings.cell.startswith(CUSTOM) else backend
     get_cell(settings.cell, backend)  # a missing kernel should show before the parser's slow work
     threads = thread_control.default() if threads is None else threads
-    inputs = [data, dev, test, parses, vectors, init, getattr(cell, "__file__", cell)]
-    inputs.append(initial and initial.lexicon.record["name"])
+    data, dev, test = map(_reusable, (data, dev, test))
+    inputs = [*map(input_files, (data, dev, test)), parses, vectors, init]
+    inputs += [getattr(cell, "__file__", cell), initial and initial.lexicon.record["name"]]
     claim_path = partial(claim, resume=resume, overwrite=overwrite, inputs=inputs)
 
     with ExitStack() as stack:
@@ -141,7 +142,8 @@ def train(
         elif out is Out.NEXT_FREE and not resume:
             outputs = stack.enter_context(claim_next_free())
 
-        splits = gather(data, dev, test, reading or ReadOptions(), dev_years, test_years)
+        years = {"dev_years": _years(dev_years), "test_years": _years(test_years)}
+        splits = load_splits(data, dev, test, reading, labels=labels, with_test=True, **years)
         check_scorable(training_labels(splits.train), splits.test)
         splits, source, word_vectors = _parse(settings, splits, initial, parses, parser, vectors)
 
@@ -175,9 +177,10 @@ def train(
             model = _fit_and_save(partial(fit_with, settings), outputs, facts, resume)
         model.report |= {"backend": backend, "threads": threads}
         model.report["seconds"] = time.perf_counter() - start
-        model.report |= _test_figures(model, splits)
+        test_figures = partial(_test_figures, splits=splits, last_only=bool(test_years))
+        model.report |= test_figures(model)
         if seeds > 1:
-            model.report["seeds"] = _over_seeds(model, settings, seeds, fit_with, splits)
+            model.report["seeds"] = _over_seeds(model, settings, seeds, fit_with, test_figures)
     return model
 
 
@@ -200,34 +203,13 @@ def _settings(
     return settings, init
 
 
-def gather(
-    data: Data | Splits,
-    dev: Data | None,
-    test: Data | None,
-    reading: ReadOptions,
-    dev_years: Sequence[str],
-    test_years: Sequence[str],
-) -> Splits:
-    """The three splits, whether each comes from files or from memory."""
-    if isinstance(data, Splits):
-        splits = data
-    else:
-        items = [data] if isinstance(data, str | os.PathLike) else list(data)
-        if not items and not isinstance(data, tuple):
-            raise InputError("there are no pairs to train on")
-        if all(isinstance(item, str | os.PathLike) for item in items):
-            files = [part if isinstance(part, str | os.PathLike) else None for part in (dev, test)]
-            splits = load_splits(
-                items, files[0], files[1], reading, dev_years=dev_years, test_years=test_years
-            )
-            dev, test = (None if files[0] else dev), (None if files[1] else test)
-        else:
-            splits = Splits("pairs", as_pairs(items), [], [], synthetic=False)
-    if dev is not None:
-        splits = dataclasses.replace(splits, dev=as_pairs(dev, reading, need_labels=True))
-    if test is not None:
-        splits = dataclasses.replace(splits, test=as_pairs(test, reading, need_labels=True))
-    return splits
+def _reusable(data: Any) -> Any:
+    """A generator of paths can be read only once, and both the path check and loading read it."""
+    return list(data) if isinstance(data, Iterator) else data
+
+
+def _years(given: str | Sequence[str]) -> Sequence[str]:
+    return given.replace(",", " ").split() if isinstance(given, str) else given
 
 
 def _parse(
@@ -321,8 +303,11 @@ def _save_curve(model: Model, outputs: Outputs) -> None:
     save_learning_curve(outputs.curve, report["history"], report["best_epochs"], title, CURVE_MARK)
 
 
-def _test_figures(model: Model, splits: Splits) -> dict[str, Any]:
-    """The report's `test` and `baselines`, and with several test sets, `test_sets`."""
+def _test_figures(model: Model, splits: Splits, last_only: bool) -> dict[str, Any]:
+    """The report's `test` and `baselines`, and with several test sets, `test_sets`.
+
+    `test` pools the sets, unless the user chose the last of them by its years.
+    """
     if not splits.test:
         return {}
     stored = model.baselines
@@ -332,22 +317,28 @@ def _test_figures(model: Model, splits: Splits) -> dict[str, Any]:
         "test": evaluation.score(splits.test, answers),
         "baselines": baselines.score(splits.test),
     }
-    for name, positions in getattr(splits, "test_sets", {}).items():
+    for name, positions in splits.test_sets.items():
         pairs: list[Pair] = [splits.test[n] for n in positions]
         scores = evaluation.score(pairs, answers.select(positions))
         figures.setdefault("test_sets", {})[name] = scores | {"baselines": baselines.score(pairs)}
+        if last_only:
+            figures |= {"test": scores, "baselines": figures["test_sets"][name]["baselines"]}
     return figures
 
 
 def _over_seeds(
-    first: Model, settings: Settings, count: int, fit_with: Callable[..., Fitted], splits: Splits
+    first: Model,
+    settings: Settings,
+    count: int,
+    fit_with: Callable[..., Fitted],
+    test_figures: Callable[[Model], dict[str, Any]],
 ) -> dict[str, Any]:
     """Train with the remaining seeds, and give the spread of each split's figures."""
     seeds, reports = list(range(settings.seed, settings.seed + count)), [first.report]
     for n, seed in enumerate(seeds[1:], 2):
         log.info(f"Seed {seed}, run {n} of {count}.")
         fitted = fit_with(dataclasses.replace(settings, seed=seed), score_baselines=False)
-        reports.append(fitted.report | _test_figures(Model(**vars(fitted)), splits))
+        reports.append(fitted.report | test_figures(Model(**vars(fitted))))
 
     def spreads(scores: Sequence[dict[str, Any]]) -> dict[str, Any]:
         figures = {name: [each.get(name) for each in scores] for name in ("accuracy", "pearson")}

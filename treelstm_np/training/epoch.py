@@ -1,4 +1,4 @@
-"""One pass over some pairs: to learn from them, or only to get the network's outputs."""
+"""One pass over some pairs: a training epoch, or a forward pass alone."""
 
 import math
 from collections.abc import Callable

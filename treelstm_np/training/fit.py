@@ -175,7 +175,7 @@ def validate(
 def mean_outputs(members: Sequence[Member], pairs: Indices) -> Array:
     """(B, outputs) the members' mean outputs for the pairs at these positions."""
     each = [run_forward(member.network, member.examples, pairs) for member in members]
-    mean: Array = np.mean(each, axis=0, dtype=np.float64)
+    mean: Array = np.array(each, np.float64).mean(axis=0)
     return mean
 
 
