@@ -11,7 +11,7 @@ dependencies:
   - numpy>=2.0
   - scipy>=1.13
   - gensim>=4.4
-  - nltk>=3.9
+  - nltk>=3.9.1,!=3.10.1
   - nltk_data
   - spacy>=3.8,<3.9
   - spacy-model-en_core_web_md=3.8
