@@ -86,7 +86,7 @@ def load_splits(
         options: How to read the data.
         labels: What the labels mean, such as `{0: "entailment", 1: "not_entailment"}`.
         dev_years: Years to validate on, in place of the data's own validation pairs.
-        test_years: Years to test on, in place of the data's own test pairs.
+        test_years: Years to test on. They follow the data's own test pairs, as a set of their own.
         with_test: If false, test pairs are left out altogether, as tuning needs.
 
     Returns:
@@ -133,9 +133,12 @@ def load_splits(
             source = _reusable(source)
             chosen[split] = Part(_name(source), _select(source, options, split, split))
     for split, part in chosen.items():
-        if own := len(_pairs(parts[split])):
+        if split == "test" and test_years:  # reported apart, through `test_sets`
+            parts[split] = [*(own for own in parts[split] if own.pairs), part]
+            continue
+        if count := len(_pairs(parts[split])):
             log.info(
-                f"The data's own {own:,} {split} pairs are left out, in favour of {part.name}."
+                f"The data's own {count:,} {split} pairs are left out, in favour of {part.name}."
             )
         parts[split] = [part]
 

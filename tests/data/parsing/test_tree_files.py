@@ -76,7 +76,7 @@ def test_a_text_does_not_take_another_texts_tree(save):
         ("# nothing\n", ":1: the file has no trees"),
         ("(X a)\n(S (X a)\n", ":2: the tree's brackets are never closed"),
         ("(X a))\n", ":1: not a bracketed tree"),
-        ("(X " * 50_000 + "a" + ")" * 50_000, ":1: the tree is over the limit"),
+        ("(X " * 100_001 + "a" + ")" * 100_001, ":1: the tree is over the limit"),
     ],
     ids=range(13),
 )
@@ -202,3 +202,62 @@ def test_chains():
 def test_japanese_is_not_parsed_as_english(source):
     with pytest.raises(InputError, match=r"jp\.xml:3: the text is Japanese"):
         source.parse([Pair("第一条 借主は道具を返す。", "Tools", place="jp.xml:3")])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "{0}|{1}|_|{2}|{2}|_|{3}|dep|_|_",
+        "{0}|{1}|_|_|{2}|_|{3}|dep|_|_",
+        "{0}|{1}|_|{2}|_|_|{3}|dep",
+        "{0}|{1}|_|{2}|O|{3}|dep",
+    ],
+    ids=["both columns", "fifth column", "eight columns", "CoreNLP"],
+)
+def test_penn_tags_and_escapes_are_read_as_from_brackets(save, row):
+    words = [("Ducks", "NNS", 0), ("-LRB-", "-LRB-", 3), ("six", "CD", 1), ("-RRB-", "-RRB-", 3)]
+    lines = [row.format(n, *word).replace("|", "\t") for n, word in enumerate(words, 1)]
+    tree = TreeFile(save("\n".join(lines))).find("Ducks (six)")
+    assert shape(tree) == (("Ducks", "(", "six", ")"), (-1, 2, 0, 2))
+    assert tree.tags == ("NOUN", "PUNCT", "NUM", "PUNCT")
+
+
+def test_brackets_as_their_own_tags(save):
+    path = save("(NP (NNS Ducks) (PRN (( () (CD six) () ))))")
+    assert TreeFile(path).find("Ducks (six)").text == "Ducks ( six )"
+    with pytest.raises(InputError, match=":1: the tree has a phrase with no words"):
+        TreeFile(save("(NP (NNS Ducks) (-LRB- ( ) (CD six) (-RRB- ) ))"))
+
+
+@pytest.mark.parametrize("comment", ["", "Ducks, etc. Owls fly."])
+def test_a_full_stop_that_the_tokeniser_repeated(save, comment):
+    first = conllu(comment, (1, "Ducks", 0), (2, ",", 1), (3, "etc.", 1), (4, ".", 1))
+    file = TreeFile(save(first + OWLS.partition("\n")[2]))
+    assert file.find("Ducks, etc. Owls fly.").text == "Ducks , etc. . Owls fly ."
+
+
+@pytest.mark.parametrize("heads", [(3, 1, 0), (2, 3, 0)], ids=["a leaf", "a head"])
+def test_white_space_tokens_are_dropped(save, heads):
+    path = save(conllu("Ducks  swim", *zip((1, 2, 3), ("Ducks", " ", "swim"), heads, strict=True)))
+    assert shape(TreeFile(path).find("Ducks swim")) == (("Ducks", "swim"), (1, -1))
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ("Ducks\tNNS\t2\tnsubj\n", "Malt-TAB"),
+        ("1|Ducks|duck|duck|NNS|NNS|_|_|0|0|ROOT|ROOT|_|_".replace("|", "\t"), "CoNLL-2009"),
+        (b"PAR1\x15\0", "Parquet"),
+    ],
+)
+def test_other_formats_are_named(save, content, name):
+    with pytest.raises(InputError, match=name):
+        TreeFile(save(content))
+
+
+def test_a_text_of_20_000_tokens_finds_its_trees(save):
+    sentences = [[f"w{n}x{k}" for k in range(20)] for n in range(1000)]
+    trees = [f"(S {' '.join(f'(NP (NN {word}))' for word in words)})" for words in sentences]
+    text = " ".join(word for words in sentences for word in words)
+    for content in ("\n".join(trees), f"(DOC {' '.join(trees)})"):
+        assert TreeFile(save(content)).find(text).text == text

@@ -25,7 +25,10 @@ FAULTS = {
     "high score": (HEAD + "a,b,yes,5.1", ":3: relatedness is a number from 1 to 5"),
     "low score": (HEAD + "a,b,yes,0", ":3: relatedness"),
     "word for a score": (HEAD + "a,b,yes,high", ":3: relatedness"),
-    "stray comma": (HEAD + "a, and so,b,yes,3", ":3: the row has more cells than the header: 5, not 4"),
+    "stray comma": (
+        HEAD + "a, and so,b,yes,3",
+        ":3: the row has more cells than the header: 5, not 4",
+    ),
     "stray comma, empty last cell": (
         "t,h,label,relatedness,note\na,b,yes,3,\na,b,yes,4,5,",
         ":3: the row has more cells than the header: 6, not 5",

@@ -9,48 +9,19 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from treelstm_np.data.parsing.conllu import Sentence
+from treelstm_np.data.parsing.treebank import unescape, universal_tag
 from treelstm_np.errors import InputError
 from treelstm_np.trees import ANNOTATIONS, NO_WORD, Tree
 
-MAX_PHRASES = 20_000
-_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
-_ESCAPES |= {"``": '"', "''": '"', "\\/": "/", "\\*": "*"}
-_ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)), re.I)
-# A bracket that was left as it is: a whole token, as in (-LRB- (), or inside one, as in (CD 3(1)).
+__all__ = ["binarise", "from_nltk", "parse_brackets", "read_brackets", "universal_tag"]
+
+MAX_PHRASES = 100_000  # five for each token of the longest text
+# Brackets that were not escaped: as a word and its tag, as in (( (); as a word, as in (-LRB- ();
+# or inside a word, as in (CD 3(1)).
+_BARE_PAIR = re.compile(r"\(([()]) \1\)")
 _BARE_TOKEN = re.compile(r"(\([^\s()]+ )([()])(?=\))")
 _BARE_INSIDE = re.compile(r"(?<= )[^\s()]*(?:\([^\s()]+\)[^\s()]*)+(?=[ )])")
-_UNIVERSAL = {
-    penn: universal
-    for universal, tags in {
-        "ADJ": "JJ JJR JJS",
-        "ADP": "IN RP",
-        "ADV": "RB RBR RBS WRB",
-        "AUX": "MD",
-        "CCONJ": "CC",
-        "DET": "DT PDT WDT",
-        "INTJ": "UH",
-        "NOUN": "NN NNS",
-        "NUM": "CD",
-        "PART": "POS TO",
-        "PRON": "EX PRP PRP$ WP WP$",
-        "PROPN": "NNP NNPS",
-        "PUNCT": ". , : `` '' -LRB- -RRB- HYPH",
-        "SCONJ": "",
-        "SYM": "$ # SYM",
-        "VERB": "VB VBD VBG VBN VBP VBZ",
-    }.items()
-    for penn in (universal, *tags.split())
-}
-
-
-def universal_tag(tag: str) -> str:
-    """The Universal part of speech for a Penn or Universal tag, or X."""
-    return _UNIVERSAL.get(tag, "X")
-
-
-def unescape(word: str) -> str:
-    """Undo the Penn Treebank's spellings of brackets and quotes."""
-    return _ESCAPE.sub(lambda match: _ESCAPES[match[0].upper()], word)
+_EMPTY = re.compile(r"\(\s*\)|\([^\s()]+\s*\)")
 
 
 def _escape(word: str) -> str:
@@ -58,6 +29,8 @@ def _escape(word: str) -> str:
 
 
 def _protect(text: str) -> str:
+    """Escape the brackets that belong to words."""
+    text = _BARE_PAIR.sub(lambda m: f"({_escape(m[1])} {_escape(m[1])})", text)
     text = _BARE_TOKEN.sub(lambda m: m[1] + _escape(m[2]), text)
     return _BARE_INSIDE.sub(lambda m: _escape(m[0]), text)
 
@@ -87,8 +60,13 @@ def parse_brackets(text: str, place: str) -> Tree:
     text = _protect(text.strip())
     if text.count("(") > MAX_PHRASES:
         raise InputError(f"{place}: the tree is over the limit of {MAX_PHRASES:,} phrases")
-    if not re.search(r"\([^\s()]", text):  # no labels: keep NLTK from taking words for them
+    if not re.search(r"\([^\s()]", text):  # no labels: add some, or NLTK takes words for labels
         text = f"(X {text.replace('(', '(X ')})" if text[:1] != "(" else text.replace("(", "(X ")
+    if empty := _EMPTY.search(text):  # NLTK would drop it, and with it any brackets of the text
+        raise InputError(
+            f"{place}: the tree has a phrase with no words, {empty[0][:40]!r}. "
+            "Write brackets that are words as -LRB- and -RRB-"
+        )
     try:
         return from_nltk(nltk.Tree.fromstring(text, leaf_pattern=r"[^ \t\n()]+"))
     except InputError as error:
@@ -109,7 +87,7 @@ def from_nltk(top: Any) -> Tree:
         node = next(rest, None)
         if node is None:
             stack.pop()
-            # The wrappers that treebanks put round a whole sentence are not phrases.
+            # ROOT and TOP only wrap the sentence, and are not phrases.
             if not children or (len(children) == 1 and label in ("", "ROOT", "TOP")):
                 if stack:
                     stack[-1][2].extend(children)
@@ -144,7 +122,7 @@ def binarise(tree: Tree) -> Tree:
         raise InputError(f"{tree.text[:70]!r}: only a constituency tree can be made binary")
     if all(len(below) in (0, 2) for below in children):
         return tree
-    origins: list[int] = []  # for each new node, the old one whose word and annotations it has
+    origins: list[int] = []  # for each new node, the old node that it copies
     parents: list[int] = []
     made: list[int] = []  # finished subtrees that wait for a parent
     stack = [(tree.root, False)]

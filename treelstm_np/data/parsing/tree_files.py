@@ -1,20 +1,24 @@
-"""A file of trees, and how a text finds its own among them."""
+"""A file of trees, and the lookup of a text's tree in it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
-from treelstm_np.data.parsing.brackets import read_brackets, unescape
+from treelstm_np.data.parsing.brackets import read_brackets
 from treelstm_np.data.parsing.conllu import Sentence, read_conllu
+from treelstm_np.data.parsing.treebank import unescape
 from treelstm_np.data.readers.sentences import quoted, tidy
 from treelstm_np.data.readers.textfiles import PathLike, first_line, stream_lines
 from treelstm_np.errors import InputError
 from treelstm_np.trees import Tree
 
-# Tokenisers rewrite these.
+# Tokenisers rewrite these characters, so texts are compared without the difference.
 _PLAIN = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "`": "'", "…": "..."})
 _PLAIN |= str.maketrans({"–": "--", "—": "--"})
+# Stanford's tokeniser turns a final "U.S." into "U.S." and ".".
+_REPEATED_STOP = re.compile(r"(?<=\w\.) \.(?= |$)")
 
 
 def _words(text: str) -> list[str]:
@@ -23,6 +27,11 @@ def _words(text: str) -> list[str]:
 
 def _letters(text: str) -> str:
     return "".join(_words(text))
+
+
+def _spellings(tokens: str) -> list[str]:
+    """What the text of these tokens may be, apart from its spaces."""
+    return [tokens, _REPEATED_STOP.sub("", tokens)]
 
 
 def _word_ends(text: str) -> set[int]:
@@ -43,18 +52,22 @@ def read_trees(path: PathLike) -> tuple[str, Iterator[Sentence]]:
 def _whole_texts(sentences: Iterator[Sentence], path: PathLike) -> Iterator[Sentence]:
     """Join the sentences that one `# text` covers, so that none of them is dropped."""
     for first in sentences:
-        wanted, have = _letters(first.text), _letters(first.tokens)
-        trees = [first.tree]
-        while wanted.startswith(have) and any(map(str.isalnum, wanted[len(have) :])):
+        wanted, trees = _letters(first.text), [first.tree]
+        at = _end_of(first, wanted, 0)  # None if the parser respelt words: the comment then stands
+        while at is not None and any(map(str.isalnum, wanted[at:])):
             following = next(sentences, None)
-            more = _letters(following.tokens) if following else ""
-            if following is None or not wanted.startswith(more, len(have)):
+            if following is None or (at := _end_of(following, wanted, at)) is None:
                 raise InputError(
                     f"{path}:{first.line}: the parse stops short of the end of {quoted(first.text)}"
                 )
             trees.append(following.tree)
-            have += more
         yield first._replace(tree=Tree.join(trees))
+
+
+def _end_of(sentence: Sentence, letters: str, start: int) -> int | None:
+    """Where the sentence ends in a text's `letters`, if it begins at `start`."""
+    options = map(_letters, _spellings(sentence.tokens))
+    return next((start + len(own) for own in options if letters.startswith(own, start)), None)
 
 
 class TreeFile:
@@ -71,7 +84,7 @@ class TreeFile:
         """Each tree under its text and under its words, without their spaces."""
         index = defaultdict(list)
         for text, tree in self._exact.items():
-            for spelling in dict.fromkeys((text, tree.text)):
+            for spelling in dict.fromkeys((*_spellings(text), *_spellings(tree.text))):
                 index[_letters(spelling)].append((spelling, tree))
         return index
 
@@ -80,7 +93,7 @@ class TreeFile:
         return sorted(set(map(len, self._by_letters)) - {0})
 
     def _sentence(self, letters: str, ends: set[int]) -> Tree | None:
-        """A tokeniser adds spaces but takes none away, so `no where` is not `nowhere`."""
+        """The tree with these letters. A tokeniser may split words, but never joins them."""
         options = [(_word_ends(text), tree) for text, tree in self._by_letters[letters]]
         fitting = [(len(theirs), tree) for theirs, tree in options if ends <= theirs]
         return min(fitting, key=lambda option: option[0])[1] if fitting else None
@@ -90,7 +103,7 @@ class TreeFile:
         if tree := self._exact.get(" ".join(text.split())):
             return tree
         letters, ends = _letters(text), _word_ends(text)
-        # For each position that sentences can reach: where the last one starts, and its tree.
+        # For each position where a sequence of sentences ends: the last one's start and tree.
         reached: dict[int, tuple[int, Tree] | None] = {0: None}
         for start in range(len(letters)):
             for length in self._lengths if start in reached else ():
@@ -100,7 +113,8 @@ class TreeFile:
                     continue
                 if end not in ends and letters[end - 1 : end + 1].isalnum():
                     continue  # no sentence ends inside a word
-                if tree := self._sentence(part, {at - start for at in ends if start < at < end}):
+                inner = {at - start for at in range(start + 1, end) if at in ends}
+                if tree := self._sentence(part, inner):
                     reached[end] = start, tree
         trees, step = [], reached.get(len(letters))
         while step:

@@ -89,9 +89,8 @@ def pair_records(read: Callable[[Header], Table], options: ReadOptions) -> Itera
         widest = max(column_number(column) or 1 for column in given.values())
         table = read(Header(is_header, f"{widest} columns", widest))
     else:
-        numbers = ", or if there is no header, their numbers: --text-column 1 --hypothesis-column 2"
-        accepts = partial(names_a_pair, options=options)
-        table = read(Header(accepts, WANTED + numbers + " --label-column 3"))
+        numbers = ". If there is no header, give them column numbers, as in --text-column 1"
+        table = read(Header(partial(names_a_pair, options=options), WANTED + numbers))
     names, header_place = tuple(table.header), f"{table.name}:{table.line}"
     for line, cells in table.rows:
         yield Record(f"{table.name}:{line}", names, cells, header_place)
@@ -139,9 +138,9 @@ def _headerless(lines: Sequence[str], header: Header, name: str) -> Table:
     sample = list(islice(filter(str.strip, lines), HEADER_ROWS))
     fitting = []
     for separator in SEPARATORS:
-        rows = (
-            line.split("\t") if separator == "\t" else _split(line, separator) for line in sample
-        )
+        rows: Iterable[list[str]] = csv.reader(sample, delimiter=separator, skipinitialspace=True)
+        if separator == "\t":
+            rows = (line.split("\t") for line in sample)
         [(width, count)] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
         if width >= max(header.columns, 2):
             fitting.append((separator == "\t", count, separator, width))

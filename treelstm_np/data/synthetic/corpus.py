@@ -1,4 +1,4 @@
-"""Draw the synthetic pairs, and deal them into splits that shallow cues cannot solve."""
+"""Generate the synthetic pairs, balanced so that word overlap and negation predict no label."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -66,7 +66,7 @@ def _matched_triples(rng: Random) -> Iterator[list[Pair]]:
     for pair, denied in _distinct_pairs(rng):
         known, words = pair.text.lower().split(), pair.hypothesis.lower().split()
         overlap = 4 * sum(word in known for word in words) // len(words)
-        if denied:  # few contradictions deny in the text's own words, so the top bins are merged
+        if denied:  # negated contradictions with full overlap are rare, so merge the top bins
             overlap = min(overlap, 3)
         waiting[denied, overlap, pair.label].append(pair)
         queues = [waiting[denied, overlap, name] for name in THREE_WAY]
@@ -75,7 +75,7 @@ def _matched_triples(rng: Random) -> Iterator[list[Pair]]:
 
 
 def _distinct_pairs(rng: Random) -> Iterator[tuple[Pair, bool]]:
-    """Pairs, and whether each hypothesis is a denial. No two meanings meet twice, in any order."""
+    """Pairs, and whether each hypothesis is negated. Two meanings are paired at most once."""
     seen: set[frozenset[Meaning]] = set()
     while True:
         recipe = pick(RECIPES, rng)

@@ -1,4 +1,4 @@
-"""Random meanings, and small changes to them. No change says what the label will be."""
+"""Random meanings, and small changes to them. `meaning.label` labels the result."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -10,7 +10,7 @@ from treelstm_np.data.synthetic.lexicon import GROUP, PLACES, VERBS, lineage, no
 from treelstm_np.data.synthetic.meaning import Meaning, Phrase
 
 T = TypeVar("T")
-Edit = Callable[[Meaning, Random], list[Meaning]]  # the meanings that it could make
+Edit = Callable[[Meaning, Random], list[Meaning]]  # returns every result to choose from
 
 
 def pick(options: Sequence[T], rng: Random) -> T:
@@ -35,7 +35,7 @@ def random_meaning(rng: Random) -> Meaning:
 
 
 def is_sensible(meaning: Meaning) -> bool:
-    """No apple barks, and no sentence uses one noun for two individuals."""
+    """Do the nouns fit the verb's roles, with no noun used for two individuals?"""
     verb = VERBS[meaning.verb]
     nouns = [phrase.noun for phrase in meaning.phrases]
     return len(set(nouns)) == len(nouns) > verb.needs_object and all(
@@ -60,15 +60,18 @@ def _with(meaning: Meaning, role: int, phrase: Phrase) -> Meaning:
 
 
 def negate(meaning: Meaning, rng: Random) -> list[Meaning]:
+    """Deny an asserted event, or assert a denied one."""
     phrases = (p._replace(named=meaning.denied or rng.random() < 0.5) for p in meaning.phrases)
     return [meaning._replace(phrases=tuple(phrases), denied=not meaning.denied)]
 
 
 def swap_roles(meaning: Meaning, rng: Random) -> list[Meaning]:
+    """Exchange the agent and the patient."""
     return [meaning._replace(phrases=meaning.phrases[::-1])] if len(meaning.phrases) == 2 else []
 
 
 def drop_modifier(meaning: Meaning, rng: Random) -> list[Meaning]:
+    """Remove the place, an optional object or one adjective."""
     made = [meaning._replace(place=None)] if meaning.place else []
     if len(meaning.phrases) == 2 and not VERBS[meaning.verb].needs_object:
         made.append(meaning._replace(phrases=meaning.phrases[:1]))
@@ -81,6 +84,7 @@ def drop_modifier(meaning: Meaning, rng: Random) -> list[Meaning]:
 
 
 def add_modifier(meaning: Meaning, rng: Random) -> list[Meaning]:
+    """Add a place, an object or one adjective."""
     made = [] if meaning.place else [meaning._replace(place=pick(list(PLACES), rng))]
     if len(meaning.phrases) == 1 and (kinds := VERBS[meaning.verb].patients):
         patient = Phrase(pick(nouns_under(kinds), rng), named=not meaning.denied)
@@ -93,6 +97,7 @@ def add_modifier(meaning: Meaning, rng: Random) -> list[Meaning]:
 
 
 def opposite_adjective(meaning: Meaning, rng: Random) -> list[Meaning]:
+    """Replace an adjective by one that excludes it."""
     return [
         _with(meaning, role, phrase._replace(adjectives=phrase.adjectives - {word} | {other}))
         for role, phrase in enumerate(meaning.phrases)
@@ -115,7 +120,7 @@ def _replacing(related: Callable[[str, str], bool]) -> Edit:
         if verbs := options(meaning.verb):
             made.append(meaning._replace(verb=pick(verbs, rng)))
         for role, phrase in enumerate(meaning.phrases):
-            # A big rabbit is no big animal, so such a phrase keeps its noun.
+            # Relative adjectives depend on the noun (a big rabbit is not a big animal).
             if phrase.adjectives.isdisjoint(lexicon.RELATIVE) and (nouns := options(phrase.noun)):
                 made.append(_with(meaning, role, phrase._replace(noun=pick(nouns, rng))))
         return made

@@ -3,8 +3,8 @@
 from functools import cache
 from typing import NamedTuple
 
-# Each word with the words just below it. Two nouns of which neither is above the other exclude
-# each other: nothing is both a dog and a cat.
+# Each word with its direct hyponyms. Two nouns exclude each other unless one is a hypernym of the
+# other: nothing is both a dog and a cat.
 NOUN_KINDS = {
     "person": "man woman child",
     "child": "boy girl",
@@ -24,7 +24,7 @@ ABOVE = {
 }
 NOUNS = tuple(dict.fromkeys(" ".join([*NOUN_KINDS, *NOUN_KINDS.values()]).split()))
 
-# The adjectives of one group exclude each other. Beside them, the nouns that they suit.
+# The adjectives of one group exclude each other. The values are the nouns they can modify.
 ADJECTIVE_GROUPS = {
     ("happy", "sad"): "person dog",
     ("big", "small"): "animal instrument toy vehicle fruit meal book",

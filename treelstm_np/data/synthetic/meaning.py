@@ -1,7 +1,7 @@
 """What a sentence of the grammar means, and the label of two meanings.
 
 A sentence says that an event happens in a scene, or that no such event does. A label depends on
-the two meanings alone, never on how one was made from the other. docs/synthetic.md has the rules.
+the two meanings alone, never on how one was made from the other.
 """
 
 from typing import NamedTuple
@@ -26,17 +26,17 @@ class Meaning(NamedTuple):
     """An event, asserted or denied. Only a denial has phrases that are not named."""
 
     verb: str
-    phrases: tuple[Phrase, ...]  # who does it and, if the sentence says so, to what
+    phrases: tuple[Phrase, ...]  # the agent, and the patient if there is one
     place: str | None = None
     denied: bool = False
 
 
 def label(text: Meaning, hypothesis: Meaning) -> str | None:
-    """The pair's label, or `None` if it is unclear whom the hypothesis speaks of."""
+    """The pair's label, or `None` if the hypothesis's coreference is ambiguous."""
     links = _links(text, hypothesis)
     if links is None:
         return None
-    # From here on, a linked individual has all that either sentence says of it.
+    # Merge what the two sentences say about each coreferent individual.
     t_phrases, h_phrases = list(text.phrases), list(hypothesis.phrases)
     nothing_new = all(h in links for h, phrase in enumerate(h_phrases) if phrase.named)
     for h, t in links.items():
@@ -48,7 +48,7 @@ def label(text: Meaning, hypothesis: Meaning) -> str | None:
     text = text._replace(phrases=tuple(t_phrases))
     hypothesis = hypothesis._replace(phrases=tuple(h_phrases))
 
-    # Asserting an event asserts the wider ones; denying it denies the narrower ones.
+    # An assertion is upward monotone, and a denial is downward monotone.
     narrow, wide = (hypothesis, text) if text.denied else (text, hypothesis)
     if not _is_case_of(narrow, wide, links):
         return NEUTRAL

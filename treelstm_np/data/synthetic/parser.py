@@ -1,4 +1,4 @@
-"""The true trees of the synthetic grammar's sentences.
+"""An exact parser for the synthetic grammar.
 
 sentence = phrase, verbs, [phrase | "by" phrase], {preposition, phrase}
 phrase   = determiner, {adjective}, noun
@@ -35,7 +35,7 @@ def parse(text: str, trees: str = "dependency") -> Tree:
 
 
 class _Parser:
-    """Reads one sentence from left to right, and hangs each word on its head."""
+    """Reads one sentence from left to right, and attaches each word to its head."""
 
     def __init__(self, words: list[str]) -> None:
         self.words = words

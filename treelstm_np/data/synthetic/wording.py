@@ -17,7 +17,7 @@ class Style(NamedTuple):
 
 
 def sentence(meaning: Meaning, style: Style) -> str:
-    """Say `meaning`, with a capital letter and no full stop."""
+    """The sentence for `meaning`, with a capital letter and no full stop."""
     roles = list(zip(meaning.phrases, style.articles, strict=False))
     passive = style.passive and len(roles) == 2
     (subject, article), *rest = roles[::-1] if passive else roles
@@ -43,7 +43,7 @@ def _phrase(phrase: Phrase, article: str) -> list[str]:
 
 def _verb_group(base: str, style: Style, passive: bool, negated: bool) -> list[str]:
     verb = VERBS[base]
-    progressive = style.progressive and base != "see"  # nobody "is seeing" a dog
+    progressive = style.progressive and base != "see"  # a stative verb
     be = ["was" if style.past else "is", *(["not"] if negated else [])]
     if passive:
         return [*be, *(["being"] if progressive else []), verb.participle]

@@ -1,0 +1,218 @@
+"""Test pairs never reach training, validation or word vectors, however they are marked."""
+
+import pytest
+
+from treelstm_np.data.corpora import (
+    input_files,
+    load_pairs,
+    load_rows,
+    load_splits,
+    load_test_pairs,
+    load_without_test,
+)
+from treelstm_np.data.readers import ReadOptions
+from treelstm_np.data.readers.split_names import splits_in_name
+from treelstm_np.errors import InputError
+from treelstm_np.pairs import Pair, unique_ids
+
+ALL = ReadOptions(split="all")
+
+
+def table(*texts):
+    return "t,h,label\n" + "".join(f"{text},one,yes\n{text},two,no\n" for text in texts)
+
+
+def marked(column, **marks):
+    rows = (f"{text},one,yes,{mark}\n{text},two,no,{mark}\n" for text, mark in marks.items())
+    return f"t,h,label,{column}\n" + "".join(rows)
+
+
+def texts(pairs):
+    return "".join(sorted({pair.text for pair in pairs}))
+
+
+def divided(*data, **more):
+    splits = load_splits(*data, **more)
+    return texts(splits.train), texts(splits.dev), texts(splits.test)
+
+
+def assert_b_is_the_test_split(data, options=None):
+    assert divided(data, options=options) == ("a", "", "b")
+    assert divided(data, options=options, with_test=False) == ("a", "", "")
+    assert texts(load_without_test(data, options)) == "a"
+    assert texts(load_test_pairs(data, options)) == "b"
+    assert texts(load_rows(data, options)) == "ab"
+    assert divided(load_pairs(data, options)) == ("a", "", "b")
+
+
+def assert_refused(data, message):
+    for load in (load_splits, load_without_test):
+        with pytest.raises(InputError, match=message):
+            load(data)
+    assert divided(data, options=ALL)[1:] == ("", "")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["test.csv", "testset.csv", "RTETest.csv", "x_test2.txt", "TESTDATA.CSV", "test/pairs.csv"],
+)
+def test_a_files_name_marks_it_in_a_folder_a_list_and_a_wildcard(save, tmp_path, name):
+    save(table("a"), "pairs.csv")
+    save(table("b"), name)
+    save("Read me.", "README.md")
+    for data in (tmp_path, sorted(tmp_path.iterdir()), str(tmp_path / "*")):
+        assert_b_is_the_test_split(data)
+
+
+@pytest.mark.parametrize("name", ["contest", "latest", "testimony", "SemEval2014", "riteval_H18"])
+def test_ordinary_names_mark_nothing(name):
+    assert not splits_in_name(f"{name}.csv")
+
+
+def test_the_folder_that_holds_everything_marks_nothing(save):
+    files = [save(table("a"), "test/one.csv"), save(table("b"), "test/two.csv")]
+    assert divided(files) == divided(files[0].parent) == ("ab", "", "")
+
+
+@pytest.mark.parametrize("name", ["mytest.csv", "train_test.csv", "held-out.csv", "eval.csv"])
+def test_an_unclear_name_is_refused(save, tmp_path, name):
+    train, other = save(table("a"), "train.csv"), save(table("b"), name)
+    assert_refused(tmp_path, "cannot tell from the name")
+    assert divided(train, test=other) == ("a", "", "b")
+
+
+def test_a_test_file_alone_is_not_trained_or_validated_on(save):
+    train, test = save(table("a"), "train.csv"), save(table("b"), "test.csv")
+    for data in (test, load_pairs(test)):
+        with pytest.raises(InputError, match=r"no pairs are left to train on.*split='all'"):
+            load_splits(data)
+    with pytest.raises(InputError, match="never used for validation"):
+        load_splits(train, dev=test)
+    assert divided(train, dev=test, options=ALL) == ("a", "b", "")
+
+
+def test_a_dev_file_is_training_data_only_if_there_is_no_other(save):
+    train, dev = save(table("a"), "train.csv"), save(table("b"), "dev.csv")
+    assert divided(dev) == ("b", "", "")
+    assert divided([train, dev]) == ("a", "b", "")
+    assert divided(train, test=dev) == ("a", "", "b")
+
+
+@pytest.mark.parametrize(
+    ("column", "train", "test"),
+    [
+        ("split", "train", "test_matched"),
+        ("data", "train", "test"),
+        ("Partition", "Training set", "TEST"),
+        ("task", "train", "test"),
+        ("is_test", "False", "True"),
+        ("is_train", "1", "0"),
+    ],
+)
+def test_a_split_column_of_any_name(save, column, train, test):
+    assert_b_is_the_test_split(save(marked(column, a=train, b=test)))
+
+
+def test_a_split_attribute_and_a_split_key(save):
+    rows = [("a", "yes", "train"), ("a", "no", "train"), ("b", "no", "test")]
+    xml = (f'<pair label="{y}" set="{s}"><t>{t}</t><h>{y}</h></pair>' for t, y, s in rows)
+    assert_b_is_the_test_split(save(f"<d>{''.join(xml)}</d>"))
+    assert_b_is_the_test_split([{"t": t, "h": y, "label": y, "set": s} for t, y, s in rows])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (marked("split", a="train", b="0"), ":4: the split '0' is not train, dev or test"),
+        (marked("part", a="train", b="test", c="spare"), ":6: the split 'spare' is not"),
+        (marked("part", a="train", b="", c="test"), ":4: the split is blank"),
+        (marked("old,new", a="train,train", b="train,test"), ":4: the split 'test or train'"),
+    ],
+)
+def test_an_unclear_column_is_refused_except_for_prediction(save, content, message):
+    assert_refused(save(content), message)
+    assert load_rows(save(content))
+
+
+def test_split_column_chooses_among_columns(save):
+    path = save(marked("split,new", a="test,train", b="train,test"))
+    assert_b_is_the_test_split(path, ReadOptions(split_column="new"))
+    with pytest.raises(InputError, match="no column 'old'"):
+        load_splits(path, options=ReadOptions(split_column="old"))
+
+
+def test_a_constant_column_does_not_overrule_a_test_files_name(save):
+    train, test = (save(marked("from", **{t: "train"}), n) for t, n in ("a1", ("b", "test.csv")))
+    assert_refused([train, test], "the name says otherwise")
+    assert divided(train, test=test) == ("a", "", "b")
+
+
+def test_pairs_in_memory_keep_their_splits():
+    pairs = [Pair("a", "x", "entailment"), Pair("a", "y", "neutral")]
+    assert_b_is_the_test_split([*pairs, Pair("b", "x", "neutral", split="Test")])
+
+
+def test_dev_and_test_files_with_several_splits(save):
+    train = save(table("c"), "more.csv")
+    no_dev = save(marked("split", a="train", b="test"), "one.csv")
+    no_test = save(marked("split", a="train", b="dev"), "two.csv")
+    assert divided(train, dev=no_test) == ("c", "b", "")
+    assert divided(train, test=no_dev) == ("c", "", "b")
+    with pytest.raises(InputError, match="no pair is marked as dev data"):
+        load_splits(train, dev=no_dev)
+    with pytest.raises(InputError, match="no pair is marked as test data"):
+        load_test_pairs(no_test)
+    assert texts(load_test_pairs(no_test, ReadOptions(split="dev"))) == "b"
+    assert texts(load_test_pairs(no_test, ALL)) == "ab"
+
+
+def test_a_blind_test_split_is_left_out(save):
+    path = save(marked("split", a="train") + "b,one,,test\nb,two,Unknown,test\n")
+    assert divided(path) == ("a", "", "")
+
+
+def test_test_years_are_kept_apart_from_a_corpuss_test_split(save):
+    path = save(marked("year", a="H29", b="H30").replace("no", "neutral"))
+    splits = load_splits(["synthetic", path], test_years=["H30"])
+    assert splits.test_sets == {"synthetic": range(999), "H30": range(999, 1001)}
+    assert texts(splits.test[999:]) == "b"
+    with pytest.raises(InputError, match="both choose the test pairs"):
+        load_splits(path, test=path, test_years=["H30"])
+
+
+def test_several_test_sets_are_kept_apart(save, tmp_path):
+    save(table("a"), "train.csv")
+    first, second = save(table("b"), "test_1.csv"), save(table("c", "d"), "test_2.csv")
+    assert load_splits(tmp_path).test_sets == {str(first): range(2), str(second): range(2, 6)}
+
+
+def test_copies_of_held_out_pairs_are_not_trained_on(save, notes):
+    train, other = save(table("a", "B."), "one.csv"), save(table("b"), "two.csv")
+    assert divided(train, test=other) == ("a", "", "b")
+    assert "2 of the test pairs are also in the training data" in notes.text
+    assert divided(train, dev=other) == ("a", "b", "")
+    assert divided(train, dev=other, test=other) == ("a", "", "b")
+    assert divided(other, test=other) == ("b", "", "b")  # the user asked for just that
+
+
+def test_a_few_repeated_pairs_leave_a_published_split_as_it_is(save, notes):
+    test = save(table("b", *range(60)), "two.csv")
+    assert divided(save(table("a", "b"), "one.csv"), test=test)[0] == "ab"
+    assert "also in the training data" in notes.text
+
+
+def test_wildcards_and_names_that_look_like_them(save, tmp_path):
+    plain, odd = save(table("a"), "p1.csv"), save(table("b"), "p[1].csv")
+    assert texts(load_pairs(str(odd))) == "b"
+    assert texts(load_pairs(str(tmp_path / "p*.csv"))) == "ab"
+    assert input_files(["sick", tmp_path, "missing"]) == [plain, odd]
+    odd.unlink()
+    with pytest.raises(InputError, match="no such file"):
+        load_pairs(str(odd))
+
+
+def test_prediction_keeps_every_row_under_its_own_id(save):
+    path = save("id,t,h,label,relatedness\n2,a,x,-,9\n,b,x,7,\n2,c,x,yes,\n2#2,d,x,perhaps,\n")
+    rows = load_rows(path)
+    assert [pair.label for pair in rows] == [None, None, "entailment", None]
+    assert unique_ids(rows) == ["2", "2#3", "2#4", "2#2"]
