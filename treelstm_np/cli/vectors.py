@@ -17,7 +17,7 @@ from treelstm_np.cli._reading import reading_options
 @click.option("--include-test", is_flag=True, help="Learn from test sentences too.")
 @click.option("--lemmas/--no-lemmas", default=True, help="Reduce each word to its base form.")
 @click.option("--skip-gram/--cbow", default=True, help="Which of word2vec's two models.")
-@click.option("--dim", default=300, metavar="N", help="Numbers in a vector.")
+@click.option("--dim", default=300, metavar="N", help="The size of a vector.")
 @click.option("--window", default=10, metavar="N", help="The most words of context on each side.")
 @click.option("--min-count", default=5, metavar="N", help="Rarer words get no vector.")
 @click.option("--epochs", type=int, metavar="N", help="[default: 5, or up to 50 for a small text]")
@@ -28,7 +28,7 @@ def command(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Train word2vec vectors, with the first paper's settings.
 
     DATA is any mix of corpus names (rte1, rte2, rte3, sick, snli) and files or folders of pairs.
-    Test splits stay out.
+    Test splits are left out.
     """
     from treelstm_np.data.vectors.word2vec import train_vectors
 

@@ -5,7 +5,6 @@ import pickle
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,7 +44,7 @@ def test_text_files(save, content):
     suffix=st.sampled_from(["", ".gz"]),
 )
 def test_files_that_gensim_writes(tmp_path_factory, words, dim, binary, suffix):
-    theirs = KeyedVectors(dim)
+    theirs = pytest.importorskip("gensim.models").KeyedVectors(dim)
     theirs.add_vectors(words, np.random.default_rng(dim).normal(size=(len(words), dim)))
     path = tmp_path_factory.mktemp("vectors") / f"vectors{suffix}"
     theirs.save_word2vec_format(str(path), binary=binary)

@@ -1,5 +1,7 @@
 """Train word vectors as the first paper does (its footnote 10), with gensim."""
 
+import dataclasses
+import importlib.util
 import logging
 import os
 import tempfile
@@ -11,25 +13,26 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from treelstm_np.data.corpora import input_files, load_rows, load_without_test
+from treelstm_np.data.memory import Data
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.sentences import tokenise
 from treelstm_np.data.readers.textfiles import PathLike, read_lines
-from treelstm_np.data.unseen import named_test, read_all
+from treelstm_np.data.splits import is_test_file
 from treelstm_np.data.vectors.files import MAX_DIM, WORD_BYTES
 from treelstm_np.data.vectors.lemmas import MARK, lemmatise
-from treelstm_np.errors import InputError
-from treelstm_np.files import atomic
-from treelstm_np.pairs import Pair
+from treelstm_np.errors import InputError, MissingResourceError
+from treelstm_np.files import atomic, check_output
 
 log = logging.getLogger(__name__)
 
 # The paper names no number of epochs. gensim's 5 suit SNLI, but leave the vectors of a small text
-# all pointing one way, so a small text is read more often.
+# nearly parallel, so a small text gets more epochs.
 FEWEST_EPOCHS, MOST_EPOCHS, ENOUGH_TOKENS = 5, 50, 2_000_000
 
 
 def train_vectors(
-    data: PathLike | Sequence[PathLike | Pair] = (),
+    data: Data = (),
     *,
     out: PathLike,
     text: PathLike | Sequence[PathLike] = (),
@@ -45,19 +48,45 @@ def train_vectors(
     reading: ReadOptions | None = None,
     progress: bool = False,
 ) -> dict[str, Any]:
-    """Train word2vec and save it at `out`, as `treelstm vectors` does. Return what was done.
+    """Train word2vec vectors and save them, as `treelstm vectors` does.
 
-    `data` is corpus names, files or folders of pairs, or `Pair` records; `text` is files of plain
-    text. The file is in word2vec's format: binary if `out` ends in `.bin`, and otherwise text.
+    Args:
+        data: Pairs, in any form that `train` takes. Their labels are ignored.
+        out: The file to write, in word2vec's format: binary if it ends in `.bin`, or else text.
+        text: Files of plain text to learn from, with or without `data`.
+        include_test: Whether to learn from test splits too.
+        lemmas: Whether to reduce each word to its base form, here and when it is looked up.
+        skip_gram: Whether to use the skip-gram model, or else CBOW.
+        dim: The size of a vector.
+        window: The most words of context on each side.
+        min_count: A word that occurs less often gets no vector.
+        epochs: Passes over the text. By default 5, or up to 50 for a small text.
+        seed: The same seed gives the same file.
+        overwrite: Whether to replace a file at `out`. An input is never replaced.
+        reading: How to read the files of `data`, and the encoding of `text`.
+        progress: Whether to show a progress bar on a terminal.
+
+    Returns:
+        What was done, under the keys `vectors` (the path), `words`, `dim`, `tokens`, `epochs`
+        and `lemmatised`.
+
+    Raises:
+        InputError: If the text is unreadable or too small, its splits are unclear, a number is
+            out of range, or `out` may not be written.
+        MissingResourceError: If gensim is not installed, or WordNet cannot be had.
     """
+    if importlib.util.find_spec("gensim") is None:
+        raise MissingResourceError(
+            "training word vectors needs gensim, which is installed with this package only on "
+            "Python 3.13 and earlier. Run `pip install gensim` if it has a release for your "
+            "Python, or make the vector file under Python 3.13: any version can read it"
+        )
     from gensim.models import Word2Vec
     from gensim.models.word2vec import LineSentence
 
     out = Path(out)
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; --out names a file, such as {out / 'vectors.txt'}")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out} exists already: choose another --out, or add --overwrite")
+    files = [text] if isinstance(text, str | os.PathLike) else text
+    check_output(out, overwrite=overwrite, inputs=[input_files(data), *files])
     limits = {
         "dim": (dim, 1, MAX_DIM),
         "window": (window, 1, 10_000),
@@ -68,18 +97,17 @@ def train_vectors(
     for name, (value, low, high) in limits.items():
         if not low <= value <= high:
             raise InputError(f"{name} runs from {low} to {high:,}, and this is {value}")
-    sources = [data] if isinstance(data, str | os.PathLike) else data
-    files = [text] if isinstance(text, str | os.PathLike) else text
-    if not sources and not files:
+    has_pairs = not isinstance(data, list | tuple) or bool(data)
+    if not has_pairs and not files:
         raise InputError("name a corpus, a file of pairs, or plain text with --text FILE")
     passages = chain(
-        _pair_texts(sources, reading, include_test), _plain_texts(files, reading, include_test)
+        _pair_texts(data, reading, include_test) if has_pairs else (),
+        _plain_texts(files, reading, include_test),
     )
 
     with atomic(out) as scratch, tempfile.TemporaryDirectory() as folder:
-        scratch.touch()  # a place that cannot be written to should show before the slow work
         tokens = Path(folder, "tokens.txt")  # read once an epoch, so that memory stays small
-        _write_tokens(tqdm(passages, unit=" texts", disable=not progress), tokens, lemmas)
+        _write_tokens(tqdm(passages, unit=" texts", disable=not progress or None), tokens, lemmas)
         # One worker: with more, the order of the updates differs from run to run.
         model = Word2Vec(
             vector_size=dim,
@@ -115,20 +143,17 @@ def train_vectors(
     }
 
 
-def _pair_texts(
-    sources: Sequence[PathLike | Pair], reading: ReadOptions | None, include_test: bool
-) -> Iterable[str]:
+def _pair_texts(data: Data, reading: ReadOptions | None, include_test: bool) -> Iterable[str]:
     """Each distinct text once: corpora use one sentence in many pairs."""
-    pairs: list[Pair] = []
-    for source in sources:
-        if isinstance(source, Pair):
-            pairs += [source] if include_test or source.split != "test" else []
-            continue
-        try:
-            pairs += read_all(source, reading, test=include_test)
-        except InputError as error:
-            hint = "\nIf this is plain text, name it with --text" if Path(source).is_file() else ""
-            raise InputError(f"{error}{hint}") from None
+    try:
+        if include_test:
+            pairs = load_rows(data, dataclasses.replace(reading or ReadOptions(), split="all"))
+        else:
+            pairs = load_without_test(data, reading)
+    except InputError as error:
+        plain = any(path.suffix in ("", ".txt") for path in input_files(data))
+        hint = "\nIf this is plain text, name it with --text" if plain else ""
+        raise InputError(f"{error}{hint}") from None
     return dict.fromkeys(side for pair in pairs for side in (pair.text, pair.hypothesis))
 
 
@@ -136,7 +161,7 @@ def _plain_texts(
     files: Sequence[PathLike], reading: ReadOptions | None, include_test: bool
 ) -> Iterator[str]:
     for file in files:
-        if named_test(file) and not include_test:
+        if is_test_file(file) and not include_test:
             log.info(f"{file}: left out, because of `test` in its name.")
         else:
             yield from filter(str.strip, read_lines(file, reading.encoding if reading else None))

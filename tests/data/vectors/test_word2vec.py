@@ -5,14 +5,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors, Word2Vec
 
 import treelstm_np
-from treelstm_np.data.unseen import named_test
+from treelstm_np.data import synthetic
 from treelstm_np.data.vectors import open_vectors
 from treelstm_np.data.vectors.lemmas import MARK, lemmatise
 
+gensim = pytest.importorskip("gensim.models")
+KeyedVectors, Word2Vec = gensim.KeyedVectors, gensim.Word2Vec
 SMALL = ("--dim", 8, "--epochs", 2, "--min-count", 1)
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def words_of(path):
@@ -21,33 +27,9 @@ def words_of(path):
 
 @pytest.mark.usefixtures("wordnet")
 def test_lemmas():
-    words = [
-        "Was",
-        "has",
-        "geese",
-        "men",
-        "chasing",
-        "dogs",
-        "as",
-        "his",
-        "its",
-        "the",
-        "Zorblaxes",
-    ]
-    expected = [
-        "be",
-        "have",
-        "goose",
-        "man",
-        "chase",
-        "dog",
-        "as",
-        "his",
-        "its",
-        "the",
-        "zorblaxes",
-    ]
-    assert list(map(lemmatise, words)) == expected
+    words = "Was has geese men chasing dogs as his its the Zorblaxes"
+    expected = "be have goose man chase dog as his its the zorblaxes"
+    assert " ".join(map(lemmatise, words.split())) == expected
 
 
 @pytest.mark.usefixtures("wordnet")
@@ -63,7 +45,8 @@ def test_the_defaults_are_the_papers(cli, monkeypatch):
 
 @pytest.mark.usefixtures("wordnet")
 @pytest.mark.parametrize("name", ["own.txt", "own.bin", "own.txt.gz"])
-def test_a_model_lemmatises_in_training_and_in_prediction(name, pairs):
+def test_a_model_lemmatises_in_training_and_in_prediction(name):
+    pairs = synthetic.splits()[0][:100]
     treelstm_np.train_vectors(pairs, out=name, dim=8, min_count=1, epochs=2)
     table, known = open_vectors(name).lookup(["dog", "Dogs", "is", "were"])
     assert known.all()
@@ -106,15 +89,23 @@ def test_test_sentences_stay_out_unless_asked_for(cli):
     }
 
 
-def test_names_of_test_files():
-    assert all(map(named_test, ["SICK_test_annotated.txt", "myTest.csv", "a/TestData_en.xml"]))
-    assert not any(
-        map(named_test, ["contest.csv", "latest.txt", "test/train.csv", "testimony.txt"])
-    )
+def test_test_pairs_in_memory_stay_out():
+    pairs = [
+        treelstm_np.Pair("one", "two", split="train"),
+        treelstm_np.Pair("x", "y", split="test"),
+    ]
+    treelstm_np.train_vectors(pairs, out="own.txt", lemmas=False, dim=4, min_count=1, epochs=1)
+    assert words_of("own.txt") == {"one", "two"}
 
 
-def test_a_seed_gives_the_same_file_in_any_process(cli, files):
-    command = ["vectors", str(files / "sick/SICK_train.txt"), "--no-lemmas", *map(str, SMALL)]
+def test_without_gensim_the_command_says_so(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    assert "needs gensim" in cli("vectors", "synthetic", fails=True)
+
+
+def test_a_seed_gives_the_same_file_in_any_process(cli):
+    Path("story.txt").write_text("\n".join(pair.text for pair in synthetic.splits()[0][:60]))
+    command = ["vectors", "--text", "story.txt", "--no-lemmas", *map(str, SMALL)]
     cli(*command, "--out", "here.txt")
     cli(*command, "--out", "other.txt", "--seed", 1)
     subprocess.run(
@@ -135,7 +126,9 @@ def test_a_seed_gives_the_same_file_in_any_process(cli, files):
         (["--text", "absent.txt"], "no such file"),
         (["--text", "story.txt"], "lower --min-count"),
         (["--text", "story.txt", "--dim", 0], "dim runs from 1"),
-        (["--text", "story.txt", "--out", "story.txt"], "exists already"),
+        (["--text", "story.txt", "--out", "story.txt", "--overwrite"], "one of the inputs"),
+        (["story.txt", "--out", "story.txt", "--overwrite"], "one of the inputs"),
+        (["synthetic", "--out", "story.txt"], "exists already"),
     ],
 )
 def test_refusals_leave_no_file(cli, arguments, message):
