@@ -34,7 +34,7 @@ def test_it_writes_a_page_and_keeps_an_earlier_one(run, tmp_path):
     assert "&lt;script&gt;" in page.read_text(encoding="utf-8")
     page.write_text("mine")
     refused = run(*options)
-    assert (refused.exit_code, page.read_text()) == (2, "mine")
+    assert (refused.exit_code, page.read_text()) == (1, "mine")
     assert "--overwrite" in refused.stderr
     assert run(*options, "--overwrite").exit_code == 0
     assert page.read_text(encoding="utf-8").startswith("<!doctype html>")
@@ -48,6 +48,34 @@ def test_json_agrees_with_predict(run):
     assert yes["text"]["parents"] == [-1, 2, 0, 0]
     assert [gates is None for gates in yes["text"]["forget"]] == [True, False, False, False]
     assert yes["text"]["influence"] == pytest.approx([-x for x in no["text"]["influence"]])
+
+
+def test_a_label_may_be_spelt_as_on_the_page(run):
+    result = run("--parses", "trees.conllu", "--json", "--label", "Not entailment")
+    assert json.loads(result.stdout)["explained"] == "not_entailment"
+
+
+@pytest.fixture
+def from_file(run, tmp_path):
+    rows = ["id,text,hypothesis,label", "a,Tom sings,Ann sings,no", f"b,{TEXT},{HYPOTHESIS},yes"]
+    (tmp_path / "pairs.csv").write_text("\n".join(rows))
+    options = ["explain", "model", "--parses", "trees.conllu", "--file", "pairs.csv"]
+    return lambda *more: CliRunner().invoke(main, [*options, *more])
+
+
+def test_a_pair_can_be_taken_from_a_file(run, from_file):
+    typed = run("--parses", "trees.conllu", "--json")
+    assert json.loads(from_file("--id", "b", "--json").stdout) == json.loads(typed.stdout)
+    assert "The file says not_entailment." in from_file("--id", "a", "--out", "page.html").stdout
+    assert "no pair has the id 'c'" in from_file("--id", "c", "--json").stderr
+    assert "go together" in from_file("--json").stderr
+
+
+@pytest.mark.parametrize("name", ["model", "pairs.csv", "trees.conllu"])
+def test_an_input_is_never_replaced(from_file, tmp_path, name):
+    before = (tmp_path / name).read_bytes()
+    assert "one of the inputs" in from_file("--id", "a", "--out", name, "--overwrite").stderr
+    assert (tmp_path / name).read_bytes() == before
 
 
 @pytest.mark.parametrize(

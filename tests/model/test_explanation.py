@@ -20,9 +20,10 @@ from treelstm_np.errors import InputError
 from treelstm_np.networks.parameters import Parameters
 from treelstm_np.settings import PRESETS
 from treelstm_np.trees import Tree
-from treelstm_np.viz.explanation import LINKS, NOTES
+from treelstm_np.viz.sides import LINKS, NOTES
 
 TEXT, HYPOTHESIS = "a dog chases a cat", "a cat chases a small dog"
+WITHOUT_SMALL = "a cat chases a dog"
 STEP = 1e-6
 VARIANTS = {name: {"preset": name} for name in PRESETS} | {
     "aligned": {"projection": 4, "members": 2, "slots": 4096},
@@ -79,7 +80,7 @@ def both_sides(explanation, name):
 @pytest.mark.parametrize(
     "variant", ["paper-1", "paper-2", "tai", "ensemble", "literal", "chain", "nary"]
 )
-def test_influence_is_the_slope_of_the_log_odds_as_a_word_is_scaled(variant, label):
+def test_the_gradient_is_the_slope_of_the_log_odds_as_a_word_is_scaled(variant, label):
     model = in_double_precision(variant)
     explanation, batch = model.explain(TEXT, HYPOTHESIS, label=label), one_batch(model)
     x = batch.inputs.table[batch.inputs.rows]
@@ -90,11 +91,11 @@ def test_influence_is_the_slope_of_the_log_odds_as_a_word_is_scaled(variant, lab
 
     slopes = [(scaled(nudge) - scaled(-nudge)) / (2 * STEP) for nudge in STEP * np.eye(len(x))]
     assert np.abs(slopes).max() > 1e-5
-    np.testing.assert_allclose(both_sides(explanation, "influence"), slopes, rtol=1e-4, atol=1e-8)
+    np.testing.assert_allclose(both_sides(explanation, "gradient"), slopes, rtol=1e-4, atol=1e-8)
 
 
 @pytest.mark.parametrize("variant", ["aligned", "aligned nary", "aligned chain", "unaligned"])
-def test_aligned_influence_is_the_slope_as_all_that_a_node_reads_is_scaled(variant, monkeypatch):
+def test_the_aligned_gradient_is_the_slope_as_all_that_a_node_reads_is_scaled(variant, monkeypatch):
     model = in_double_precision(variant)
     batch = one_batch(model)
     learnt = model.networks[0].parameters.weights["votes"]["W"][batch.clues.slots]
@@ -105,6 +106,8 @@ def test_aligned_influence_is_the_slope_as_all_that_a_node_reads_is_scaled(varia
     batch = batch._replace(features=batch.features + noise * ~content)
     examples = SimpleNamespace(batch=lambda pairs: batch)
     monkeypatch.setattr(model.networks[0], "prepare", lambda *given: examples)
+    uniform = "treelstm_np.model.explanation._probabilities"  # one fixed batch allows no deletions
+    monkeypatch.setattr(uniform, lambda _, trees: np.ones((len(trees), 3)) / 3)
     explanation = model.explain(TEXT, HYPOTHESIS)
     vectors, shares, vote = contrast.forward, pooling.shares, sparse_linear.forward
     weight = batch.features[:, NAMES.index("content")]
@@ -125,7 +128,22 @@ def test_aligned_influence_is_the_slope_as_all_that_a_node_reads_is_scaled(varia
     nudges = STEP * np.eye(len(batch.features))
     slopes = [(scaled(nudge) - scaled(-nudge)) / (2 * STEP) for nudge in nudges]
     assert np.abs(slopes).max() > 1e-5
-    np.testing.assert_allclose(both_sides(explanation, "influence"), slopes, rtol=1e-4, atol=1e-8)
+    np.testing.assert_allclose(both_sides(explanation, "gradient"), slopes, rtol=1e-4, atol=1e-8)
+
+
+@pytest.mark.parametrize("variant", ["aligned", "ensemble", "chain", "nary"])
+def test_influence_is_what_predicting_without_the_word_gives(variant):
+    model = in_double_precision(variant)
+    explanation = model.explain(TEXT, HYPOTHESIS, label="entailment")
+    p = np.array(
+        [model.predict(TEXT, h).probabilities["entailment"] for h in (HYPOTHESIS, WITHOUT_SMALL)]
+    )
+    whole, without = np.log(p / (1 - p))
+    side = explanation.hypothesis
+    assert abs(whole - without) > 1e-6
+    assert side.influence[side.tree.words.index("small")] == pytest.approx(
+        whole - without, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("variant", ["paper-2", "ensemble"])

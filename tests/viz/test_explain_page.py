@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from treelstm_np.trees import Tree
-from treelstm_np.viz.explanation import Explanation, Match, Shortcut, Side
+from treelstm_np.viz.explanation import Explanation, Shortcut
+from treelstm_np.viz.sides import Edit, Logic, Match, Sentence, Side
 
 AWKWARD = [
     "<script>alert(1)</script>",
@@ -53,11 +54,44 @@ def explanation(text=SENTENCE, hypothesis=SHORT, layers=1):
             Match(partners[(j + 1) % len(partners)], "broader") if word else None
             for j, word in enumerate(tree.words)
         ]
-        return Side(tree, rng.normal(size=len(tree)), rng.random((layers, len(tree))), matches)
+        influence, gradient = rng.normal(size=(2, len(tree)))
+        measured, forget = np.ones(len(tree), bool), rng.random((layers, len(tree)))
+        return Side(tree.text, tree, influence, measured, gradient, forget, matches)
 
     probabilities = {"entailment": 0.9999, "not_entailment": 0.0001}
     sides = side(text, hypothesis), side(hypothesis, text)
     return Explanation("entailment", probabilities, None, "entailment", *sides, "A model.")
+
+
+def changed(shown, side, **fields):
+    return dataclasses.replace(shown, **{side: dataclasses.replace(getattr(shown, side), **fields)})
+
+
+def long_explanation():
+    """Sentence 41 of 60 decides, through its word `mend`. The hypothesis also matches its `The`."""
+    shown = explanation(Tree.join([SENTENCE] * 60))
+    sentences = [Sentence(9 * n, 9 * n + 9, 0.001 * n, 0.99, 0.1) for n in range(59)]
+    sentences[40] = Sentence(360, 369, 3.2, 0.17, 0.83)
+    shown.text.influence[:] = 0.01
+    shown.text.influence[[361, 364]] = 1, 3
+    shown = changed(shown, "text", sentences=(*sentences, Sentence(531, 541)))
+    return changed(shown, "hypothesis", matches=[Match(j, "same") for j in (361, 364, 360)])
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.dataset.key")
+
+
+def is_clear(page):
+    """Is the focused word inside the window, and not under the figures bar?"""
+    return page.evaluate(
+        """() => {
+          const word = document.activeElement.getBoundingClientRect();
+          const bar = document.getElementById("inspector").getBoundingClientRect();
+          return word.top >= 0 && word.bottom <= innerHeight + 1
+            && bar.height > 0 && (word.bottom <= bar.top || word.top >= bar.bottom);
+        }"""
+    )
 
 
 @pytest.fixture
@@ -116,18 +150,142 @@ def test_words_stay_text(show):
         assert page.locator(f"#{side} .chip").all_inner_texts() == AWKWARD
     assert page.locator("script").count() == 2
     assert page.locator("img, [src], [href]").count() == 0
+    page.mouse.move(1, 1)
     page.hover('#text [data-key="t0"]')
-    assert page.inner_text("#inspector").startswith(f"“{AWKWARD[0]}” has influence")
+    assert page.inner_text("#inspector").startswith(f"“\u2068{AWKWARD[0]}\u2069” has influence")
 
 
 def test_pointing_at_a_word_shows_its_partner_and_its_way_to_the_root(show):
     shown = explanation()
     page = show(shown)
+    page.mouse.move(1, 1)
     page.hover('#text [data-key="t6"]')
-    assert f"gate to “WINDOW” is {shown.text.forget[0, 6]:.2f}" in page.inner_text("#inspector")
+    assert f"gate to “\u2068WINDOW\u2069” is {shown.text.forget[0, 6]:.2f}" in page.inner_text(
+        "#inspector"
+    )
     assert page.locator("#hypothesis .partner").all_inner_texts() == ["mends"]
     onward = page.locator(".onward").evaluate_all("all => all.map((edge) => edge.dataset.edge)")
     assert onward == ["t6", "t7"]
+
+
+def test_the_text_is_shown_as_typed(show):
+    typed = "Don't pay  $5.00,\n\n\t(ever)!\nمی\u200cخواهم "
+    words = ["Do", "n't", "pay", "$", "5.00", ",", "(", "ever", ")", "!", "می\u200cخواهم"]
+    page = show(changed(explanation(Tree.chain(words)), "text", typed=typed))
+    assert page.inner_text("#text p") == typed
+    assert page.locator("#text .chip").all_inner_texts() == words
+    assert "u200c" not in page.inner_text("main")
+
+
+@pytest.mark.parametrize("typed", ["הכלב רדף אחרי החתול", "الكلب طارد القطة اليوم"])
+def test_right_to_left_words_run_from_the_right_in_the_text_and_the_tree(show, typed):
+    page = show(explanation(Tree.chain(typed.split())))
+    for words in ("#text .chip", '.node[data-key^="t"] .chip'):
+        x = [word.bounding_box()["x"] for word in page.locator(words).all()]
+        assert len(x) == 4
+        assert x == sorted(x, reverse=True)
+
+
+def test_sentences_are_ranked_and_the_deciding_one_is_quoted(show):
+    page = show(long_explanation())
+    evidence = page.text_content("#evidence")
+    assert "The answer rests on sentence 41 of 60" in evidence
+    assert SENTENCE.text in evidence
+    assert "from >99.9% to 17.0%" in evidence
+    assert page.locator("#sentences a").all_inner_texts() == ["41.", "59.", "58.", "57.", "56."]
+    assert "Of the 60 sentences, the 59" in page.inner_text("#sentences")
+    page.click("#evidence a")
+    assert focused(page) == "t360"
+
+
+def test_the_answer_is_not_said_to_rest_on_a_sentence_that_does_not_support_it():
+    def page(influence):
+        sentences = (Sentence(0, 9, influence, 0.5, 0.5), Sentence(9, 19, 0.0, 0.5, 0.5))
+        return changed(explanation(Tree.join([SENTENCE] * 2)), "text", sentences=sentences).html()
+
+    assert "rests on no single sentence" in page(0.01)
+    assert "rests on" not in page(-2.0)
+    assert "Most against entailment" in page(-2.0)
+
+
+def test_underlines_grow_with_influence(show):
+    underlined = show(long_explanation()).evaluate(
+        """() => [...document.querySelectorAll("#text .matched")].map((word) =>
+          [word.textContent, parseFloat(getComputedStyle(word).textDecorationThickness)])"""
+    )
+    assert [word for word, _ in underlined] == ["landlord", "mend"]
+    assert underlined[0][1] < underlined[1][1]
+
+
+def test_one_key_leads_from_a_hypothesis_word_to_its_sentence_and_back(show):
+    page = show(long_explanation(), width=600, height=500)
+    page.focus('#hypothesis [data-key="h1"]')
+    for key, reached in [
+        ("Enter", "t364"),
+        ("Enter", "h1"),
+        ("Enter", "t364"),
+        ("ArrowRight", "t365"),
+        ("Escape", "h1"),
+    ]:
+        page.keyboard.press(key)
+        assert focused(page) == reached
+        assert is_clear(page)
+        assert page.get_attribute(".lit", "id") == "s40"
+    assert page.locator('#text [tabindex="0"]').count() == 1
+
+
+def test_one_tap_leads_from_a_hypothesis_word_to_its_sentence_and_back(show):
+    page = show(long_explanation(), width=380, height=700, has_touch=True)
+    for tapped, reached in (("h1", "t364"), ("t364", "h1")):
+        page.tap(f'.passage [data-key="{tapped}"]')
+        assert focused(page) == reached
+        assert is_clear(page)
+
+
+def test_the_figures_bar_moves_off_the_focused_word(show):
+    page = show(long_explanation(), width=380, height=600)
+    word = page.locator('#text [data-key="t360"]')
+    word.evaluate("(word) => word.scrollIntoView({block: 'end'})")
+    word.focus()
+    assert word.bounding_box()["y"] > 550
+    assert is_clear(page)
+
+
+def test_polarity_and_edits_are_shown(show):
+    logic = [
+        Logic("down", "denied", Edit("replacement", "narrower", True)),
+        Logic("neither", "open", missing_arc=True),
+        Logic("up", "stated", Edit("insertion", "narrower", False)),
+    ]
+    text = [Logic("up", "stated")] * len(SENTENCE)
+    text[6] = Logic("up", "stated", Edit("deletion", "wider", True))
+    page = show(changed(changed(explanation(), "hypothesis", logic=logic), "text", logic=text))
+    assert page.locator('.node[data-key^="h"] .polarity').all_text_contents() == ["↓", "=", "↑"]
+    assert [row.split("\t") for row in page.locator("#edits tbody tr").all_inner_texts()] == [
+        ["replace landlord with Someone", "narrower", "↓ downward monotone, denied", "✓ valid"],
+        [
+            "give mends a role that the text does not",
+            "unrelated",
+            "= non-monotone, open",
+            "✗ not valid",
+        ],
+        ["insert windows", "narrower", "↑ upward monotone", "✗ not valid"],
+        ["delete leaking", "wider", "↑ upward monotone", "✓ valid"],
+    ]
+    assert page.locator(".node.invalid .word").all_text_contents() == ["mends", "windows"]
+    assert page.evaluate(ILLEGIBLE) == []
+
+
+def test_a_chosen_label_is_named_at_the_top(show):
+    assert 'id="asked"' not in explanation().html()
+    page = show(dataclasses.replace(explanation(), explained="not_entailment", asked=True))
+    assert page.inner_text("main").startswith("You asked what speaks for not entailment")
+
+
+def test_a_cell_without_forget_gates_still_shows_its_tree(show):
+    page = show(explanation(layers=0))
+    assert page.locator(".edge").count() == len(SENTENCE) + len(SHORT) - 2
+    assert "reports no forget gates" in page.inner_text("#trees")
 
 
 def test_a_stack_shows_the_gates_of_any_layer(show):
@@ -150,6 +308,7 @@ def test_700_words_stay_legible(show, shape, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate(ILLEGIBLE) == []
     page.click('#text [data-key="t401"]')
+    page.get_by_role("button", name="Show in the tree").click()
     box = page.locator('.node[data-key="t401"] .chip').bounding_box()
     assert 0 < box["y"] < 800
     assert 0 < box["x"] < width

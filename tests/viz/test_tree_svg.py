@@ -34,7 +34,7 @@ def test_each_node_is_drawn_once_and_its_edge_ends_at_its_parent(tree, down):
     assert words == sorted(words)
     for row in rows:
         assert row.width <= 400
-        columns = [node for node in row.nodes if node.width]
+        columns = [node for node in row.nodes if node.width][:: -1 if row.mirrored else 1]
         assert all(a.x + a.width / 2 <= b.x - b.width / 2 for a, b in pairwise(columns))
         places = {place.j: place for place in [*row.nodes, *row.exits]}
         for node in row.nodes:

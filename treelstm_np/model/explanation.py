@@ -3,74 +3,103 @@
 Shapes: N nodes, the text's and then the hypothesis's; C labels; L layers.
 """
 
-from typing import Any
+import functools
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from treelstm_np.aligned.features import NAMES
-from treelstm_np.aligned.matching import Link
 from treelstm_np.arrays import Array
 from treelstm_np.errors import InputError
 from treelstm_np.layers.activations import softmax
-from treelstm_np.pairs import Pair
-from treelstm_np.training.fit import Fitted
+from treelstm_np.model import alignment_view, deletion
+from treelstm_np.pairs import Pair, chunks
+from treelstm_np.training.fitted import Fitted
 from treelstm_np.training.predictions import Prediction
-from treelstm_np.trees import NO_WORD, Tree
-from treelstm_np.viz.explanation import NOTES, Explanation, Match, Shortcut, Side
+from treelstm_np.trees import Tree
+from treelstm_np.viz.explanation import Explanation, Shortcut
+from treelstm_np.viz.sides import Side
+
+CHUNK = 10_000  # nodes predicted at a time, which bounds the memory
 
 
 def explain(model: Fitted, pair: Pair, answer: Prediction, label: str | None = None) -> Explanation:
     """Explain a parsed pair: what speaks for `label`, which by default is the model's answer."""
-    settings, networks, readout = model.settings, model.networks, model.readout
-    explained = answer.label if label is None else label.lower()
-    if explained not in model.labels:
-        raise InputError(f"the model has no label {label!r}; choose from {', '.join(model.labels)}")
+    settings, readout = model.settings, model.readout
+    explained = answer.label if label is None else _find_label(label, model.labels)
+    k = model.labels.index(explained)
 
-    batch: Any = networks[0].prepare([pair.trees], model.lexicon.embed).batch(np.zeros(1, np.intp))
-    outputs = np.mean([network.forward(batch)[0] for network in networks], axis=0)
-    dlogits = log_odds_gradient((outputs @ readout.W + readout.b)[0], model.labels.index(explained))
-    doutputs = (readout.W @ dlogits / len(networks)).astype(outputs.dtype)[None]
-    influence = np.sum([network.influence(batch, doutputs) for network in networks], axis=0)  # (N,)
-    gates = [[trace.f.mean(axis=1) for trace in network.traces(batch)] for network in networks]
-    forget = np.mean(gates, axis=0)  # (L, N)
-    if not (np.isfinite(influence).all() and np.isfinite(forget).all()):
+    batches = [examples.batch(np.zeros(1, np.intp)) for examples in model.prepare([pair.trees])]
+    members = list(zip(model.networks, batches, strict=True))
+    outputs = np.mean([network.forward(batch)[0] for network, batch in members], axis=0)
+    dlogits = log_odds_gradient((outputs @ readout.W + readout.b)[0], k)
+    doutputs = (readout.W @ dlogits / len(members)).astype(outputs.dtype)[None]
+    gradient = np.sum([network.influence(batch, doutputs) for network, batch in members], axis=0)
+    gates = [
+        [trace.f.mean(axis=1) for trace in network.traces(batch) if trace.f.size]
+        for network, batch in members
+    ]
+    forget = np.mean(gates, axis=0).reshape(-1, len(gradient))  # (L, N)
+    if not (np.isfinite(gradient).all() and np.isfinite(forget).all()):
         raise InputError("the model gives numbers that are not finite, so it cannot be explained")
+    influences = deletion.measure(functools.partial(_probabilities, model), *pair.trees, k)
 
     aligned = settings.network == "aligned"
     structure = settings.structure if aligned else "tree"
-    words = pair.trees[0].words + pair.trees[1].words
-    starts, sides = (0, len(pair.trees[0])), []
-    for tree, start, other_start in zip(pair.trees, starts, starts[::-1], strict=True):
-        nodes = slice(start, start + len(tree))
-        matches = None
-        if aligned and settings.alignment:
-            matches = [
-                _match(words[j], words[k], k - other_start, batch.features[j])
-                for j, k in enumerate(batch.counterparts[nodes].tolist(), start)
-            ]
-        walked = Tree.chain(tree.words) if structure == "chain" else tree
-        sides.append(
-            Side(
-                walked, influence[nodes], None if structure == "bag" else forget[:, nodes], matches
-            )
+    matches = logic = None
+    if aligned and settings.alignment:
+        matches, logic = alignment_view.view(batches[0], pair.trees)
+
+    def side(s: int, typed: str, nodes: slice) -> Side:
+        tree = pair.trees[s]
+        return Side(
+            typed,
+            Tree.chain(tree.words) if structure == "chain" else tree,
+            influence=np.nan_to_num(influences.words[s]),
+            measured=~np.isnan(influences.words[s]),
+            gradient=gradient[nodes],
+            forget=None if structure == "bag" else forget[:, nodes],
+            matches=matches and matches[nodes],
+            logic=logic and logic[nodes],
+            sentences=() if s else influences.sentences,
         )
-    text, hypothesis = sides
+
     return Explanation(
         answer.label,
         answer.probabilities,
         answer.relatedness,
         explained,
-        text,
-        hypothesis,
+        side(0, pair.text, slice(len(pair.trees[0]))),
+        side(1, pair.hypothesis, slice(len(pair.trees[0]), None)),
         _describe(model, structure),
         _shortcut(model, pair, outputs),
+        asked=label is not None,
     )
+
+
+def _find_label(typed: str, labels: Sequence[str]) -> str:
+    """Accept `Not entailment`, as the page spells it, for `not_entailment`."""
+    name = re.sub(r"[\s_-]+", "_", typed.strip().lower())
+    if name not in labels:
+        raise InputError(f"the model has no label {typed!r}; choose from {', '.join(labels)}")
+    return name
+
+
+def _probabilities(model: Fitted, trees: list[tuple[Tree, Tree]]) -> Array:
+    """(pairs, C) the networks' answers, with no cascade before them."""
+    outputs = []
+    for chunk in chunks(trees, CHUNK):
+        rows = np.arange(len(trees[chunk]))
+        members = zip(model.networks, model.prepare(trees[chunk]), strict=True)
+        outputs.append(np.mean([net.forward(view.batch(rows))[0] for net, view in members], axis=0))
+    joined = np.concatenate(outputs, dtype=float)
+    return model.readout.answer(model.settings, model.labels, joined).probabilities
 
 
 def log_odds_gradient(logits: Array, k: int) -> Array:
     """(C,) the gradient of log(p_k / (1 - p_k)), which is logit k less the others' log-sum-exp.
 
-    That of p_k itself would fade to nothing just when the model is sure.
+    The gradient of p_k itself vanishes when the model is confident.
     """
     return np.insert(-softmax(np.delete(logits, k)[None])[0], k, 1)
 
@@ -83,18 +112,6 @@ def _shortcut(model: Fitted, pair: Pair, outputs: Array) -> Shortcut | None:
         return None
     (answer,) = model.readout.answer(model.settings, model.labels, outputs)
     return Shortcut(float(first[0]), answer.probabilities)
-
-
-def _match(word: str, other: str, counterpart: int, features: Array) -> Match | None:
-    """Read a word's link off the very features that the network was given."""
-    if word == NO_WORD:
-        return None
-    holds = {name for name, value in zip(NAMES, features, strict=True) if value}
-    # Only content words have a link. A function word or a comma has its twin, or has not.
-    twin = "unmatched_function_word" not in holds if "word" in holds else word == other
-    plain = "same" if twin else "none"
-    link = next((name for name in map(str.lower, Link.__members__) if name in holds), plain)
-    return Match(counterpart, link, tuple(note for note in NOTES if note in holds))
 
 
 def _describe(model: Fitted, structure: str) -> str:

@@ -1,43 +1,67 @@
-"""Turn an `Explanation` into one HTML page. The template escapes all that it is given."""
+"""Turn an explanation into one HTML page. The template escapes all that it is given."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treelstm_np.trees import NO_WORD
-from treelstm_np.viz.explanation import LINKS, NOTES, Explanation, Side
+from treelstm_np.viz.sides import LINKS, NOTES, Logic, Side
 from treelstm_np.viz.tree_rows import FONT, Row, label, node_name, tree_rows, visible
+from treelstm_np.viz.typed_text import locate
 
 WIDTH = 1000  # of a row
 WIDTH_FACING = 1200  # two trees that face each other may be shrunk a little to stay whole
-COLUMN = 44
-RANKED = 5  # words listed for the label, and as many against it
+COLUMN = 56
+RANKED = 5  # words listed for the label, and as many against it; also sentences
 CONTEXT = 3  # words quoted on either side of a counterpart
-FAINTEST_SCALE = 0.001  # influences that are all smaller than this are not coloured up
+FAINTEST_SCALE = 0.001  # the colour scale is never stretched beyond this influence
+UNDERLINED = 0.1  # the fraction of the strongest influence from which a match is underlined
+DECISIVE = 0.1  # the change in log-odds from which the answer is said to rest on a sentence
 STYLES = {"same": "same", "none": "none"} | dict.fromkeys(("opposite", "sibling"), "clash")
+ARROWS = {"up": "↑", "down": "↓", "neither": "="}
+PLACES = {"up": "upward monotone", "down": "downward monotone", "neither": "non-monotone"}
 
 
 @dataclass
 class Item:
-    """One node, as the page speaks of it."""
+    """One node, as the page shows it."""
 
     key: str  # t3 is node 3 of the text, and h0 node 0 of the hypothesis
     name: str
     is_word: bool
-    influence: float
+    influence: float | None  # None if it was not measured
+    gradient: float
     heat: float  # from 0 to 1
-    gates: list[float]  # one for each layer; empty where there is no edge
-    parent: str = ""
+    gates: list[float] = field(default_factory=list)  # one for each layer
+    parent: str = ""  # empty where there is no edge
     counterpart: str = ""
     link: str = ""
     style: str = ""
     notes: str = ""
+    logic: Logic | None = None
+    matched: bool = False  # it matches a hypothesis word, and has influence enough to underline
 
     @property
     def sign(self) -> str:
         """The CSS class of its colour."""
-        return "for" if self.influence > 0 else "against"
+        return "for" if (self.influence or 0) > 0 else "against"
+
+
+class Piece(NamedTuple):
+    """A word as it was typed, with the characters between it and the word before."""
+
+    gap: str
+    typed: str
+    item: Item
+
+
+class Passage(NamedTuple):
+    """One side as it was typed: its words, sentence by sentence, and what follows the last."""
+
+    sentences: list[list[Piece]]
+    tail: str
 
 
 class Line(NamedTuple):
@@ -48,16 +72,21 @@ class Line(NamedTuple):
     x_hypothesis: float
 
 
-def render(explanation: Explanation) -> str:
-    """The whole page."""
-    sides = {"t": explanation.text, "h": explanation.hypothesis}
+def render(text: Side, hypothesis: Side, answer: Mapping[str, Any]) -> str:
+    """The whole page. `answer` holds the fields of an `Explanation`."""
+    sides = {"t": text, "h": hypothesis}
     scale = max(FAINTEST_SCALE, *(float(abs(side.influence).max()) for side in sides.values()))
-    nodes = {"t": _items(sides["t"], "t", "h", scale), "h": _items(sides["h"], "h", "t", scale)}
+    nodes = {"t": _items(text, "t", "h", scale), "h": _items(hypothesis, "h", "t", scale)}
     items = {item.key: item for side in nodes.values() for item in side}
     words = {s: [item for item in side if item.is_word] for s, side in nodes.items()}
-    ranked = sorted(words["t"] + words["h"], key=lambda item: -abs(item.influence))
+    for item in words["h"]:
+        if item.counterpart and item.style != "none":
+            partner = items[item.counterpart]
+            partner.matched = partner.heat >= UNDERLINED
     places = 2 + (scale < 0.2) + (scale < 0.02)  # an unsure model's influences are all small
-    ranked = [item for item in ranked if round(item.influence, places)]
+    ranked = sorted(words["t"] + words["h"], key=lambda item: -item.heat)
+    ranked = [item for item in ranked if round(item.influence or 0, places)]
+    passages = {s: _passage(side, nodes[s]) for s, side in sides.items()}
 
     def lay_out(width: float, facing: bool) -> dict[str, list[Row]]:
         return {
@@ -67,27 +96,39 @@ def render(explanation: Explanation) -> str:
 
     rows = lay_out(WIDTH_FACING, facing=True)
     facing = len(rows["t"]) == len(rows["h"]) == 1
-    forget = explanation.text.forget
+    top = text.ranked_sentences()[:RANKED]
+    strongest = abs(text.sentences[top[0]].influence or 0) if top else 0
     template = _environment(places).get_template("explain.html")
     return template.render(
-        e=explanation,
+        e=answer,
         font=FONT,
+        arrows=ARROWS,
+        places=PLACES,
         scale=scale,
         nodes=nodes,
         items=items,
         words=words,
+        passages=passages,
         ranked={
             sign: [item for item in ranked if item.sign == sign][:RANKED]
             for sign in ("for", "against")
         },
+        top_sentences=top,
+        sentence_scale=max(strongest, DECISIVE),
+        evidence=top[0] if strongest >= DECISIVE else None,
+        changed=[
+            item
+            for item in words["h"] + words["t"]
+            if item.logic and (item.logic.edit or item.logic.missing_arc)
+        ],
         rows=rows if facing else lay_out(WIDTH, facing=False),
         facing=facing,
         lines=_lines(items, rows["t"][0], rows["h"][0]) if facing else [],
-        layers=0 if forget is None else len(forget),
-        aligned=explanation.text.matches is not None,
-        matched={item.counterpart for item in words["h"] if item.style != "none"},
-        context=_contexts(words["t"], {item.counterpart for item in words["h"]}),
-        data={key: vars(item) for key, item in items.items()},
+        edges=text.forget is not None,
+        layers=0 if text.forget is None else len(text.forget),
+        aligned=text.matches is not None,
+        context=_contexts(passages["t"], {item.counterpart for item in words["h"]}),
+        data={key: vars(item) | {"logic": _describe(item.logic)} for key, item in items.items()},
     )
 
 
@@ -99,9 +140,10 @@ def _items(side: Side, own: str, other: str, scale: float) -> list[Item]:
             key=f"{own}{j}",
             name=visible(node_name(side.tree, j)),
             is_word=side.tree.words[j] != NO_WORD,
-            influence=float(f"{influence:.4g}"),
+            influence=float(f"{influence:.4g}") if side.measured[j] else None,
+            gradient=float(f"{side.gradient[j]:.2g}"),
             heat=round(abs(influence) / scale, 3),
-            gates=[],
+            logic=side.logic[j] if side.logic else None,
         )
         if parent >= 0 and side.forget is not None:
             item.parent = f"{own}{parent}"
@@ -114,8 +156,32 @@ def _items(side: Side, own: str, other: str, scale: float) -> list[Item]:
     return items
 
 
+def _describe(logic: Logic | None) -> str:
+    if logic is None:
+        return ""
+    said = f"Its place is {PLACES[logic.polarity]}, and its clause is {logic.assertion}"
+    if edit := logic.edit:
+        said += (
+            f". The {edit.kind} is {edit.relation}, which is {'' if edit.valid else 'not '}valid"
+        )
+    return said + ". The text does not give it this role" * logic.missing_arc
+
+
+def _passage(side: Side, items: list[Item]) -> Passage:
+    sentences: list[list[Piece]] = [[] for _ in side.sentences] or [[]]
+    homes = {j: n for n, s in enumerate(side.sentences) for j in range(s.start, s.stop)}
+    end = 0
+    for j, (start, stop) in locate(side.typed, side.tree.words).items():
+        gap, typed = (
+            visible(side.typed[a:b], prose=True) for a, b in ((end, start), (start, stop))
+        )
+        sentences[homes.get(j, 0)].append(Piece(gap, typed, items[j]))
+        end = stop
+    return Passage(sentences, visible(side.typed[end:], prose=True))
+
+
 def _lines(items: dict[str, Item], text: Row, hypothesis: Row) -> list[Line]:
-    """Each hypothesis word's line, and those of the text's matched words that add to them."""
+    """A line for each hypothesis word, and for each matched word of the text that has none yet."""
     x = {
         f"{s}{node.j}": node.x - row.width / 2
         for s, row in (("h", hypothesis), ("t", text))
@@ -129,17 +195,23 @@ def _lines(items: dict[str, Item], text: Row, hypothesis: Row) -> list[Line]:
     return list(lines.values())
 
 
-def _contexts(words: list[Item], wanted: set[str]) -> dict[str, tuple[str, str]]:
-    """For some of the words, what comes just before and just after."""
-    names = [label(item.name) for item in words]
-    return {
-        item.key: (
-            "… " * (n > CONTEXT) + " ".join(names[max(n - CONTEXT, 0) : n]),
-            " ".join(names[n + 1 : n + 1 + CONTEXT]) + " …" * (n + 1 + CONTEXT < len(names)),
-        )
-        for n, item in enumerate(words)
-        if item.key in wanted
-    }
+def _contexts(passage: Passage, wanted: set[str]) -> dict[str, tuple[str, str]]:
+    """For each wanted word, the text just before and just after it in its sentence."""
+    contexts = {}
+    for pieces in passage.sentences:
+        for n, piece in enumerate(pieces):
+            if piece.item.key in wanted:
+                before, after = pieces[max(n - CONTEXT, 0) : n], pieces[n + 1 : n + 1 + CONTEXT]
+                contexts[piece.item.key] = (
+                    "… " * (n > CONTEXT) + (quote(before) + piece.gap).lstrip(),
+                    quote(after) + " …" * (n + 1 + CONTEXT < len(pieces)),
+                )
+    return contexts
+
+
+def quote(pieces: list[Piece]) -> str:
+    """Consecutive words as they were typed."""
+    return "".join(piece.gap + piece.typed for piece in pieces)
 
 
 def percent(p: float) -> str:
@@ -163,7 +235,8 @@ def _environment(places: int) -> Environment:
     environment.filters.update(
         label=label,
         percent=percent,
-        signed=lambda number: signed(number, places),
+        quote=quote,
+        signed=lambda number: "" if number is None else signed(number, places),
         spoken=lambda name: name.replace("_", " "),
     )
     return environment

@@ -1,72 +1,13 @@
-"""Why a model answered as it did, as plain records that can draw themselves.
-
-Shapes: N nodes on one side, L Tree-LSTM layers.
-"""
+"""Why a model answered as it did: a record that can draw itself as a page."""
 
 import html
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from treelstm_np.arrays import Array
-from treelstm_np.errors import InputError
-from treelstm_np.files import atomic
-from treelstm_np.trees import Tree
-
-# How a word stands to its counterpart: "dog <is a kind of> animal".
-LINKS = {
-    "same": "is the same word as",
-    "synonym": "means the same as",
-    "narrower": "is a kind of",
-    "broader": "is more general than",
-    "family": "is of one family with",
-    "opposite": "is the opposite of",
-    "sibling": "is an alternative to",
-    "cousin": "is a distant relative of",
-    "none": "has no match; nearest is",
-}
-# Match features that point to a difference between two words.
-NOTES = {
-    "unmatched_negation": "the other side has no negation",
-    "other_polarity": "only one is negated",
-    "other_hedging": "only one is hedged",
-    "other_number": "another number",
-    "swapped_role": "subject and object are swapped",
-    "broken_arc": "attached elsewhere",
-}
-
-
-@dataclass(frozen=True)
-class Match:
-    """What a word was aligned with."""
-
-    node: int  # in the other side's tree
-    link: str  # how this word stands to that one: a key of LINKS
-    notes: tuple[str, ...] = ()  # keys of NOTES
-
-
-@dataclass(frozen=True)
-class Side:
-    """The text or the hypothesis, as the network read it."""
-
-    tree: Tree
-    influence: Array  # (N,) gradient times input, of the log-odds of the label explained
-    forget: Array | None  # (L, N) the mean gate on the edge up from each node; None with no edges
-    matches: list[Match | None] | None  # None for a wordless node, or if nothing is aligned
-
-    def as_dict(self) -> dict[str, Any]:
-        """Lists with one item for each node. The root has no forget gate."""
-        forget = None if self.forget is None else self.forget.T.tolist()
-        if forget:
-            forget[self.tree.root] = None
-        return {
-            "words": self.tree.words,
-            "parents": self.tree.parents,
-            "influence": self.influence.tolist(),
-            "forget": forget,
-            "matches": self.matches and [match and vars(match) for match in self.matches],
-        }
+from treelstm_np.files import atomic, check_output
+from treelstm_np.viz.explain_page import render
+from treelstm_np.viz.sides import Side
 
 
 @dataclass(frozen=True)
@@ -79,22 +20,39 @@ class Shortcut:
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """One answer and what lay behind it. In a notebook it shows as the page."""
+    """One answer and what lay behind it, from `Model.explain`. In a notebook it shows as the page.
+
+    Attributes:
+        label: The model's answer.
+        probabilities: Each label's probability.
+        relatedness: The score from 1 to 5, if the model learnt one.
+        explained: The label that the influences are for.
+        text: The text's tree, with figures for each node and each sentence.
+        hypothesis: The same for the hypothesis.
+        model: A description of the model.
+        shortcut: Set if a cascade answered without its Tree-LSTM.
+        asked: Whether the caller chose `explained`.
+    """
 
     label: str
     probabilities: dict[str, float]
     relatedness: float | None
-    explained: str  # the label that the influences are for
+    explained: str
     text: Side
     hypothesis: Side
-    model: str  # a description
+    model: str
     shortcut: Shortcut | None = None
+    asked: bool = False
 
     def __repr__(self) -> str:
         return f"<Explanation of {self.explained}: {self.probabilities[self.explained]:.1%}>"
 
     def as_dict(self) -> dict[str, Any]:
-        """What `treelstm explain --json` prints."""
+        """Convert to plain values.
+
+        Returns:
+            What `treelstm explain --json` prints.
+        """
         return vars(self) | {
             "text": self.text.as_dict(),
             "hypothesis": self.hypothesis.as_dict(),
@@ -102,15 +60,24 @@ class Explanation:
         }
 
     def html(self) -> str:
-        """The page, which needs no other file and no network."""
-        from treelstm_np.viz.explain_page import render
+        """Draw the page.
 
-        return render(self)
+        Returns:
+            HTML that needs no other file and no network.
+        """
+        return render(self.text, self.hypothesis, answer=vars(self))
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the page."""
-        if Path(path).exists() and not overwrite:
-            raise InputError(f"{path} exists already: choose another name, or pass overwrite=True")
+        """Write the page.
+
+        Args:
+            path: The HTML file to write.
+            overwrite: Whether an existing file may be replaced.
+
+        Raises:
+            InputError: The file exists and `overwrite` is false, or it cannot be written.
+        """
+        check_output(path, overwrite=overwrite)
         with atomic(path) as scratch:
             scratch.write_text(self.html(), encoding="utf-8")
 

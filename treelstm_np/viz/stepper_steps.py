@@ -56,7 +56,7 @@ LINES = {
     "df": ("{dc_total} ⊙ {c_k}", "Each forget gate multiplied its own child's c."),
     "dc_k": (
         "{dc_total} ⊙ {f}",
-        "dc goes down to each child through its forget gate, and through no weight or nonlinearity.",
+        "dc reaches each child through its forget gate, and through no weight or nonlinearity.",
     ),
     "da_u": ("{du} ⊙ (1 − {u}²)", "Back through the tanh, whose slope is 1 − u²."),
     "da_o": ("{do} ⊙ {o} ⊙ (1 − {o})", "Back through the output gate's sigmoid."),

@@ -1,11 +1,12 @@
-"""Lay a tree out over its words, in rows that wrap like the staves of a score.
+"""Lay a tree out over its words, in rows that wrap like lines of text.
 
 The words stand on a line in reading order. Each node is above its own word, or, if it has none,
-midway between its children. An edge rises from the child and turns towards the parent, so every
-edge has an upright part to itself. Lengths are in pixels, and y is 0 at the leaves.
+midway between its children. An edge rises from the child and turns towards the parent, so no
+two edges share a vertical segment. Lengths are in pixels, and y is 0 at the leaves.
 """
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
@@ -19,6 +20,7 @@ NARROWEST = 36  # a column must hold a node's badge
 STEP = 28  # from one level to the next
 TALLEST = 7 * STEP  # levels close up to keep a row this low, if each node has its own column
 MARGIN = 14  # where an edge leaves for another row
+JOINERS = "\u200c\u200d\u200e\u200f"  # the zero-width non-joiner and joiner, and direction marks
 
 
 class Node(NamedTuple):
@@ -47,11 +49,27 @@ class Row(NamedTuple):
     exits: list[Exit]
     width: float
     height: float
+    mirrored: bool  # its words run from right to left
 
 
-def visible(text: str) -> str:
-    """Spell out what XML forbids or what would not show, such as `\\x00`."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+def visible(text: str, *, prose: bool = False) -> str:
+    """Spell out what XML forbids or what would not show, such as `\\x00`.
+
+    Joiners stay, since Persian words and emoji need them. `prose` also keeps white space and the
+    other format characters.
+    """
+
+    def shows(char: str) -> bool:
+        in_prose = char.isspace() or unicodedata.category(char) == "Cf"
+        return char.isprintable() or char in JOINERS or (prose and in_prose)
+
+    return "".join(char if shows(char) else ascii(char)[1:-1] for char in text)
+
+
+def is_right_to_left(text: str) -> bool:
+    """Are most of its letters in a script such as Hebrew or Arabic?"""
+    directions = Counter(map(unicodedata.bidirectional, text))
+    return directions["R"] + directions["AL"] > directions["L"]
 
 
 def label(word: str, longest: int = LONGEST_WORD) -> str:
@@ -77,14 +95,14 @@ def tree_rows(
     tree: Tree, width: float, *, narrowest: float = NARROWEST, down: bool = False
 ) -> Iterator[Row]:
     """Rows no wider than `width`. With `down`, the tree hangs below its words."""
-    children = tree.children()
+    children, mirrored = tree.children(), is_right_to_left(tree.text)
     order = sorted(range(len(tree)), key=tree.heights.__getitem__)  # children before parents
     widths = {
         j: round(max(narrowest, text_width(label(word)) + 12))
         for j, word in enumerate(tree.words)
         if word != NO_WORD or not children[j]
     }
-    lines = _wrap(widths, _ties(tree, order, list(widths)), width - 2 * MARGIN)
+    lines = _wrap(widths, _cuts(tree, order, list(widths)), width - 2 * MARGIN)
     home = {j: r for r, line in enumerate(lines) for j in line}
     members: list[list[int]] = [[] for _ in lines]
     for j in order:
@@ -111,6 +129,8 @@ def tree_rows(
             passed = [level[k] for k in level if k != j and low <= x[k] <= high]
             x[j], level[j] = margin, max(level.get(j, 0), 1 + max(passed))
 
+        if mirrored:
+            x = {j: row_width - at for j, at in x.items()}
         top = max(level.values())
         stacked = len(members[r]) > len(line) + 1
         step = STEP if stacked else min(STEP, TALLEST / max(top, 1))
@@ -121,10 +141,10 @@ def tree_rows(
             edge = "" if j < 0 else _elbow(x[k], y[k], x[j], y[j])
             nodes.append(Node(k, x[k], y[k], widths.get(k, 0), edge))
         exits = [Exit(j, x[j], y[j], home[j] > r) for j in dict(away)]
-        yield Row(nodes, exits, row_width, round(top * step, 1))
+        yield Row(nodes, exits, row_width, round(top * step, 1), mirrored)
 
 
-def _ties(tree: Tree, order: list[int], columns: list[int]) -> list[int]:
+def _cuts(tree: Tree, order: list[int], columns: list[int]) -> list[int]:
     """For each column, how many subtrees a line break after it would cut."""
     first, last = [len(columns)] * len(tree), [-1] * len(tree)
     for c, j in enumerate(columns):
@@ -138,8 +158,8 @@ def _ties(tree: Tree, order: list[int], columns: list[int]) -> list[int]:
     return list(accumulate(change))
 
 
-def _wrap(widths: dict[int, int], ties: list[int], room: float) -> list[list[int]]:
-    """Fill lines, and end each where the tree is loosest: at a sentence's end, if one is near."""
+def _wrap(widths: dict[int, int], cuts: list[int], room: float) -> list[list[int]]:
+    """Fill lines, and break each where it cuts the fewest subtrees, such as at a sentence's end."""
     columns, lines, start = list(widths), [], 0
     while start < len(columns):
         end, used = start + 1, widths[columns[start]]
@@ -147,7 +167,7 @@ def _wrap(widths: dict[int, int], ties: list[int], room: float) -> list[list[int
             end += 1
         # Each subtree that is cut costs more, the more of the line is left empty.
         fit = end - start
-        cost = {end - n: ties[end - n - 1] * (1 + 1.5 * n / fit) for n in range(fit - fit // 3)}
+        cost = {end - n: cuts[end - n - 1] * (1 + 1.5 * n / fit) for n in range(fit - fit // 3)}
         end = min(cost, key=cost.__getitem__)
         lines.append(columns[start:end])
         start = end

@@ -8,7 +8,7 @@ from treelstm_np.viz.tree_rows import FONT, FONT_SIZE, Row, label, node_name, tr
 WIDTH = 860
 MOST_NODES = 1500  # beyond this a picture only slows the notebook down
 ABOVE, BELOW = 26, 54  # room over a row's top node, and under its leaves
-# Notebooks show SVG as an image, which cannot see their theme. So it brings its own paper.
+# Notebooks show SVG as an image, which cannot see their theme. So it has its own background.
 PAPER, INK, FAINT, LINE, ROOT = "#fcfcfa", "#1d2430", "#5d6675", "#8b96a8", "#2458b3"
 
 
@@ -57,9 +57,9 @@ def _draw_row(group: Element, tree: Tree, row: Row) -> None:
         elif relation:
             beside = _add(group, "text", relation, x=x + half, y=y - 7, font_size=10, fill=FAINT)
             beside.set("text-anchor", "start")
-    for j, x, y, later in row.exits:
+    for j, x, y, _ in row.exits:
         name = f"to {j} {label(node_name(tree, j), 12)}"
-        at, anchor = (x - 4, "end") if later else (x + 4, "start")
+        at, anchor = (x - 4, "end") if x else (x + 4, "start")
         _add(group, "text", name, x=at, y=y - 5, font_size=10, fill=FAINT, text_anchor=anchor)
 
 

@@ -1,50 +1,122 @@
-// The page is complete without this. It adds pointing, finding a word, and the choice of layer.
+// The page is complete without this. It adds the figures bar, navigation and the choice of layer.
 "use strict";
 const nodes = JSON.parse(document.getElementById("nodes").textContent);
 const inspector = document.getElementById("inspector");
-const all = (selector) => document.querySelectorAll(selector);
-const keyAt = (event) => event.target.closest?.("[data-key]")?.dataset.key;
-const edges = new Map([...all(".edge")].map((edge) => [edge.dataset.edge, edge]));
+const all = (selector) => [...document.querySelectorAll(selector)];
+const owner = (event) => event.target.closest?.("[data-key]");
+const inPassage = (key) => document.querySelector(`.passage [data-key="${key}"]`);
+const inTree = (key) => document.querySelector(`svg [data-key="${key}"]`);
+const edges = new Map(all(".edge").map((edge) => [edge.dataset.edge, edge]));
 let layer = -1; // the top one
+let selected = null; // the element of the word that has the focus
+let origin = null; // the hypothesis word that was last followed into the text
+
+// The figures bar
 
 function describe(node) {
-  const quoted = (key) => `“${nodes[key].name.slice(0, 80)}”`;
-  const influence = node.influence.toFixed(4).replace("-", "−");
-  const parts = [`${quoted(node.key)} has influence ${node.influence > 0 ? "+" : ""}${influence}`];
-  if (node.parent) {
+  // U+2068 and U+2069 keep a right-to-left word from reordering the sentence round it.
+  const quoted = (key) => `“\u2068${nodes[key].name.slice(0, 80)}\u2069”`;
+  const signed = (x) => (x > 0 ? "+" : "") + String(Number(x.toPrecision(3))).replaceAll("-", "−");
+  const influence = node.influence === null ? "was not deleted" : `has influence ${signed(node.influence)}`;
+  const parts = [`${quoted(node.key)} ${influence}; gradient × input is ${signed(node.gradient)}`];
+  if (node.gates.length) {
     parts.push(`Its forget gate to ${quoted(node.parent)} is ${node.gates.at(layer).toFixed(2)}`);
   }
   if (node.counterpart) {
     parts.push(`It ${node.link} ${quoted(node.counterpart)}${node.notes && ` (${node.notes})`}`);
   }
+  if (node.logic) parts.push(node.logic);
   return parts.join(". ") + ".";
 }
 
-function point(key) {
-  for (const mark of ["here", "partner", "onward"]) {
-    all(`.${mark}`).forEach((element) => element.classList.remove(mark));
+// The bar moves to the top of the window if it would cover the word.
+function avoid(element) {
+  inspector.classList.remove("top");
+  if (!element || inspector.hidden) return;
+  const [word, bar] = [element, inspector].map((e) => e.getBoundingClientRect());
+  inspector.classList.toggle("top", word.bottom + 24 > bar.top && word.top < innerHeight);
+}
+
+function point(element) {
+  for (const mark of ["here", "partner", "onward", "lit"]) {
+    all(`.${mark}`).forEach((marked) => marked.classList.remove(mark));
   }
-  inspector.hidden = !key;
-  if (!key) return;
-  inspector.textContent = describe(nodes[key]);
+  inspector.hidden = !element;
+  if (!element) return;
+  const { key } = element.dataset, { counterpart } = nodes[key];
+  document.getElementById("figures").textContent = describe(nodes[key]);
+  document.getElementById("swap").hidden = element !== selected;
+  document.getElementById("swap").textContent = element.closest("svg") ? "Show in the text" : "Show in the tree";
   all(`[data-key="${key}"], [data-link~="${key}"]`).forEach((e) => e.classList.add("here"));
-  all(`[data-key="${nodes[key].counterpart}"]`).forEach((e) => e.classList.add("partner"));
+  all(`[data-key="${counterpart}"]`).forEach((e) => e.classList.add("partner"));
+  inPassage(key[0] === "t" ? key : counterpart)?.closest(".sentence")?.classList.add("lit");
   for (let k = key; edges.has(k); k = nodes[k].parent) edges.get(k).classList.add("onward");
+  avoid(element);
 }
 
-document.addEventListener("pointermove", (event) => point(keyAt(event)));
-document.addEventListener("focusin", (event) => point(keyAt(event)));
+document.addEventListener("pointermove", (event) => {
+  // Scrolling under a still mouse also fires this, with no movement.
+  const moved = event.pointerType === "mouse" && (event.movementX || event.movementY);
+  if (moved && !inspector.contains(event.target)) point(owner(event) ?? selected);
+});
+document.addEventListener("focusin", (event) => {
+  if (!inspector.contains(event.target)) point((selected = owner(event)));
+});
+document.addEventListener("scroll", () => avoid(selected), { passive: true });
 
-// A word in the text leads to its node, and a node back to its word.
-function find(event) {
-  const key = keyAt(event);
-  if (!key) return;
-  const place = event.target.closest("svg") ? ".passage" : "svg";
-  all(`${place} [data-key="${key}"]`)[0]?.scrollIntoView({ block: "center", inline: "center" });
-  point(key);
+// Navigation
+
+function goTo(element) {
+  if (!element) return;
+  if (!element.hasAttribute("tabindex")) element.setAttribute("tabindex", -1);
+  const box = element.getBoundingClientRect();
+  const inView = box.top > 40 && box.bottom < innerHeight - 40;
+  element.scrollIntoView({ block: inView ? "nearest" : "center", inline: "nearest" });
+  element.focus({ preventScroll: true });
+  point((selected = element));
 }
-document.addEventListener("click", find);
-document.addEventListener("keydown", (event) => event.key === "Enter" && find(event));
+
+// A hypothesis word leads to its partner in the text, and that partner leads back.
+function follow(element) {
+  const { key } = element.dataset;
+  if (!element.closest(".passage")) return goTo(inPassage(key));
+  if (key[0] === "h") return goTo(inPassage(nodes[(origin = key)].counterpart) ?? element);
+  const back = [origin, ...Object.keys(nodes)].find((k) => k?.[0] === "h" && nodes[k].counterpart === key);
+  goTo(inPassage(back) ?? element);
+}
+
+const swap = () => goTo((selected.closest("svg") ? inPassage : inTree)(selected.dataset.key));
+
+document.addEventListener("click", (event) => {
+  const sentence = event.target.closest("a[href^='#s']");
+  if (sentence) {
+    event.preventDefault(); // in a notebook's frame, the link would lead to the notebook's address
+    goTo(document.querySelector(`${sentence.getAttribute("href")} .chip`));
+  } else if (event.target.id === "swap") swap();
+  else if (owner(event)) follow(owner(event));
+  else if (!inspector.contains(event.target)) point((selected = null));
+});
+
+document.addEventListener("keydown", (event) => {
+  const element = owner(event);
+  if (!element || event.altKey || event.ctrlKey || event.metaKey) return;
+  const neighbour = (step) => {
+    const words = [...(element.closest(".passage, svg") ?? element).querySelectorAll("[data-key]")];
+    const direction = getComputedStyle(element).direction === "rtl" ? -1 : 1;
+    goTo(words[words.indexOf(element) + step * direction]);
+  };
+  const action = {
+    enter: () => follow(element),
+    escape: () => (origin ? goTo(inPassage(origin)) : point(null)),
+    arrowleft: () => neighbour(-1),
+    arrowright: () => neighbour(1),
+    t: swap,
+  }[event.key.toLowerCase()];
+  if (!action) return;
+  event.preventDefault();
+  selected = element;
+  action();
+});
 
 document.addEventListener("change", (event) => {
   layer = Number(event.target.value);

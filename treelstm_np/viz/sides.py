@@ -1,0 +1,124 @@
+"""What an explanation records about one side of a pair: the text or the hypothesis.
+
+Shapes: N nodes on this side, L Tree-LSTM layers.
+"""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from treelstm_np.arrays import Array
+from treelstm_np.trees import Tree
+
+# A word's relation to its counterpart, as in "dog <is a kind of> animal".
+LINKS = {
+    "same": "is the same word as",
+    "synonym": "means the same as",
+    "narrower": "is a kind of",
+    "broader": "is more general than",
+    "family": "has the same root as",
+    "opposite": "is the opposite of",
+    "sibling": "is an alternative to",
+    "cousin": "is distantly related to",
+    "none": "has no match; nearest is",
+}
+# Match features that point to a difference between two words.
+NOTES = {
+    "unmatched_negation": "the other side has no negation",
+    "other_polarity": "only one is negated",
+    "other_hedging": "only one is hedged",
+    "other_number": "another number",
+    "swapped_role": "subject and object are swapped",
+    "broken_arc": "attached elsewhere",
+}
+
+
+@dataclass(frozen=True)
+class Match:
+    """What a word was aligned with."""
+
+    node: int  # in the other side's tree
+    link: str  # a key of LINKS
+    notes: tuple[str, ...] = ()  # keys of NOTES
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One change on the way from the text to the hypothesis."""
+
+    kind: str  # replacement, insertion or deletion
+    relation: str  # it makes the phrase wider, narrower, opposite or unrelated
+    valid: bool  # does it preserve truth, given the polarity of its place?
+
+
+@dataclass(frozen=True)
+class Logic:
+    """The natural logic features of one word."""
+
+    polarity: str  # up, down or neither
+    assertion: str  # stated, denied or open
+    edit: Edit | None = None
+    missing_arc: bool = False  # the text does not give this word the same role
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """One sentence of the text. Its figures are `None` if it was not measured."""
+
+    start: int  # its words are among the nodes start:stop
+    stop: int
+    influence: float | None = None  # the fall in the label's log-odds when it is deleted
+    without: float | None = None  # the label's probability when it is deleted
+    alone: float | None = None  # the label's probability when it is the whole text
+
+
+@dataclass(frozen=True)
+class Side:
+    """The text or the hypothesis, as the network read it.
+
+    Attributes:
+        typed: The string that was parsed.
+        tree: The tree that the network walked.
+        influence: (N,) the fall in the label's log-odds when a word is deleted.
+        measured: (N,) whether that was tried. If not, the influence is 0.
+        gradient: (N,) gradient times input, of the same log-odds.
+        forget: (L, N) the mean forget gate on the edge up from each node. `None` if the model has
+            no edges. L is 0 if its cell reports no forget gate.
+        matches: Each word's alignment, or `None` if the model aligns nothing.
+        logic: Each word's natural logic features, or `None` if the model reads none.
+        sentences: The text's sentences, if it has several.
+    """
+
+    typed: str
+    tree: Tree
+    influence: Array
+    measured: Array
+    gradient: Array
+    forget: Array | None = None
+    matches: list[Match | None] | None = None
+    logic: list[Logic | None] | None = None
+    sentences: tuple[Sentence, ...] = ()
+
+    def ranked_sentences(self) -> list[int]:
+        """The positions of the measured sentences, from the largest influence of either sign."""
+        sizes = {
+            n: abs(s.influence) for n, s in enumerate(self.sentences) if s.influence is not None
+        }
+        return sorted(sizes, key=lambda n: -sizes[n])
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain values for JSON. The root has no forget gate."""
+        forget = None if self.forget is None else self.forget.T.tolist()
+        if forget:
+            forget[self.tree.root] = None
+        return {
+            "typed": self.typed,
+            "words": self.tree.words,
+            "parents": self.tree.parents,
+            "influence": self.influence.tolist(),
+            "measured": self.measured.tolist(),
+            "gradient": self.gradient.tolist(),
+            "forget": forget,
+            "matches": self.matches and [match and asdict(match) for match in self.matches],
+            "logic": self.logic and [logic and asdict(logic) for logic in self.logic],
+            "sentences": [asdict(sentence) for sentence in self.sentences],
+        }
