@@ -16,6 +16,7 @@ from tqdm import tqdm
 from treelstm_np.data.cache import cache_folder
 from treelstm_np.data.downloads import DOWNLOADS, fetch, unpack
 from treelstm_np.data.parsing.parse_cache import ParseCache
+from treelstm_np.data.parsing.spelling import disguise_names, respell
 from treelstm_np.data.readers.sentences import loosen, paragraphs
 from treelstm_np.errors import InputError, MissingResourceError
 from treelstm_np.trees import Tree
@@ -94,13 +95,21 @@ class Pipeline:
 
     def parse(self, texts: Sequence[str]) -> list[Tree]:
         """One dependency tree for each text. Each paragraph is parsed, and cached, on its own."""
-        parts = [[loosen(block) for block in paragraphs(text)] for text in texts]
-        distinct = list(dict.fromkeys(block for blocks in parts for block in blocks))
+        parts = [list(map(self._prepare, paragraphs(text))) for text in texts]
+        distinct = list(dict.fromkeys(block for blocks in parts for block, _ in blocks))
         cache = ParseCache(self.stamp)
         parsed = cache.get(distinct)
         if missing := [block for block in distinct if block not in parsed]:
             parsed |= self._parse_anew(missing, cache)
-        return [Tree.join([tree for block in blocks for tree in parsed[block]]) for blocks in parts]
+        return [
+            Tree.join([_restore(tree, names) for block, names in blocks for tree in parsed[block]])
+            for blocks in parts
+        ]
+
+    def _prepare(self, block: str) -> tuple[str, dict[str, str]]:
+        """What the parser is given, and the original word for each stand-in name in it."""
+        block = loosen(block)
+        return disguise_names(respell(block)) if self.language == "en" else (block, {})
 
     def _parse_anew(self, texts: Sequence[str], cache: ParseCache) -> dict[str, list[Tree]]:
         if many := len(texts) > MANY:
@@ -118,6 +127,19 @@ class Pipeline:
             _load.cache_clear()
             gc.collect()
         return parsed
+
+
+def _restore(tree: Tree, names: dict[str, str]) -> Tree:
+    """Put the original names back in place of their stand-ins."""
+    if not names:
+        return tree
+
+    def column(values: tuple[str, ...] | None, name: str = "") -> list[str] | None:
+        rows = zip(tree.words, values or (), strict=False)
+        return [name or names[word] if word in names else value for word, value in rows] or None
+
+    words, lemmas, tags = column(tree.words), column(tree.lemmas), column(tree.tags, "PROPN")
+    return Tree(words or (), tree.parents, lemmas, tags, tree.relations, tree.entities)
 
 
 @lru_cache(maxsize=1)

@@ -5,8 +5,8 @@ import unicodedata
 
 from treelstm_np.errors import InputError
 
-MAX_TOKENS = 5_000
-MAX_CHARACTERS = 100_000
+MAX_TOKENS = 20_000
+MAX_CHARACTERS = 400_000
 
 _TOKEN = re.compile(r"\w+(?:['’.]\w+)?|\S")  # near enough to any parser's, and quick to count
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ufffe\uffff]")
@@ -23,6 +23,7 @@ _HEADING = re.compile(
 )
 # How a line ends if the "Article 9" or the "(2)" below it is a reference in mid-sentence.
 _LEADING_ON = re.compile(r"(?:,|\b(?:of|in|under|to|by|with|and|or|from|through|that|see))$", re.I)
+_PROVISO = re.compile(r"(?<=[a-z)];) ?(?=provided,? (?:however|further|that)\b)")
 _CITING = re.compile(r"(?:\b(?:paragraphs?|items?|through|to)|\)(?:,| and| or)|\d)$", re.I)
 
 
@@ -55,7 +56,7 @@ def is_japanese_or_chinese(text: str) -> bool:
 
 
 def paragraphs(text: str) -> list[str]:
-    """The stretches that no sentence crosses: headings, numbered paragraphs and the rest.
+    """The stretches that no sentence crosses: headings, numbered paragraphs and provisos.
 
     Any other line break may fall in mid-sentence, so it counts as a space.
     """
@@ -73,7 +74,7 @@ def paragraphs(text: str) -> list[str]:
             blocks.append([])
         blocks[-1].append(line)
         after_heading = False
-    return [" ".join(block) for block in blocks]
+    return [part for block in blocks for part in _PROVISO.split(" ".join(block))]
 
 
 def loosen(text: str) -> str:
