@@ -87,6 +87,12 @@ class Settings:
     slots: int = _setting(
         0, "Aligned network: buckets for hashed sparse features, or 0 for none.", init="fixed"
     )
+    crossed_features: bool = _setting(
+        False,
+        "Aligned network: add a sparse feature for each word of the text joined to the whole "
+        "hypothesis, for corpora with a fixed list of hypotheses.",
+        init="kept",
+    )
     alignment: bool = _setting(
         True, "Aligned network: match each word with one on the other side.", init="kept"
     )
@@ -236,6 +242,8 @@ Settings.__doc__ = "\n".join(
 PRESETS: dict[str, dict[str, Any]] = {
     "aligned": {
         "network": "aligned",
+        "logic": True,
+        "content_heads": True,
         "features": ("times", "plus", "angle", "minus"),
         "dropout": 0.35,
         "decay": 0.0,
@@ -245,7 +253,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "patience": 3,
         "monitor": "loss",
         "automatic": (
-            *("hidden", "head", "projection", "slots", "members", "rate", "l2"),
+            *("hidden", "head", "projection", "slots", "crossed_features"),
+            *("members", "folds", "rate", "weight_decay"),
             *("rule_pairs", "wordnet", "annotations", "relatedness_weight"),
         ),
     },

@@ -1,10 +1,13 @@
-"""What can be said of each node of one tree, before it meets the other text."""
+"""Describe each node of one tree, before it is aligned with the other text."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 
 from treelstm_np.aligned import english
+from treelstm_np.aligned.logic.lexicon import PRONOUN_LEMMAS
+from treelstm_np.aligned.logic.syntax import Syntax
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.data.lexical import Entry, look_up
 from treelstm_np.errors import InputError
@@ -31,10 +34,10 @@ KINDS = ("word", "content", "name", "number", "negation", "hedge", "negated", "h
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Analysis:
     """Each field has one item for each of a tree's n nodes."""
 
-    words: list[str]  # in lower case
+    words: list[str]  # in lower case, except names that would then be function words
     lemmas: list[str]  # or the words again, if the tree has none
     entries: list[Entry]
     kinds: Array  # (n, len(KINDS)) booleans
@@ -48,12 +51,12 @@ class Reading:
         return self.kinds[:, KINDS.index(name)]
 
 
-def read(tree: Tree, settings: Settings) -> Reading:
+def analyse(tree: Tree, settings: Settings) -> Analysis:
     """Use the annotations that the model was trained with: no more, and no fewer."""
     lemmas, tags, relations, entities = (
         annotation(tree, name, settings) for name in ("lemmas", "tags", "relations", "entities")
     )
-    words = [word.lower() for word in tree.words]
+    words = [_spelling(tree.words, tags, j) for j in range(len(tree))]
     numbers = [english.number_in(word) for word in words]
     content = [english.is_content(word) for word in words]
     entries = [
@@ -63,6 +66,8 @@ def read(tree: Tree, settings: Settings) -> Reading:
             tags[j],
             wordnet=settings.wordnet and content[j] and not numbers[j],
         )
+        if word == word.lower()
+        else _name_entry(word, wordnet=settings.wordnet)
         for j, word in enumerate(words)
     ]
     if "tags" in settings.annotations:
@@ -99,9 +104,12 @@ def read(tree: Tree, settings: Settings) -> Reading:
     if settings.trees == "constituency":  # there, a root with no word is an ordinary phrase
         sentences = [0] * n
     columns = [list(map(bool, words)), content, names, list(map(bool, numbers)), negation, hedge]
-    return Reading(
+    return Analysis(
         words,
-        [lemma.lower() or word for lemma, word in zip(lemmas, words, strict=True)],
+        [
+            (lemma.lower() if word == word.lower() else "") or word
+            for lemma, word in zip(lemmas, words, strict=True)
+        ],
         entries,
         np.array([*columns, negated, hedged], bool).T,
         np.array([TAGS.index(tag) if tag in TAGS else 0 for tag in tags], np.intp),
@@ -109,6 +117,51 @@ def read(tree: Tree, settings: Settings) -> Reading:
         np.array(governors, np.intp),
         np.array(sentences, np.intp),
     )
+
+
+def _spelling(words: tuple[str, ...], tags: tuple[str, ...], j: int) -> str:
+    """Lower case, unless that would turn a name such as `US`, `May` or `A` into a function word."""
+    word = words[j]
+    lower = word.lower()
+    if lower == word or lower not in english.FUNCTION_WORDS:
+        return lower
+    if word in ("US", "WHO", "IT"):
+        return word
+    inside = j > 0 and words[j - 1].islower()
+    return word if word in ("A", "May", "Will") and (tags[j] == "PROPN" or inside) else lower
+
+
+def _name_entry(name: str, *, wordnet: bool) -> Entry:
+    """`US` has the senses of the country, and is no form of the pronoun."""
+    entry = look_up(name.lower(), "", "PROPN", wordnet=wordnet and name == "US")
+    return dataclasses.replace(entry, forms=frozenset([name]))
+
+
+def syntax_of(tree: Tree, analysis: Analysis, settings: Settings) -> Syntax:
+    """The view that the logic takes of a tree.
+
+    With no dependency arcs, each word hangs from the one before it, so that the scope of an
+    operator is the rest of its sentence. In a bag of words, nothing has a scope.
+    """
+    words, n = analysis.words, len(tree)
+    sentences = analysis.sentences.tolist()
+    tags, arcs = annotation(tree, "tags", settings), annotation(tree, "relations", settings)
+    if settings.structure == "tree" and settings.trees == "dependency" and any(arcs):
+        heads = [up if up >= 0 and words[up] != NO_WORD else -1 for up in tree.parents]
+    elif settings.structure == "bag":
+        heads, arcs = [-1] * n, ("",) * n
+    else:
+        heads = [j - 1 if j and sentences[j] == sentences[j - 1] else -1 for j in range(n)]
+        arcs = ("",) * n
+    lemmas = analysis.lemmas
+    if "lemmas" not in settings.annotations:
+        lemmas = [min(sorted(entry.forms), key=len, default="") for entry in analysis.entries]
+    lemmas = [
+        PRONOUN_LEMMAS.get(word) or english.LEMMAS.get(word) or lemma
+        for word, lemma in zip(words, lemmas, strict=True)
+    ]
+    arc_names = [arc.lower() for arc in arcs]
+    return Syntax(words, lemmas, tags, heads, arc_names, sentences, settings.structure != "bag")
 
 
 def _scope(marks: list[bool], parents: tuple[int, ...]) -> list[bool]:

@@ -1,23 +1,26 @@
-"""The little English that alignment needs to know: closed word classes, and numbers."""
+"""The English that alignment needs: closed word classes, and the spelling of numbers."""
 
 import re
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
+    """The words of a list that is written with spaces between them."""
     return frozenset(text.split())
 
 
 STEM = 5  # words that start with so many letters in common are taken to be of one family
-NEGATIONS = _words("no not n't n’t never nobody nothing none neither nor nowhere without cannot")
+NEGATIONS = word_set(
+    "no not n't n’t nt never nobody nothing none neither nor nowhere without cannot"
+)
 # Words that keep a clause from being asserted.
-HEDGES = _words(
+HEDGES = word_set(
     """if unless whether may might could would should perhaps possibly allegedly reportedly
     except provided"""
 )
 FUNCTION_WORDS = (
     NEGATIONS
     | HEDGES
-    | _words(
+    | word_set(
         """a an the this that these those some any each every all both either such another other
     i me my we us our you your he him his she her it its they them their there here
     who whom whose which what when where why how itself himself herself themselves
@@ -35,12 +38,19 @@ _PAIRS = [pair.split("/")[::step] for pair in _OPPOSED.split() for step in (1, -
 OPPOSITES = {word: [b for a, b in _PAIRS if a == word] for word, _ in _PAIRS}
 # Words that count as forms of another, though no lemmatiser says so.
 LEMMAS = {"an": "a", "people": "person", "something": "entity", "n't": "not", "n’t": "not"}
+LEMMAS |= {"nt": "not"}
+BE = word_set("be am is are was were been being 's 're 'm ’s ’re ’m")
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9} | {
+    "trillion": 10**12
+}
 NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
 _VALUES = {word: str(n) for n, word in enumerate(NUMBER_WORDS)} | {
     word: str(30 + 10 * n)
     for n, word in enumerate(["thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"])
 }
+_VALUES |= {word: str(n) for word, n in SCALES.items()}
+_DIGITS = re.compile(r"\d+(?:[/:]\d+)+|\d+(?:([.-])\d+\1\d+)|\d[\d,]*(?:\.\d+)?")
 
 
 def is_content(word: str) -> bool:
@@ -49,6 +59,9 @@ def is_content(word: str) -> bool:
 
 
 def number_in(word: str) -> str:
-    """One spelling for each number: `two`, `2` and `2nd` give "2". Other words give ""."""
-    digits = re.match(r"\d[\d,]*(\.\d+)?", word)
+    """One spelling for each number: `two`, `2` and `2nd` give "2". Other words give "".
+
+    A date, a time or a fraction is kept whole.
+    """
+    digits = _DIGITS.match(word) if word[:1].isdigit() else None
     return digits[0].replace(",", "") if digits else _VALUES.get(word, "")

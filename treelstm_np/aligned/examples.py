@@ -5,21 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treelstm_np.aligned.content_heads import content_heads
 from treelstm_np.aligned.features import GRADED, NAMES, describe
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs
+from treelstm_np.errors import InputError
 from treelstm_np.pairs import chunks
 from treelstm_np.settings import Settings
 from treelstm_np.trees import Forest, Tree
 
 CHUNK = 30_000  # nodes described at a time
-LEVELS = 255  # a graded feature takes a byte and any other a bit, so that SNLI's fit in a laptop
+LEVELS = 255  # a graded feature takes a byte and any other a bit, so that SNLI's fit in memory
+MAX_PRODUCT = 30_000_000  # of a pair's two lengths: alignment compares every word with every other
 
 
-class Clues(NamedTuple):
-    """The K clues of a batch, in (K,) arrays."""
+class Sparse(NamedTuple):
+    """The K hashed sparse features of a batch, in (K,) arrays."""
 
-    slots: Indices
+    buckets: Indices
     pair: Indices
     node: Indices
 
@@ -29,11 +32,11 @@ class Batch(NamedTuple):
 
     forest: Forest
     starts: Indices  # (2B + 1,) where each side's nodes begin
-    inputs: Inputs  # a table of the V distinct words
-    words: Indices  # (V,) where those stand in the whole table
+    inputs: Inputs  # the vectors of the V distinct words
+    words: Indices  # (V,) those words' rows in the embedding matrix
     counterparts: Indices  # (N,) each node's match on the other side
     features: Array  # (N, F)
-    clues: Clues
+    sparse: Sparse
 
 
 class Examples:
@@ -42,48 +45,66 @@ class Examples:
     def __init__(
         self, trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Settings
     ) -> None:
-        self.inputs, self.structure = inputs, settings.structure
+        for text, hypothesis in trees:
+            _check_size(text, hypothesis)
+        self.inputs, self.settings = inputs, settings
+        if settings.content_heads and settings.trees == "dependency":
+            distinct = {id(tree): tree for pair in trees for tree in pair}
+            converted = {key: content_heads(tree) for key, tree in distinct.items()}
+            trees = [(converted[id(text)], converted[id(hypothesis)]) for text, hypothesis in trees]
         self.forest = Forest(
-            Tree.chain(tree.words) if self.structure == "chain" else tree
+            Tree.chain(tree.words) if settings.structure == "chain" else tree
             for pair in trees
             for tree in pair
         )
         self.flags = np.empty((len(self.forest), (len(NAMES) + 7) // 8), np.uint8)
         self.grades = np.empty((len(self.forest), len(GRADED)), np.uint8)
         self.counterparts = np.empty(len(self.forest), np.intp)
-        self.clues: list[Array] = []  # for each pair, slots and places in the hypothesis
+        self.sparse: list[Array] = []  # for each pair, buckets and nodes
         for chunk in chunks(trees, CHUNK):
-            starts = self.forest.starts[2 * chunk.start : 2 * chunk.stop + 1]
-            nodes = slice(starts[0], starts[-1])
-            features, k, clues = describe(
+            nodes = slice(self.forest.starts[2 * chunk.start], self.forest.starts[2 * chunk.stop])
+            features, k, sparse = describe(
                 trees[chunk], Inputs(inputs.table, inputs.rows[nodes]), settings
             )
             self.flags[nodes] = np.packbits(features > 0, axis=1)
             self.grades[nodes] = np.rint(features[:, GRADED] * LEVELS)
             self.counterparts[nodes] = k + nodes.start
-            hypotheses = starts[1::2] - nodes.start
-            pair = np.searchsorted(hypotheses, clues[:, 1], side="right") - 1
-            clues[:, 1] -= hypotheses[pair]
-            self.clues += np.split(clues, np.searchsorted(pair, np.arange(1, len(hypotheses))))
+            self.sparse += sparse
 
     def batch(self, pairs: Indices) -> Batch:
         """The pairs at these positions."""
+        settings = self.settings
         forest, nodes = self.forest.select(np.concatenate([2 * pairs, 2 * pairs + 1]))
         starts = forest.starts
         counterparts = np.arange(len(nodes))
-        if (self.counterparts[nodes] != nodes).any():
+        if settings.alignment:
             shift = nodes[starts[:-1]] - starts[:-1]  # how far each tree has moved
             other_side = np.roll(shift, len(pairs)).repeat(np.diff(starts))
             counterparts = self.counterparts[nodes] - other_side
-        if self.structure == "bag":
+        if settings.structure == "bag" or not settings.recurrence:
             forest = Forest([[-1]]).select(np.zeros(len(nodes), np.intp))[0]  # each word by itself
-        words, rows = np.unique(self.inputs.rows[nodes], return_inverse=True)
+        read = self.inputs.rows[nodes] if settings.projection else nodes[:0]
+        words, rows = np.unique(read, return_inverse=True)
         table = self.inputs.table[words]
-        levels = LEVELS * np.unpackbits(self.flags[nodes], axis=1, count=len(NAMES))
-        levels[:, GRADED] = self.grades[nodes]
-        features = levels * table.dtype.type(1 / LEVELS)
-        each = [self.clues[p] for p in pairs]
-        pair = np.arange(len(pairs)).repeat([len(clues) for clues in each])
-        slots, places = np.concatenate(each).astype(np.intp).T
-        clues = Clues(slots, pair, starts[len(pairs) + pair] + places)
-        return Batch(forest, starts, Inputs(table, rows), words, counterparts, features, clues)
+        features = np.unpackbits(self.flags[nodes], axis=1, count=len(NAMES)).astype(table.dtype)
+        features[:, GRADED] = self.grades[nodes] * table.dtype.type(1 / LEVELS)
+        sparse = self._sparse(pairs, starts)
+        return Batch(forest, starts, Inputs(table, rows), words, counterparts, features, sparse)
+
+    def _sparse(self, pairs: Indices, starts: Indices) -> Sparse:
+        if not self.sparse:
+            return Sparse(pairs[:0], pairs[:0], pairs[:0])
+        each = [self.sparse[p] for p in pairs]
+        pair = np.arange(len(pairs)).repeat([len(found) for found in each])
+        buckets, j = np.concatenate(each).astype(np.intp).T
+        n = starts[pair + 1] - starts[pair]  # the length of the text
+        first = np.where(j < n, starts[pair], starts[len(pairs) + pair] - n)
+        return Sparse(buckets, pair, first + j)
+
+
+def _check_size(text: Tree, hypothesis: Tree) -> None:
+    if len(text) * len(hypothesis) > MAX_PRODUCT:
+        raise InputError(
+            f"the text that begins {text.text[:40]!r} has {len(text):,} tokens and its hypothesis "
+            f"{len(hypothesis):,}, and the product of the two may be at most {MAX_PRODUCT:,}"
+        )

@@ -3,15 +3,25 @@
 The nodes of many pairs stand in one row, N in all: a text, its hypothesis, the next text...
 """
 
-import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from treelstm_np.aligned.analysis import AGENT, KINDS, PATIENT, ROLES, TAGS, Reading, read
-from treelstm_np.aligned.matching import Link, Matches, align
-from treelstm_np.aligned.sparse_features import clues
+from treelstm_np.aligned.analysis import (
+    AGENT,
+    KINDS,
+    PATIENT,
+    ROLES,
+    TAGS,
+    Analysis,
+    analyse,
+    syntax_of,
+)
+from treelstm_np.aligned.logic.marks import FLAGS, GRADES, Marks, mark_pair
+from treelstm_np.aligned.logic.meaning import interpret
+from treelstm_np.aligned.matching import Link, Matches, align, links
+from treelstm_np.aligned.sparse_features import hashed_features
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs
 from treelstm_np.settings import Settings
@@ -44,8 +54,10 @@ MATCH = (
     "relevance",
 )
 OWN = ("hypothesis", *KINDS, *TAGS[1:], *ROLES[1:])
-NAMES = (*MATCH, *OWN)
-GRADED = [NAMES.index(name) for name in ("cosine", "close_by", "relevance")]  # the rest are 0 or 1
+LOGIC = (*FLAGS, *GRADES)
+NAMES = (*MATCH, *OWN, *LOGIC)
+# The other features are 0 or 1.
+GRADED = [NAMES.index(name) for name in ("cosine", "close_by", "relevance", *GRADES)]
 
 
 class Description(NamedTuple):
@@ -53,42 +65,50 @@ class Description(NamedTuple):
 
     features: Array  # (N, len(NAMES))
     counterparts: Indices  # (N,) each node's match on the other side
-    clues: Array  # (K, 2) each clue's slot, and the node that gave it; in order of pair
+    sparse: list[Array]  # for each pair, (K, 2) the bucket and node of each hashed feature
 
 
 def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Settings) -> Description:
-    """Read, align and describe some pairs."""
+    """Analyse, align and describe some pairs. `inputs` has the vector of each of their nodes."""
     flat = [tree for pair in trees for tree in pair]
     distinct = {id(tree): tree for tree in flat}
-    known = {key: read(tree, settings) for key, tree in distinct.items()}
-    readings = [known[id(tree)] for tree in flat]
+    known = {key: analyse(tree, settings) for key, tree in distinct.items()}
+    analyses = [known[id(tree)] for tree in flat]
     sizes = np.array([len(tree) for tree in flat])
     starts = sizes.cumsum() - sizes
     side = np.arange(len(flat)).repeat(sizes)  # (N,) which tree each node is in
 
-    kinds = np.concatenate([reading.kinds for reading in readings])
-    tags = np.concatenate([reading.tags for reading in readings])
-    roles = np.concatenate([reading.roles for reading in readings])
+    kinds = np.concatenate([analysis.kinds for analysis in analyses])
+    tags = np.concatenate([analysis.tags for analysis in analyses])
+    roles = np.concatenate([analysis.roles for analysis in analyses])
     features = np.zeros((len(side), len(NAMES)), np.float32)
-    features[:, len(MATCH) :] = np.column_stack(
+    features[:, len(MATCH) : -len(LOGIC)] = np.column_stack(
         [side % 2, kinds, np.eye(len(TAGS))[tags, 1:], np.eye(len(ROLES))[roles, 1:]]
     )
     if not settings.alignment:
-        hashed = _hashed_clues(readings, [None] * len(flat), starts, settings)
-        return Description(features, np.arange(len(side)), hashed)
+        sparse = _sparse(analyses, [None] * len(flat), settings)
+        return Description(features, np.arange(len(side)), sparse)
 
     words, rows = np.unique(inputs.rows, return_inverse=True)
     table = inputs.table[words]
     unit = table / np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-12)
     each = np.split(rows, starts[1:])
-    sides = [
-        matches
-        for t in range(0, len(flat), 2)
-        for matches in align(readings[t], readings[t + 1], unit[each[t]], unit[each[t + 1]])
-    ]
+    meanings = {
+        key: interpret(syntax_of(tree, known[key], settings))
+        for key, tree in (distinct.items() if settings.logic else ())
+    }
+    sides: list[Matches] = []
+    marks = []
+    for t in range(0, len(flat), 2):
+        link = links(analyses[t], analyses[t + 1])
+        sides += align(analyses[t], analyses[t + 1], link, unit[each[t]], unit[each[t + 1]])
+        if settings.logic:
+            text, hypothesis = meanings[id(flat[t])], meanings[id(flat[t + 1])]
+            marks.append(mark_pair(text, hypothesis, link, wordnet=settings.wordnet))
+
     matches = Matches(*map(np.concatenate, zip(*sides, strict=True)))
     matches = matches._replace(counterpart=matches.counterpart + starts[side ^ 1])
-    governors = np.concatenate([reading.governors for reading in readings]) + starts[side]
+    governors = np.concatenate([analysis.governors for analysis in analyses]) + starts[side]
     columns = _match_features(
         matches, dict(zip(KINDS, kinds.T, strict=True)), tags, roles, governors, side
     )
@@ -96,22 +116,31 @@ def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Setti
         columns |= dict.fromkeys(("same_neighbour", "close_by", "out_of_order"), np.zeros(1))
     for f, name in enumerate(MATCH):
         features[:, f] = columns[name]
-    hashed = _hashed_clues(readings, sides, starts, settings)
-    return Description(features, matches.counterpart, hashed)
+    counterparts = matches.counterpart
+    if settings.logic:
+        features[:, -len(LOGIC) :] = _logic_features(marks, side)
+        # Where the logic has paired two terms, its choice replaces the alignment's.
+        for pair, t_0, h_0 in zip(marks, starts[::2].tolist(), starts[1::2].tolist(), strict=True):
+            for h, t in pair.image.items():
+                counterparts[h_0 + h], counterparts[t_0 + t] = t_0 + t, h_0 + h
+    return Description(features, counterparts, _sparse(analyses, sides, settings))
 
 
-def _hashed_clues(
-    readings: list[Reading], sides: Sequence[Matches | None], starts: Indices, settings: Settings
-) -> Array:
-    """A clue counts once in a pair. CRC-32, unlike `hash`, is the same in every process."""
-    found, ordered = [], settings.structure != "bag"
-    for t in range(1, len(readings), 2) if settings.slots else ():
-        distinct = dict(clues(readings[t - 1], readings[t], sides[t], ordered=ordered))
-        found += [
-            (zlib.crc32(clue.encode(errors="replace")) % settings.slots, starts[t] + j)
-            for clue, j in distinct.items()
-        ]
-    return np.array(found, np.int32).reshape(-1, 2)
+def _logic_features(marks: list[Marks], side: Indices) -> Array:
+    """(N, len(LOGIC)) each node's flags, beside its pair's grades."""
+    bits = np.array([bits for pair in marks for bits in (*pair.text, *pair.hypothesis)], np.int64)
+    flags = bits[:, None] >> np.arange(len(FLAGS)) & 1
+    return np.hstack([flags, np.array([pair.grades for pair in marks])[side // 2]])
+
+
+def _sparse(
+    analyses: list[Analysis], sides: Sequence[Matches | None], settings: Settings
+) -> list[Array]:
+    found = (
+        hashed_features(analyses[t - 1], analyses[t], sides[t], settings)
+        for t in range(1, len(analyses) if settings.slots else 0, 2)
+    )
+    return [np.array(pair, np.int32).reshape(-1, 2) for pair in found]
 
 
 def _match_features(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelstm_np.aligned.analysis import Reading
+from treelstm_np.aligned.analysis import Analysis
 from treelstm_np.aligned.english import OPPOSITES, STEM
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.data.lexical import Entry
@@ -30,8 +30,8 @@ class Link(IntEnum):
 
 
 SEEN_FROM_OTHER_SIDE = np.array([0, 1, 2, 4, 3, 5, 6, 7, 8], np.int8)
-# How much each link draws two words together, on top of half their cosine.
-PULL = np.array([2.0, 0.7, 0.9, 0.7, 0.7, 0.7, 0.4, 0.2, 0.0], np.float32)
+# Each link's part of the alignment score. Half the cosine is added to it.
+LINK_SCORES = np.array([2.0, 0.7, 0.9, 0.7, 0.7, 0.7, 0.4, 0.2, 0.0], np.float32)
 
 
 class Matches(NamedTuple):
@@ -40,7 +40,7 @@ class Matches(NamedTuple):
     counterpart: Indices  # a node of the other side
     link: Array  # how the word stands to its counterpart
     cosine: Array
-    relevance: Array  # the share of the other side's content words that the node's sentence has
+    relevance: Array  # the fraction of the other side's content words that the node's sentence has
 
 
 def link_between(a: Entry, b: Entry) -> Link:
@@ -62,7 +62,7 @@ def link_between(a: Entry, b: Entry) -> Link:
     return Link.NONE if a.near.isdisjoint(b.near) else Link.COUSIN
 
 
-def links(text: Reading, hypothesis: Reading) -> Array:
+def links(text: Analysis, hypothesis: Analysis) -> Array:
     """(n, m) how each word of the text stands to each of the hypothesis."""
     table = np.full((len(text.words), len(hypothesis.words)), Link.NONE, np.int8)
     columns = defaultdict(list)
@@ -97,17 +97,17 @@ def links(text: Reading, hypothesis: Reading) -> Array:
 
 
 def align(
-    text: Reading, hypothesis: Reading, v_txt: Array, v_hyp: Array
+    text: Analysis, hypothesis: Analysis, link: Array, v_txt: Array, v_hyp: Array
 ) -> tuple[Matches, Matches]:
-    """Match both ways. v_txt (n, D) and v_hyp (m, D) are the words' vectors, of length 1."""
-    link, cosine = links(text, hypothesis), v_txt @ v_hyp.T  # (n, m) each
+    """Match both ways, from `link` (n, m) and the unit vectors v_txt (n, D) and v_hyp (m, D)."""
+    cosine = v_txt @ v_hyp.T  # (n, m)
     same = link == Link.SAME
-    score = PULL[link] + 0.5 * cosine
-    # A word that has its twin is spoken for. That leaves a replaced word to find its replacement.
+    score = LINK_SCORES[link] + 0.5 * cosine
+    # Discourage words that occur on both sides, so that a replaced word finds its replacement.
     score -= 0.6 * (~same & (same.any(axis=1)[:, None] | same.any(axis=0)))
     score -= 1.0 * (text.kind("content")[:, None] != hypothesis.kind("content"))
     score += 0.3 * (text.kind("number")[:, None] & hypothesis.kind("number"))
-    # Between equals, prefer the one in like company: the same governor, role and neighbours.
+    # Break ties by context: the same governor, role and neighbours.
     score += 0.2 * same[text.governors][:, hypothesis.governors]
     score += 0.1 * (text.roles[:, None] == hypothesis.roles)
     score[1:, 1:] += 0.1 * same[:-1, :-1]
@@ -126,10 +126,10 @@ def _choose(score: Array, link: Array, cosine: Array, relevance: Array) -> Match
     return Matches(counterpart, link[chosen], cosine[chosen], relevance)
 
 
-def _relevance(own: Reading, other: Reading, same: Array) -> Array:
+def _relevance(own: Analysis, other: Analysis, same: Array) -> Array:
     wanted = other.kind("content")
     nodes, found = (same & wanted).nonzero()
     sentences = np.unique(own.sentences[nodes] * len(wanted) + found) // len(wanted)
     counts = np.bincount(sentences, minlength=len(own.sentences))
-    share: Array = counts[own.sentences] / max(wanted.sum(), 1)
-    return share
+    fraction: Array = counts[own.sentences] / max(wanted.sum(), 1)
+    return fraction

@@ -1,14 +1,15 @@
-"""The default network: a Child-Sum Tree-LSTM that reads each text in the light of the other.
+"""The default network: a Child-Sum Tree-LSTM over the features of each node.
 
-    e       = W v + b                         v is a word's vector, scaled to a fixed length
-    x_j     = [e_j, e_j - e_k, features_j]    k is node j's counterpart on the other side
+    e       = W v + b                              v is a word's vector, scaled to a fixed length
+    y_j     = the sum of the embeddings of node j's sparse features
+    x_j     = [e_j, e_j - e_k, features_j, y_j]    k is node j's counterpart on the other side
     h       = Tree-LSTM(x)
-    s       = [mean of h, max of h]           over the nodes of the text, and of the hypothesis
-    a       = max(0, W r + b)                 r compares s_txt with s_hyp, as in equations 9 to 11
-    outputs = Wp a + bp + W z + votes         z pools the match features as s pools h
+    s       = [mean of h, max of h]                over the text's nodes, and over the hypothesis's
+    a       = max(0, W r + b)                      r compares s_txt with s_hyp (equations 9 to 11)
+    outputs = Wp a + bp
 
-Shapes: B pairs, N nodes, V distinct words, D vector size, P projected size, H hidden size,
-A head size, C outputs, F features, of which the first M describe the match.
+Shapes: B pairs, N nodes, V distinct words, D vector size, P projected size, F features, E size of
+y, H hidden size, A head size, C outputs. On a small corpus P and E are 0.
 """
 
 from collections.abc import Sequence
@@ -17,20 +18,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from treelstm_np.aligned import linear_path
 from treelstm_np.aligned.examples import Batch, Examples
-from treelstm_np.aligned.features import MATCH, NAMES
-from treelstm_np.aligned.layers import contrast, length_gate, pooling, sparse_linear, unit_length
+from treelstm_np.aligned.features import NAMES
+from treelstm_np.aligned.layers import contrast, pooling, sparse_linear, unit_length
 from treelstm_np.arrays import Array
-from treelstm_np.cells import Inputs, Trace, child_sum, get_cell, nary
+from treelstm_np.cells import Inputs, Trace, get_cell
 from treelstm_np.layers import comparison, dropout, head, linear
 from treelstm_np.networks.interface import Embed
 from treelstm_np.networks.parameters import Parameters
 from treelstm_np.settings import Settings
 from treelstm_np.trees import Tree
 
-M, F = len(MATCH), len(NAMES)
+F = len(NAMES)
 CONTENT = NAMES.index("content")
-LENGTH = 3  # of a word's vector: any longer, and it drowns the match features
+LENGTH = 3  # of a word's vector; a longer one outweighs the features
+SPARSE_SIZE = 8  # E, if there are sparse features
 
 
 class Cache(NamedTuple):
@@ -39,14 +42,14 @@ class Cache(NamedTuple):
     batch: Batch
     unit: tuple[Array, Array]
     v: Array  # (V, D)
-    x: Array  # (N, 2P + F)
+    x: Array  # (N, 2P + F + E)
     h: Array  # (N, H)
     memo: object
     share: Array  # (N,) each node's weight in its side's mean
     s: Array  # (2B, 2H)
     r: Array
     a: Array  # (B, A)
-    g: Array  # (2B, 2M)
+    z: Array | None  # of the linear path
     masks: tuple[Array | None, ...]  # for v, r and a
 
 
@@ -64,16 +67,18 @@ class AlignedNetwork:
     ) -> None:
         self.settings = settings
         self.cell = get_cell(settings.cell, backend)
-        init_weights = nary.init_weights if settings.cell == "nary" else child_sum.init_weights
         (H,), P = settings.hidden, settings.projection
+        self.E = SPARSE_SIZE if settings.slots and not settings.linear_path else 0
         W, b = linear.init(rng, D, P)
         layers = {
             "projection": {"W": W, "b": b},
-            "cell0": init_weights(rng, 2 * P + F, H),
+            "cell0": self.cell.init_weights(rng, 2 * P + F + self.E, H),
             "head": head.init_weights(rng, len(settings.features) * 2 * H, settings.head, C),
-            "direct": {"W": np.zeros((C, 6 * M))},
-            "votes": {"W": np.zeros((settings.slots, C))},
         }
+        if settings.linear_path:
+            layers |= linear_path.init_weights(settings.slots, C)
+        elif self.E:
+            layers["sparse"] = {"W": np.zeros((settings.slots, self.E))}
         self.parameters = Parameters(layers, dtype)
 
     def prepare(self, trees: Sequence[tuple[Tree, Tree]], embed: Embed) -> Examples:
@@ -83,15 +88,20 @@ class AlignedNetwork:
 
     def forward(self, batch: Batch, rng: np.random.Generator | None = None) -> tuple[Array, Cache]:
         """Return the outputs (B, C) and a cache. Dropout acts if there is a generator."""
-        forest, starts, (table, rows), _, k, features, clues = batch
+        forest, starts, (table, rows), _, k, features, (buckets, _, nodes) = batch
         settings, weights = self.settings, self.parameters.weights
         top = weights["head"]
 
         unit = unit_length.forward(table)
         v, mask_v = dropout.forward(LENGTH * unit[0], settings.dropout / 2, rng)
-        e = linear.forward(weights["projection"]["W"], weights["projection"]["b"], v)  # (V, P)
-        x = np.concatenate([contrast.forward(e, rows, rows[k]), features], axis=1)
-        h, memo = self.cell.encode(forest, Inputs(x, np.arange(len(x))), weights["cell0"])
+        parts = [features]
+        if settings.projection:
+            e = linear.forward(weights["projection"]["W"], weights["projection"]["b"], v)  # (V, P)
+            parts.insert(0, contrast.forward(e, rows, rows[k]))
+        if self.E:
+            parts.append(sparse_linear.forward(weights["sparse"]["W"], buckets, nodes, len(k)))
+        x = np.concatenate(parts, axis=1) if len(parts) > 1 else features
+        h, memo = self.cell.encode(forest, Inputs(x, np.arange(len(x))), weights["cell0"], rng=rng)
 
         share = pooling.shares(features[:, CONTENT], starts)
         s = pooling.forward(h, starts, share)
@@ -101,36 +111,36 @@ class AlignedNetwork:
         a, mask_a = dropout.forward(a, settings.dropout, rng)
         outputs = linear.forward(top["Wp"], top["bp"], a)
 
-        g = pooling.forward(features[:, :M], starts, share)
-        outputs += (
-            length_gate.forward(*_sides(g), length_gate.balance(starts)) @ weights["direct"]["W"].T
-        )
-        outputs += sparse_linear.forward(
-            weights["votes"]["W"], clues.slots, clues.pair, len(outputs)
-        )
-        return outputs, Cache(
-            batch, unit, v, x, h, memo, share, s, r, a, g, (mask_v, mask_r, mask_a)
-        )
+        z = None
+        if settings.linear_path:
+            bypass, z = linear_path.forward(weights, batch, share)
+            outputs += bypass
+        masks = (mask_v, mask_r, mask_a)
+        return outputs, Cache(batch, unit, v, x, h, memo, share, s, r, a, z, masks)
 
     def backward(self, cache: Cache, doutputs: Array, *, vectors: bool = False) -> Array | None:
         """Fill `parameters.gradients`. With `vectors`, return dtable (V, D) as well."""
-        (table, rows), k = cache.batch.inputs, cache.batch.counterparts
-        weights, store = self.parameters.weights, self.parameters.store
+        _, _, (table, rows), _, k, _, (buckets, _, nodes) = cache.batch
+        weights, dweights = self.parameters.weights, self.parameters.dweights
+        P, E = self.settings.projection, self.E
 
-        slots, pair, _ = cache.batch.clues
-        sparse_linear.backward(self.parameters.dweights["votes"]["W"], slots, pair, doutputs)
-        z = length_gate.forward(*_sides(cache.g), length_gate.balance(cache.batch.starts))
-        store("direct", {"W": doutputs.T @ z})
-        dx = self._backward_to_nodes(cache, doutputs)
-        de = contrast.backward(len(table), rows, rows[k], dx[:, :-F])
-        store("projection", {"W": de.T @ cache.v, "b": de.sum(axis=0)})
+        if cache.z is not None:
+            linear_path.backward(dweights, cache.batch, cache.z, doutputs)
+        dx = np.zeros_like(cache.x) if P or E else None  # the features have no weights before them
+        self._backward_to_nodes(cache, doutputs, dx)
+        if dx is not None and E:
+            sparse_linear.backward(dweights["sparse"]["W"], buckets, nodes, dx[:, -E:])
+        if dx is None or not P:
+            return np.zeros_like(table) if vectors else None
+        de = contrast.backward(len(table), rows, rows[k], dx[:, : 2 * P])
+        self.parameters.store("projection", {"W": de.T @ cache.v, "b": de.sum(axis=0)})
         if not vectors:
             return None
         dv = dropout.backward(cache.masks[0], de @ weights["projection"]["W"])
         return unit_length.backward(*cache.unit, LENGTH * dv)
 
-    def _backward_to_nodes(self, cache: Cache, doutputs: Array) -> Array:
-        """Go back through the head and the trees, and return dx."""
+    def _backward_to_nodes(self, cache: Cache, doutputs: Array, dx: Array | None) -> None:
+        """Go back through the head and the trees, and add to dx if it is given."""
         top, (_, mask_r, mask_a) = self.parameters.weights["head"], cache.masks
         dWp, dbp, da = linear.backward(top["Wp"], cache.a, doutputs)
         da = dropout.backward(mask_a, da) * (cache.a > 0)
@@ -139,9 +149,7 @@ class AlignedNetwork:
         dr = dropout.backward(mask_r, dr)
         ds = np.vstack(comparison.backward(*_sides(cache.s), self.settings.features, dr))
         dh = pooling.backward(cache.h, cache.batch.starts, cache.share, cache.s, ds)
-        dx = np.zeros_like(cache.x)
         self.cell.encode_backward(cache.memo, dh, self.parameters.dweights["cell0"], dx)
-        return dx
 
     def traces(self, batch: Batch) -> list[Trace]:
         """The gates and states of every node, with no dropout."""
@@ -150,21 +158,14 @@ class AlignedNetwork:
         return [self.cell.forward(batch.forest, inputs, self.parameters.weights["cell0"])]
 
     def influence(self, batch: Batch, doutputs: Array) -> Array:
-        """(N,) gradient times input, over all that each node gives: x, features and votes."""
-        cache, weights = self.forward(batch)[1], self.parameters.weights
-        influence: Array = (self._backward_to_nodes(cache, doutputs) * cache.x).sum(axis=1)
-        match = batch.features[:, :M]
-        dg = np.vstack(
-            length_gate.backward(
-                length_gate.balance(batch.starts), doutputs @ weights["direct"]["W"]
-            )
-        )
-        dmatch = pooling.backward(match, batch.starts, cache.share, cache.g, dg)
-        influence += (dmatch * match).sum(axis=1)
-        slots, pair, node = batch.clues
-        cast = sparse_linear.WEIGHT * weights["votes"]["W"][slots]  # (K, C)
-        np.add.at(influence, node, (cast * doutputs[pair]).sum(axis=1))
-        return influence
+        """(N,) gradient times input at each node."""
+        cache = self.forward(batch)[1]
+        dx = np.zeros_like(cache.x)
+        self._backward_to_nodes(cache, doutputs, dx)
+        total: Array = (dx * cache.x).sum(axis=1)
+        if self.settings.linear_path:
+            total += linear_path.influence(self.parameters.weights, batch, cache.share, doutputs)
+        return total
 
 
 def _sides(both: Array) -> tuple[Array, Array]:

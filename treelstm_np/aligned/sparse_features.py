@@ -1,19 +1,41 @@
-"""Name what is notable about a hypothesis, in short strings such as `new cat` or `dog > cat`.
+"""Name the words of a pair in short strings, such as `new cat` or `dog > cat`.
 
-Vectors blur words together, and spaCy's give `cat` and `dog` the very same one. Clues do not:
-each has a row of its own in the table of `layers.votes`.
+Word vectors blur similar words together. These features do not: each is hashed to a row of its own
+in the weights of `layers.sparse_linear`.
 """
 
+import zlib
 from collections.abc import Iterator
 
-from treelstm_np.aligned.analysis import Reading
+from treelstm_np.aligned.analysis import Analysis
 from treelstm_np.aligned.matching import Link, Matches
+from treelstm_np.settings import Settings
 
 
-def clues(
-    text: Reading, hypothesis: Reading, matches: Matches | None, *, ordered: bool
+def hashed_features(
+    text: Analysis, hypothesis: Analysis, matches: Matches | None, settings: Settings
+) -> list[tuple[int, int]]:
+    """Each distinct feature's bucket, and its node, counting the text's nodes first.
+
+    `matches` are the hypothesis's. CRC-32, unlike `hash`, is the same in every process.
+    """
+    named = _of_hypothesis(text, hypothesis, matches, ordered=settings.structure != "bag")
+    nodes = {name: len(text.words) + j for name, j in named}
+    if settings.crossed_features:
+        nodes.update(_crossed(text, hypothesis))
+    return [(zlib.crc32(n.encode(errors="replace")) % settings.slots, j) for n, j in nodes.items()]
+
+
+def _crossed(text: Analysis, hypothesis: Analysis) -> Iterator[tuple[str, int]]:
+    """Each word of the text, joined to the whole hypothesis. `except` may decide one hypothesis."""
+    key = zlib.crc32(" ".join(hypothesis.lemmas).encode(errors="replace"))
+    for j, lemma in enumerate(text.lemmas):
+        yield f"{key} has {lemma}", j
+
+
+def _of_hypothesis(
+    text: Analysis, hypothesis: Analysis, matches: Matches | None, *, ordered: bool
 ) -> Iterator[tuple[str, int]]:
-    """Each clue, and the node of the hypothesis that gives it. `matches` are the hypothesis's."""
     lemmas = hypothesis.lemmas
     for j, lemma in enumerate(lemmas):
         if ordered and j:
@@ -23,7 +45,7 @@ def clues(
             continue
         yield f"new {lemma}", j
         yield f"form {hypothesis.words[j]}", j
-        # A word that training never showed is still a kind of something that it did.
+        # Hypernyms generalise to words that the training data lacks.
         entry = hypothesis.entries[j]
         for kind in entry.lineage:
             yield f"kind {kind}", j

@@ -1,10 +1,11 @@
 """Give each node its word's vector, and how that differs from its counterpart's.
 
-Shapes: N nodes, V distinct words, P size of a vector in the table e (V, P).
+Shapes: N nodes, V distinct words, P size of a projected vector in e (V, P).
 """
 
 import numpy as np
 
+from treelstm_np.aligned.layers.sparse_linear import add_rows
 from treelstm_np.arrays import Array, Indices
 
 
@@ -16,12 +17,7 @@ def forward(e: Array, own: Indices, other: Indices) -> Array:
 def backward(V: int, own: Indices, other: Indices, dx: Array) -> Array:
     """From dx (N, 2P) to de (V, P)."""
     dplain, ddifference = np.hsplit(dx, 2)
-    de: Array = _add_rows(V, own, dplain + ddifference) - _add_rows(V, other, ddifference)
-    return de.astype(dx.dtype)
-
-
-def _add_rows(V: int, rows: Indices, values: Array) -> Array:
-    """`total[rows] += values`, were that not to lose repeats. This is np.add.at, but quicker."""
-    P = values.shape[1]
-    cells = rows[:, None] * P + np.arange(P)
-    return np.bincount(cells.ravel(), values.ravel(), V * P).reshape(V, P)
+    de = np.zeros((V, dplain.shape[1]), dx.dtype)
+    add_rows(de, own, dplain + ddifference)
+    add_rows(de, other, -ddifference)
+    return de

@@ -1,0 +1,104 @@
+"""Conditions and exceptions: `if`, `only if`, `unless`, and the provisos of a statute."""
+
+from typing import Literal, NamedTuple
+
+from treelstm_np.aligned import english
+from treelstm_np.aligned.logic import lexicon
+from treelstm_np.aligned.logic.operators import Operators
+from treelstm_np.aligned.logic.quantities import LABELLED
+from treelstm_np.aligned.logic.syntax import AUXILIARIES, SUBJECTS, Syntax
+
+_CASES = ("case", "event", "condition")  # as in "in the event that"
+_RULES = LABELLED | english.word_set("this that it same provision provisions rule foregoing")
+
+
+class Condition(NamedTuple):
+    """The predicate `main` holds if, only if, or unless `clause` does.
+
+    A `proviso` is an exception in a sentence of its own: "this does not apply if ...".
+    """
+
+    main: int
+    clause: int
+    kind: Literal["if", "only if", "unless", "proviso"]
+
+
+def find_conditions(syntax: Syntax, operators: Operators) -> list[Condition]:
+    """Every condition of a text. A proviso is tied to the rule that it speaks of."""
+    conditions = []
+    for j in range(len(syntax.words)):
+        if syntax.markers[j] or syntax.lemmas[j] == "provide":
+            conditions += _own_condition(syntax, j)
+    for j, lemma in enumerate(syntax.lemmas):
+        subjects = syntax.find(j, *SUBJECTS) if lemma == "apply" else []
+        if subjects and syntax.lemmas[subjects[0]] in _RULES:
+            clauses = [c.clause for c in conditions if c.main == j] or [
+                k for k in syntax.find(j, "obl") if k > j
+            ]
+            kind: Literal["proviso", "if"] = "proviso" if j in operators.negators else "if"
+            mains = _referred_to(syntax, subjects[0])
+            conditions += [Condition(main, clause, kind) for main in mains for clause in clauses]
+    return conditions
+
+
+def _own_condition(syntax: Syntax, j: int) -> list[Condition]:
+    """The condition that node j's phrase is, if it is one."""
+    marker, main, clause = syntax.markers[j], syntax.heads[j], j
+    if main < 0:
+        return []
+    if marker in lexicon.EXCEPTION_MARKERS:
+        while not syntax.is_clause(main):
+            main = syntax.heads[main]
+        return [Condition(main, j, "unless")]
+    if syntax.words[j] in ("provided", "providing") or syntax.lemmas[j] in _CASES:
+        below = syntax.find(j, "ccomp", "acl", "acl:relcl", "nmod")
+        if not below or syntax.find(j, *SUBJECTS) or syntax.arcs[j] == "acl":
+            return []
+        clause = below[0]
+    elif syntax.arcs[j] != "advcl" or not (
+        marker in lexicon.CONDITION_MARKERS
+        or (marker in lexicon.TEMPORAL_MARKERS and not is_past(syntax, main))
+    ):
+        return []
+    start = min(syntax.subtree(j))
+    opening = (syntax.word(start - 1), syntax.words[start])
+    if "even" in opening:
+        return []
+    if syntax.words[main] == "long":  # "as long as"
+        main = max(syntax.heads[main], 0)
+    only = "only" in opening or "only" in (syntax.words[k] for k in syntax.find(main, "advmod"))
+    return [Condition(main, clause, "only if" if only else "if")]
+
+
+def is_past(syntax: Syntax, j: int) -> bool:
+    """Is predicate j in the past tense? Its first auxiliary tells, or else its own form."""
+    first = next(iter(syntax.find(j, *AUXILIARIES)), j)
+    word = syntax.words[first]
+    if first != j or word in english.BE:
+        return word in ("was", "were", "had", "did")
+    inflected = syntax.tags[j] == "VERB" and word != syntax.lemmas[j]
+    return inflected and not word.endswith(("s", "ing"))
+
+
+def _referred_to(syntax: Syntax, subject: int) -> list[int]:
+    """The main predicates of the rule that "this", "paragraph (1)" or "Article 5" names."""
+    own = syntax.sentences[subject]
+    tops = [j for j in dict.fromkeys(syntax.sentences) if syntax.words[j]]
+    phrase = sorted(syntax.subtree(subject))
+    numbers = [j for j in phrase if syntax.words[j].isdigit()]
+    if numbers:
+        # A numbered paragraph opens with "( 1 )", and an article has the heading "Article 5".
+        wanted = syntax.words[numbers[-1] - 1 : numbers[-1] + 1]
+        for j in reversed(range(phrase[0])):
+            opens = j == 0 or syntax.sentences[j - 1] != syntax.sentences[j]
+            if opens and syntax.words[j : j + 2] == wanted:
+                tops = [top for top in tops if j <= top < own and syntax.find(top, *SUBJECTS)][:1]
+                break
+        else:
+            return []
+    elif syntax.find(own, *SUBJECTS) and own < phrase[0]:  # "P, but this does not apply if E"
+        tops = [own]
+    else:
+        rules = (j for j in reversed(tops) if j < own and syntax.find(j, *SUBJECTS))
+        tops = next(([j] for j in rules if syntax.lemmas[j] != "apply"), [])
+    return tops

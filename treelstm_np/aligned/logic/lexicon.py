@@ -1,0 +1,205 @@
+"""The words that natural logic needs, as data. The classes come from the works that are named.
+
+Words are in lower case. Verbs, nouns and adjectives are lemmas.
+"""
+
+from typing import NamedTuple
+
+from treelstm_np.aligned.english import word_set
+
+UP, DOWN, NEITHER = 1, -1, 0  # polarities, which combine by multiplication
+
+# Quantifiers, modals and adverbs lie on scales of strength (Horn 1972), here from 1 to 5.
+# Negation turns a scale over: "not all" is as weak as "some", and "not any" as strong as "all".
+WEAKEST, PLAIN, STRONGEST = 1, 3, 5
+
+
+def negate_strength(strength: int) -> int:
+    """The strength of an operator, once a negation above it has been moved inside it."""
+    return WEAKEST + STRONGEST - strength
+
+
+class Quantifier(NamedTuple):
+    """In "every dog barks", `dog` is the restrictor and `barks` the scope."""
+
+    restrictor: int
+    scope: int
+    strength: int
+    negative: bool = False  # `no` is a negated `some`, and `few` a negated `many`
+
+
+# Monotonicity of determiners: Barwise and Cooper (1981).
+_QUANTIFIERS = {
+    "all every each both everyone everybody everything everywhere whoever whatever": Quantifier(
+        DOWN, UP, 5
+    ),
+    "most majority": Quantifier(NEITHER, UP, 4),
+    "many much numerous lot lots plenty": Quantifier(UP, UP, 3),
+    "several various multiple couple": Quantifier(UP, UP, 2),
+    "some someone somebody something somewhere": Quantifier(UP, UP, 1),
+    "any either anyone anybody anything anywhere": Quantifier(UP, UP, 1),
+    "no neither none nobody nothing nowhere": Quantifier(DOWN, DOWN, 1, negative=True),
+    "few": Quantifier(DOWN, DOWN, 3, negative=True),
+}
+QUANTIFIERS = {word: value for words, value in _QUANTIFIERS.items() for word in words.split()}
+UNIVERSAL, SEVERAL = QUANTIFIERS["all"], QUANTIFIERS["several"]
+# Outside a downward context these mean `every` (free choice: Vendler 1967).
+FREE_CHOICE = word_set("any anyone anybody anything anywhere")
+FREQUENCIES = {"always": 5, "usually": 4, "normally": 4, "often": 3, "frequently": 3} | {
+    "sometimes": 1,
+    "occasionally": 1,
+}
+
+# Downward-entailing words: Ladusaw (1979).
+NEGATORS = word_set("not n't n’t nt never cannot hardly scarcely rarely seldom")
+CONDITION_MARKERS = word_set("if provided providing supposing assuming case long event condition")
+TEMPORAL_MARKERS = word_set("when whenever where wherever once")  # conditions, but not of the past
+EXCEPTION_MARKERS = word_set("unless except excluding save")
+DOWNWARD_PREDICATES = word_set(
+    """refuse fail deny doubt forbid prohibit prevent ban bar avoid lack neglect decline refrain
+    impossible unable unlikely false untrue illegal unlawful doubtful"""
+)
+# These head a clause that the sentence does not assert.
+OPEN_MARKERS = CONDITION_MARKERS | EXCEPTION_MARKERS | word_set("whether until lest to order")
+
+
+class Signature(NamedTuple):
+    """What a predicate says of its complement: true (1), false (-1) or neither (0)."""
+
+    affirmed: int
+    negated: int
+
+
+# Factives: Kiparsky and Kiparsky (1970). Implicatives: Karttunen (1971), in the notation of
+# Nairn, Condoravdi and Karttunen (2006).
+FACTIVE = Signature(1, 1)
+_SIGNATURES = {
+    """know realize realise regret remember forget learn discover notice recognize recognise
+    understand recall resent aware unaware glad happy sad sorry surprised surprising pleased proud
+    angry upset odd strange pity shame fact mind love hate""": FACTIVE,
+    "manage bother dare happen succeed true case": Signature(1, -1),
+    "fail neglect avoid refrain false untrue": Signature(-1, 1),
+    """force cause make compel prove show confirm admit confess acknowledge reveal demonstrate find
+    see watch ensure begin start continue keep finish resume help persuade convince enjoy get let
+    turn go come clear obvious certain evident become remain stay name call elect appoint leave
+    render""": Signature(1, 0),
+    "refuse decline prevent stop cease quit pretend": Signature(-1, 0),
+    "hesitate": Signature(0, 1),
+}
+SIGNATURES = {word: value for words, value in _SIGNATURES.items() for word in words.split()}
+# "Remembered to lock" differs from "remembered that she locked".
+BEFORE_INFINITIVE = {"remember": Signature(1, -1), "forget": Signature(-1, 1)} | dict.fromkeys(
+    ("know", "learn", "love", "hate", "go", "certain"), Signature(0, 0)
+)
+REPORTING = word_set(
+    """say tell report announce state add note write explain declare indicate point disclose
+    conclude estimate argue warn insist testify rule"""
+)
+
+# Modals by force: Kratzer (1981). A negative strength is a negated modal, as in `forbid`.
+MODALS = {"must": 5, "shall": 5, "need": 5, "should": 4, "ought": 4} | dict.fromkeys(
+    ("may", "might", "can", "ca", "cannot", "could"), 1
+)
+NEGATION_OUTSIDE = word_set("may can ca cannot could need")  # "may not" is "not may"
+_MODAL_PREDICATES = {
+    "have need require oblige obligate bind bound necessary obligation duty mandatory": 5,
+    "allow permit entitle authorize authorise able free possible right permission entitled": 1,
+    "likely seem appear probable expect suppose": 2,
+    "forbid prohibit ban bar unable impossible illegal unlawful": -1,
+    "unlikely": -2,
+}
+MODAL_PREDICATES = {word: n for words, n in _MODAL_PREDICATES.items() for word in words.split()}
+MODAL_ADVERBS = dict.fromkeys(("perhaps", "maybe", "possibly", "conceivably"), 1) | dict.fromkeys(
+    word_set(
+        """probably likely presumably supposedly allegedly reportedly apparently seemingly hopefully
+        purportedly arguably"""
+    ),
+    2,
+)
+FUTURE = word_set("will wo 'll ’ll")
+# With these, "a carrier" means every carrier.
+RULE_PREDICATES = word_set("liable responsible void valid invalid entitle deem presume exempt")
+
+# Modifiers that cannot be dropped, since a former mayor is no mayor: Kamp and Partee (1995).
+NON_SUBSECTIVE = word_set(
+    """former ex fake false alleged supposed suspected so-called would-be future potential possible
+    prospective presumed apparent imaginary fictional counterfeit forged artificial pretend mock
+    aspiring likely proposed planned expected almost nearly formerly falsely vice deputy"""
+)
+# Words that change no truth value.
+EMPHATIC = word_set(
+    """certainly definitely clearly obviously really actually indeed surely undoubtedly course
+    unfortunately fortunately also too just still even already then however ever yet else well so
+    please oh currently now therefore thus nevertheless moreover hereby thereof longer anymore
+    quite rather there here own"""
+)
+PRONOUNS = word_set(
+    "i me my we us our you your he him his she her it its they them their this that these those"
+)
+PRONOUN_LEMMAS = {
+    form: forms.split("/")[0]
+    for forms in ("i/me/my", "we/us/our", "you/your", "he/him/his", "she/her", "it/its")
+    for form in forms.split("/")
+} | dict.fromkeys(("they", "them", "their"), "they")
+THIRD_PERSON = word_set("he she it they this that these those")
+RELATIVE_PRONOUNS = word_set("who whom whose which that where when")
+GENERIC_NOUNS = word_set(
+    """someone somebody something anyone anybody anything everyone everybody everything nobody
+    nothing none one thing somewhere anywhere everywhere nowhere whoever whatever"""
+)
+PERSONS = word_set("person people")
+# "A group of boys runs" says that boys run.
+TRANSPARENT_NOUNS = word_set(
+    """group crowd pair couple bunch herd flock team number piece slice cup glass bottle bowl kind
+    type sort set series total city town state country island"""
+)
+
+
+def _both_ways(text: str) -> frozenset[tuple[str, str]]:
+    pairs = [pair.split("/") for pair in text.split()]
+    return frozenset([(a, b) for a, b in pairs] + [(b, a) for a, b in pairs])
+
+
+# Converses swap their arguments, and complementaries leave no middle ground: Cruse (1986).
+CONVERSES = _both_ways(
+    """buy/sell purchase/sell lend/borrow loan/borrow give/receive give/get send/receive pay/receive
+    teach/learn precede/follow own/belong beat/lose defeat/lose win/lose export/import employ/work
+    parent/child husband/wife teacher/student employer/employee before/after above/below
+    over/under above/under behind/front north/south east/west left/right because/so"""
+)
+COMPLEMENTARIES = _both_ways(
+    """alive/dead open/closed open/shut open/close true/false present/absent awake/asleep pass/fail
+    guilty/innocent married/single valid/void remember/forget succeed/fail on/off accept/reject
+    include/exclude right/wrong same/different"""
+)
+NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis")
+SYMMETRIC = word_set(
+    """marry meet resemble equal match date divorce border collide merge similar different married
+    near beside next with opposite"""
+)
+# The object of these can be the subject of the same event: Levin (1993).
+ERGATIVE = word_set(
+    """break open close shut melt freeze sink burn boil cook dry crack shatter roll bounce move
+    start begin end stop change increase decrease reduce grow improve collapse crash explode spill
+    ring wake drop turn expand"""
+)
+# Prepositions of one class can stand for each other.
+_MARKER_CLASSES = {
+    "in": "in at on inside within into onto upon during through across along throughout among",
+    "to": "to toward towards",
+    "near": "near beside next by alongside around",
+    "under": "under below beneath underneath",
+    "over": "over above",
+    "because": "because since due owing",
+    "although": "although though despite",
+    "while": "while when as whenever where if",
+    "about": "about regarding concerning",
+    "after": "after following",
+    "before": "before prior",
+    "of": "of 's ’s ' ’",
+}
+MARKER_CLASSES = {word: name for name, words in _MARKER_CLASSES.items() for word in words.split()}
+OPPOSED_MARKERS = _both_ways(
+    "in/out in/outside in/off up/down over/under in/under before/after to/from for/against "
+    "with/without"
+)

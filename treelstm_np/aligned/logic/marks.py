@@ -1,0 +1,95 @@
+"""Turn what the logic finds in a pair into features of the nodes."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from treelstm_np.aligned.logic.checks import check_arguments, check_clauses, check_quantifiers
+from treelstm_np.aligned.logic.counterparts import Counterparts, pair_terms
+from treelstm_np.aligned.logic.edits import find_edits
+from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, PLAIN
+from treelstm_np.aligned.logic.meaning import Meaning
+from treelstm_np.arrays import Array
+
+# Any one of these breaks a proof in natural logic.
+OBSTACLES = (
+    "invalid_edit",
+    "wrong_argument",
+    "missing_argument",
+    "opposite_preposition",
+    "other_preposition",
+    "other_sign",
+    "unasserted",
+    "only_reported",
+    "other_modality",
+    "other_time",
+    "stronger_quantifier",
+    "other_degree",
+    "dropped_condition",
+)
+FLAGS = (
+    *("term", "quantity", "downward", "non_monotone", "denied", "open", "modal"),
+    *("replacement", "insertion", "deletion", "kept"),
+    *("wider", "narrower", "opposite_edit", "unrelated", "valid_edit"),
+    *("same_argument", "near_argument", "other_tense", "exception_applies", "exception_ignored"),
+    *OBSTACLES,
+    "obstacle",
+)
+GRADES = ("coverage", "near_copy")  # of the whole pair, and the same at each of its nodes
+_BIT = {name: 1 << n for n, name in enumerate(FLAGS)}
+_BIT |= {name: _BIT[name] | _BIT["obstacle"] for name in OBSTACLES}
+_BIT["opposite"] = _BIT["opposite_edit"]
+
+
+class Marks(NamedTuple):
+    """Bit n of a node's integer says whether `FLAGS[n]` holds there."""
+
+    text: list[int]
+    hypothesis: list[int]
+    grades: tuple[float, ...]
+    image: dict[int, int]  # the node of the text that each node of the hypothesis is paired with
+
+
+def own_marks(side: Meaning) -> list[int]:
+    """The flags that do not depend on the other text."""
+    polarities = {DOWN: _BIT["downward"], NEITHER: _BIT["non_monotone"]}
+    marks = [
+        polarities.get(polarity, 0)
+        | _BIT["denied"] * (sign < 0)
+        | _BIT["open"] * bool(opened)
+        | _BIT["modal"] * (force != PLAIN)
+        for polarity, (sign, opened, force, _) in zip(side.polarity.word, side.status, strict=True)
+    ]
+    for j in side.terms:
+        marks[j] |= _BIT["term"] | _BIT["quantity"] * (j in side.quantities)
+    return marks
+
+
+def mark_pair(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool) -> Marks:
+    """Pair the terms, find the edits and run the checks. `links` is (n, m)."""
+    pairing = pair_terms(text, hypothesis, links, wordnet=wordnet)
+    old, new = own_marks(text), own_marks(hypothesis)
+    for h, t in pairing.image.items():
+        if pairing.relation[h] == "equal":
+            old[t] |= _BIT["kept"]
+            new[h] |= _BIT["kept"]
+    for kind, t, h, relation, valid in find_edits(text, hypothesis, pairing):
+        bits = _BIT[kind] | _BIT[relation] | _BIT["valid_edit" if valid else "invalid_edit"]
+        for marks, j in ((old, t), (new, h)):
+            if j is not None:
+                marks[j] |= bits
+    for check in (check_clauses, check_quantifiers, check_arguments):
+        for name, h in check(text, hypothesis, pairing):
+            new[h] |= _BIT[name]
+    return Marks(old, new, _grades(text, hypothesis, pairing), pairing.image)
+
+
+def _grades(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> tuple[float, float]:
+    """The fraction of the hypothesis that the text has, and of its best sentence that is used."""
+    found = [t for h, t in pairing.image.items() if pairing.relation[h] != "unrelated"]
+    coverage = len(found) / max(len(hypothesis.terms), 1)
+    sentences = text.syntax.sentences
+    used = Counter(sentences[t] for t in set(pairing.image.values()))
+    if not used:
+        return coverage, 0.0
+    ((best, count),) = used.most_common(1)
+    return coverage, count / sum(sentences[t] == best for t in text.terms)

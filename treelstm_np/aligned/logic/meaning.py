@@ -1,0 +1,94 @@
+"""Run each step of the logic on one text, before it meets the other."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from treelstm_np.aligned import english
+from treelstm_np.aligned.logic import lexicon
+from treelstm_np.aligned.logic.arguments import Arguments, find_arguments
+from treelstm_np.aligned.logic.assertion import Status, assert_clauses
+from treelstm_np.aligned.logic.conditions import Condition, find_conditions
+from treelstm_np.aligned.logic.operators import Operators, find_operators
+from treelstm_np.aligned.logic.polarity import Polarity, polarise
+from treelstm_np.aligned.logic.quantities import Quantity, quantities
+from treelstm_np.aligned.logic.syntax import Syntax
+
+Way = tuple[str, bool]  # a role, and whether the neighbour is the one that fills it
+_GRAMMATICAL = english.word_set("aux aux:pass cop mark case cc cc:preconj expl det fixed discourse")
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """All that the logic knows of one text.
+
+    `terms` are the nodes that name a thing, an event, a property or a quantity, from left to
+    right. Only they are aligned and edited. The other words show in the terms' polarity and status.
+    `neighbours` lists, for each term, the terms beside it and those that an argument ties it to.
+    """
+
+    syntax: Syntax
+    quantities: dict[int, Quantity]
+    operators: Operators
+    conditions: list[Condition]
+    polarity: Polarity
+    status: list[Status]
+    arguments: Arguments
+    terms: list[int]
+    neighbours: dict[int, list[tuple[Way, int]]]
+
+
+def interpret(syntax: Syntax) -> Meaning:
+    """From a tree to its meaning."""
+    numbers = quantities(syntax)
+    operators = find_operators(syntax, numbers)
+    conditions = find_conditions(syntax, operators)
+    status, transparent = assert_clauses(syntax, operators, conditions)
+    logical = operators.words | transparent
+    logical.update(j for quantity in numbers.values() for j in quantity.nodes)
+    terms = [
+        j
+        for j in range(len(syntax.words))
+        if (numbers[j].value if j in numbers else j not in logical and _is_term(syntax, j))
+    ]
+    polarity = polarise(syntax, operators, conditions)
+    arguments = find_arguments(syntax)
+    neighbours = _neighbours(syntax, arguments, terms)
+    return Meaning(
+        syntax, numbers, operators, conditions, polarity, status, arguments, terms, neighbours
+    )
+
+
+def _neighbours(
+    syntax: Syntax, arguments: Arguments, terms: list[int]
+) -> dict[int, list[tuple[Way, int]]]:
+    ties = [(j, role, k) for j, filled in arguments.of.items() for role, k in filled]
+    ties += [(syntax.heads[k], "conj", k) for k in terms if syntax.arcs[k] in ("conj", "appos")]
+    if syntax.ordered:
+        ties += [(j, "next", k) for j, k in pairwise(terms)]
+    neighbours: dict[int, list[tuple[Way, int]]] = {j: [] for j in terms}
+    for j, role, k in ties:
+        if j in neighbours and k in neighbours:
+            neighbours[j].append(((role, True), k))
+            neighbours[k].append(((role, False), j))
+    return neighbours
+
+
+def _is_term(syntax: Syntax, j: int) -> bool:
+    word, arc = syntax.words[j], syntax.arcs[j]
+    if arc in _GRAMMATICAL and word in english.FUNCTION_WORDS:
+        return False
+    if word in lexicon.EMPHATIC or word in lexicon.NEGATORS or arc in ("case", "mark"):
+        return False
+    if word in lexicon.PRONOUNS:
+        relative = word == "that" and syntax.arcs[syntax.heads[j]] == "acl:relcl"
+        return not relative and not (word == "it" and syntax.find(syntax.heads[j], "ccomp"))
+    if word == "only":  # in "only if" it is part of the condition
+        return syntax.word(j + 1) not in ("if", "when", "where") and syntax.word(j - 1) != "not"
+    place = word in english.OPPOSITES and arc in ("compound:prt", "advmod", "root")
+    return (
+        english.is_content(word)
+        or place
+        or word in lexicon.GENERIC_NOUNS
+        or word == "very"
+        or syntax.lemmas[j] == "have"
+    )

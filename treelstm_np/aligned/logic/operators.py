@@ -1,0 +1,148 @@
+"""Find the logical words, and tie each to the node that it acts on."""
+
+from dataclasses import dataclass, field
+
+from treelstm_np.aligned.logic import lexicon
+from treelstm_np.aligned.logic.lexicon import NEITHER, QUANTIFIERS, UP, Quantifier
+from treelstm_np.aligned.logic.quantities import Quantity
+from treelstm_np.aligned.logic.syntax import SUBJECTS, Syntax
+
+_DEGREES = ("more", "less", "fewer", "most", "least")
+
+
+@dataclass(slots=True)
+class Operators:
+    """The dictionaries are keyed by the node that is acted on.
+
+    Attributes:
+        words: The nodes of the logical words themselves.
+        negators: Where each `not` or `never` of a node stands.
+        quantifiers: A noun's quantifier, or a verb's adverb of frequency.
+        modals: A predicate's modal auxiliary or adverb.
+        degrees: `more`, `less`, `most` or `least`, for an adjective, adverb or noun.
+        only: Nodes in the focus of `only`.
+    """
+
+    words: set[int] = field(default_factory=set)
+    negators: dict[int, list[int]] = field(default_factory=dict)
+    quantifiers: dict[int, Quantifier] = field(default_factory=dict)
+    modals: dict[int, str] = field(default_factory=dict)
+    degrees: dict[int, str] = field(default_factory=dict)
+    only: set[int] = field(default_factory=set)
+
+
+def find_operators(syntax: Syntax, quantities: dict[int, Quantity]) -> Operators:
+    """Go through the words once. Those inside a quantity, as in "no more than 5", are left out."""
+    found = Operators()
+    counted = {j for quantity in quantities.values() for j in quantity.nodes}
+    for j, word in enumerate(syntax.words):
+        head, arc = syntax.heads[j], syntax.arcs[j]
+        if j in counted:
+            continue
+        if _degree(syntax, j, found) or head < 0:
+            continue
+        if word in lexicon.NEGATORS or (word == "no" and syntax.word(j + 1) == "longer"):
+            _negator(syntax, j, found)
+        elif word in ("neither", "nor") and arc in ("cc", "cc:preconj"):
+            _neither(syntax, j, found)
+        elif word in QUANTIFIERS:
+            _quantifier(syntax, j, found)
+        elif word in lexicon.FREQUENCIES:
+            found.quantifiers[head] = Quantifier(UP, UP, lexicon.FREQUENCIES[word])
+            found.words.add(j)
+        elif word == "only":
+            found.only.add(head)
+        if (word in lexicon.MODALS and arc in ("aux", "dep")) or (
+            word in lexicon.MODAL_ADVERBS and arc == "advmod"
+        ):
+            found.modals[head] = word
+            found.words.add(j)
+    for j, quantity in quantities.items():
+        if syntax.arcs[j] == "nummod" and "number" in quantity.value:
+            strength = 2 if quantity.value["number"][0] > 2 else 1
+            direction = quantity.monotonicity
+            found.quantifiers.setdefault(
+                syntax.heads[j], Quantifier(direction, direction, strength)
+            )
+    _generic_subjects(syntax, found)
+    return found
+
+
+def _negator(syntax: Syntax, j: int, found: Operators) -> None:
+    """`not` negates its head, or the quantifier after it."""
+    found.words.add(j)
+    following, head = syntax.word(j + 1), syntax.heads[j]
+    if following in ("only", "just") or syntax.word(j - 1) == "or":  # "whether or not"
+        return
+    if syntax.words[j] == "not" and following in QUANTIFIERS and head > j:
+        quantified = syntax.heads[j + 1] if syntax.arcs[j + 1] in ("det", "amod") else j + 1
+        if syntax.arcs[quantified] in SUBJECTS:
+            return  # `_quantifier` sees to "not every"
+    if syntax.words[head] == "longer" or syntax.words[head] in lexicon.FREQUENCIES:
+        head = max(syntax.heads[head], 0)
+    found.negators.setdefault(head, []).append(j)
+
+
+def _neither(syntax: Syntax, j: int, found: Operators) -> None:
+    """ "Neither a nor b" is "no a or b", and for verbs "not a or b"."""
+    found.words.add(j)
+    head = syntax.heads[j]
+    if syntax.words[j] == "nor" and not syntax.find(head, *SUBJECTS):
+        return
+    if syntax.is_clause(head):
+        found.negators.setdefault(head, []).append(j)
+    else:
+        found.quantifiers[head] = QUANTIFIERS["no"]
+
+
+def _quantifier(syntax: Syntax, j: int, found: Operators) -> None:
+    word, before, head, arc = syntax.words[j], syntax.word(j - 1), syntax.heads[j], syntax.arcs[j]
+    if (before, word) == ("at", "all") or arc in ("cc:preconj", "discourse"):
+        found.words.add(j)
+        return
+    if word in ("lot", "couple", "majority") and arc != "det":
+        return
+    quantifier = lexicon.SEVERAL if word == "few" and before in ("a", "the") else QUANTIFIERS[word]
+    modifies = arc in ("det", "amod", "advmod", "nummod", "appos", "dep", "compound")
+    noun = head if modifies and word not in lexicon.GENERIC_NOUNS else j
+    if noun != j:
+        found.words.add(j)
+        if subjects := arc in ("advmod", "dep") and syntax.find(head, *SUBJECTS):
+            noun = subjects[0] if word in ("all", "both", "each") else -1  # "they all left"
+    if noun < 0:
+        return
+    if before == "not" and syntax.arcs[noun] in SUBJECTS and syntax.heads[j - 1] >= j:
+        restrictor, scope, strength, negative = quantifier
+        quantifier = Quantifier(-restrictor, -scope, strength, not negative)
+    found.quantifiers[noun] = quantifier
+
+
+def _degree(syntax: Syntax, j: int, found: Operators) -> bool:
+    """Note a comparative or superlative. Return whether node j is only a word of degree."""
+    word, head = syntax.words[j], syntax.heads[j]
+    if word in _DEGREES and head > j:
+        if word == "most" and syntax.tags[head] not in ("ADJ", "ADV"):
+            return False
+        found.degrees[head] = "less" if word == "fewer" else word
+        found.words.add(j)
+        return True
+    if syntax.tags[j] in ("ADJ", "ADV") and word != syntax.lemmas[j]:
+        if word.endswith("er") or word == "worse":
+            found.degrees[j] = "more"
+        elif word.endswith("st") and word not in _DEGREES:
+            found.degrees[j] = "most"
+            if syntax.arcs[j] == "amod":  # the tallest boy need not be the tallest child
+                found.quantifiers[head] = Quantifier(NEITHER, UP, 1)
+    return False
+
+
+def _generic_subjects(syntax: Syntax, found: Operators) -> None:
+    """In a rule, "a tenant who pays may stay" speaks of every such tenant."""
+    for j, arc in enumerate(syntax.arcs):
+        if arc in SUBJECTS[:2] and j not in found.quantifiers and syntax.tags[j] == "NOUN":
+            head = syntax.heads[j]
+            modal = found.modals.get(head) in ("shall", "must", "may")
+            if modal or syntax.lemmas[head] in lexicon.RULE_PREDICATES:
+                determiners = [syntax.words[k] for k in syntax.find(j, "det", "nmod:poss")]
+                if determiners in ([], ["a"], ["an"]):
+                    found.quantifiers[j] = lexicon.UNIVERSAL

@@ -1,0 +1,115 @@
+"""How a term of the hypothesis stands to a term of the text, by dictionary and by value."""
+
+from collections import defaultdict
+from collections.abc import Set
+
+from treelstm_np.aligned.logic import lexicon
+from treelstm_np.aligned.logic.meaning import Meaning
+from treelstm_np.aligned.logic.quantities import compare
+from treelstm_np.aligned.logic.syntax import Syntax
+from treelstm_np.aligned.matching import Link
+from treelstm_np.arrays import Array
+from treelstm_np.data import lexical
+
+# If the text's word is narrower than the hypothesis's, the edit makes the sentence wider.
+_BY_LINK = {
+    Link.SAME.value: "equal",
+    Link.SYNONYM.value: "equal",
+    Link.FAMILY.value: "equal",
+    Link.OPPOSITE.value: "opposite",
+    Link.NARROWER.value: "wider",
+    Link.BROADER.value: "narrower",
+}
+_LISTED: dict[str, list[tuple[str, str]]] = defaultdict(list)
+for _pairs, _relation in ((lexicon.COMPLEMENTARIES, "opposite"), (lexicon.CONVERSES, "converse")):
+    for _a, _b in sorted(_pairs):
+        _LISTED[_a].append((_b, _relation))
+
+
+def lexical_relations(
+    text: Meaning, hypothesis: Meaning, links: Array
+) -> dict[int, dict[int, str]]:
+    """For each term h of the hypothesis, the related terms t of the text. `links` is (n, m)."""
+    old, new = text.syntax, hypothesis.syntax
+    found: dict[int, dict[int, str]] = defaultdict(dict)
+    rows, columns = (links <= Link.FAMILY).nonzero()
+    for t, h, link in zip(
+        *(a.tolist() for a in (rows, columns, links[rows, columns])), strict=True
+    ):
+        words = t not in text.quantities and h not in hypothesis.quantities
+        if words and t in text.neighbours and h in hypothesis.neighbours:
+            # `employ` and `employment` are one idea, but `employer` and `employee` are not.
+            if link != Link.FAMILY or old.tags[t] != new.tags[h]:
+                found[h][t] = _BY_LINK[link]
+    by_lemma = defaultdict(list)
+    for t in text.terms:
+        if t not in text.quantities:
+            by_lemma[old.lemmas[t]].append(t)
+    for h in hypothesis.terms:
+        if h in hypothesis.quantities:
+            for t, quantity in text.quantities.items():
+                relation = compare(quantity.value, hypothesis.quantities[h].value)
+                if relation != "unrelated":
+                    found[h][t] = relation
+            continue
+        lemma = new.lemmas[h]
+        others = [(other, "opposite") for other in _negations(lemma, new.tags[h])]
+        for other, relation in (*others, *_LISTED.get(lemma, ()), (lemma, "equal")):
+            for t in by_lemma.get(other, ()):
+                found[h][t] = relation
+    return dict(found)
+
+
+def _negations(lemma: str, tag: str) -> list[str]:
+    """The adjective with a negative prefix added or taken away."""
+    if tag != "ADJ":
+        return []
+    prefixes = lexicon.NEGATIVE_PREFIXES
+    return [p + lemma for p in prefixes] + [
+        lemma[len(p) :] for p in prefixes if lemma.startswith(p)
+    ]
+
+
+def are_complementary(a: str, b: str) -> bool:
+    """Does "not a" mean b, as "not valid" means "invalid"? "Not hot" does not mean "cold"."""
+    return (a, b) in lexicon.COMPLEMENTARIES or b in _negations(a, "ADJ")
+
+
+def phrase_relation(
+    old: Syntax, new: Syntax, nodes: tuple[int, int], paired: tuple[Set[int], Set[int]]
+) -> tuple[str, list[int], list[int]]:
+    """Look harder at two words that replace each other: at rare senses and at whole phrases.
+
+    Returns:
+        The relation, and the nodes of the phrase on each side that has it.
+    """
+    t, h = nodes
+    for phrase_t, nodes_t in _phrases(old, t, paired[0]):
+        senses_t, above_t = lexical.wide_senses(phrase_t, old.tags[t])
+        for phrase_h, nodes_h in _phrases(new, h, paired[1]) if senses_t else ():
+            senses_h, above_h = lexical.wide_senses(phrase_h, new.tags[h])
+            for relation, a, b in (
+                ("wider", above_t, senses_h),
+                ("narrower", senses_t, above_h),
+                ("equal", senses_t, senses_h),
+            ):
+                if not a.isdisjoint(b):
+                    return relation, nodes_t, nodes_h
+    a, b = (
+        lexical.look_up(side.words[j].lower(), side.lemmas[j], side.tags[j], wordnet=True)
+        for side, j in ((old, t), (new, h))
+    )
+    if not a.implied.isdisjoint(b.senses):  # to snore is to sleep
+        return "wider", [], []
+    return "narrower" if not b.implied.isdisjoint(a.senses) else "unrelated", [], []
+
+
+def _phrases(syntax: Syntax, j: int, paired: Set[int]) -> list[tuple[str, list[int]]]:
+    """The dictionary headwords that node j may be part of, longest first: `pool_table`."""
+    phrases = []
+    for start, stop in ((j - 2, j + 1), (j, j + 3), (j - 1, j + 1), (j, j + 2)):
+        nodes = list(range(start, stop))
+        if start >= 0 and stop <= len(syntax.words) and paired.isdisjoint(nodes):
+            words = [syntax.lemmas[k] if k == j else syntax.words[k] for k in nodes]
+            phrases.append(("_".join(words).lower(), nodes))
+    return [*phrases, (syntax.lemmas[j].lower(), [j])]

@@ -1,0 +1,90 @@
+"""One tree with content heads, as plain lists that the rules of the logic can walk."""
+
+from dataclasses import dataclass, field
+
+SUBJECTS = ("nsubj", "nsubj:pass", "csubj", "csubj:pass")
+AUXILIARIES = ("aux", "aux:pass", "cop")
+CLAUSES = ("ccomp", "xcomp", "advcl", "acl", "acl:relcl", "csubj", "csubj:pass", "parataxis")
+_WH_MARKERS = ("when", "whenever", "where", "wherever", "once", "so")
+
+
+@dataclass(slots=True)
+class Syntax:
+    """Each list has one item for each of the n nodes.
+
+    Attributes:
+        words, lemmas: In lower case, except names such as `US` that look like function words.
+        tags: Universal parts of speech, or "".
+        heads: The node above, or -1 at the top of a sentence.
+        arcs: UD's name for the arc to the head.
+        sentences: The node at the top of the node's sentence.
+        ordered: False for a bag of words.
+        children: The nodes below, from left to right.
+        top_down: All nodes, each after its head.
+        markers: The preposition or subordinator that introduces the node's phrase, or "".
+    """
+
+    words: list[str]
+    lemmas: list[str]
+    tags: tuple[str, ...]
+    heads: list[int]
+    arcs: list[str]
+    sentences: list[int]
+    ordered: bool = True
+    children: list[list[int]] = field(init=False)
+    top_down: list[int] = field(init=False)
+    markers: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.children = [[] for _ in self.words]
+        self.markers, self.top_down = [""] * len(self.words), []
+        for j, head in enumerate(self.heads):
+            (self.children[head] if head >= 0 else self.top_down).append(j)
+            word, arc = self.words[j], self.arcs[j]
+            if head >= 0 and self.markers[head] in ("", "as", "that", "for"):
+                wh = arc == "advmod" and word in _WH_MARKERS and self.arcs[head] == "advcl"
+                if arc in ("case", "mark") or wh:
+                    self.markers[head] = self._marker(j)
+        for j in self.top_down:
+            self.top_down += self.children[j]
+
+    def _marker(self, j: int) -> str:
+        """The telling word of a marker of several words, as in "in case" and "as long as"."""
+        if self.words[j] == "in" and self.word(j + 1) in ("case", "order"):
+            return self.words[j + 1]
+        if self.words[j] == "as" and self.word(j - 1) == "long":
+            return "long"
+        return (
+            "except" if self.words[j] == "than" and self.word(j - 1) == "other" else self.words[j]
+        )
+
+    def word(self, j: int) -> str:
+        """The word at j, or "" beyond either end."""
+        return self.words[j] if 0 <= j < len(self.words) else ""
+
+    def find(self, j: int, *arcs: str) -> list[int]:
+        """Node j's children on these arcs."""
+        return [k for k in self.children[j] if self.arcs[k] in arcs]
+
+    def subtree(self, j: int) -> list[int]:
+        """Node j and all below it."""
+        nodes = [j]
+        for k in nodes:
+            nodes += self.children[k]
+        return nodes
+
+    def is_clause(self, j: int) -> bool:
+        """Is node j the predicate of a clause?"""
+        arc = self.arcs[j]
+        if self.heads[j] < 0 or arc in CLAUSES:
+            return True
+        verb = arc == "conj" and self.tags[j] == "VERB"
+        return verb or bool(self.children[j] and self.find(j, *SUBJECTS, "cop"))
+
+    def conjunction(self, j: int) -> str:
+        """`and`, `or`, `nor` or `but` if node j is a conjunct, and otherwise ""."""
+        first = self.heads[j] if self.arcs[j] == "conj" else j
+        conjuncts = self.find(first, "conj") if self.children[first] else []
+        # In "a, b or c", only the last conjunct has the word.
+        words = (self.words[c] for k in conjuncts if k >= j for c in self.find(k, "cc"))
+        return next(words, "and") if conjuncts else ""
