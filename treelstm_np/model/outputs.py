@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from treelstm_np import storage
 from treelstm_np.errors import InputError
 from treelstm_np.files import check_output
+from treelstm_np.settings import MEANINGS
 from treelstm_np.training.checkpoint import difference
 
 CURVE_MARK = "treelstm-np learning curve"  # in the PNG's metadata, to tell it from a user's picture
@@ -48,6 +49,19 @@ class Outputs:
                 return dict(storage.read(self.checkpoint, "checkpoint")[0]["run"])
             return dict(storage.read(self.model, "model")[0]["report"].get("run", {}))
         return {}
+
+    def continued(self, run: dict[str, Any], given: Collection[str]) -> dict[str, Any]:
+        """The identity under which `run` would resume from these files.
+
+        A run of format 1 keeps its own values for the settings that were not `given`, since the
+        presets have changed. It also keeps its way of reading the vectors.
+        """
+        stored = self.stored_run()
+        if stored.get("format") == 1:
+            run = run | {k: stored[k] for k in MEANINGS if k in stored and k not in given}
+            if self.checkpoint.exists():  # its checksum covers trees, and some now parse otherwise
+                run["data"] = stored["data"]
+        return run if difference(stored, run) else run | stored
 
     def has_foreign_curve(self) -> bool:
         """Is the picture's name taken by a file that `train` did not write?"""
@@ -104,7 +118,7 @@ def claim_next_free() -> Iterator[Outputs]:
                 return
 
 
-def find_run(run: dict[str, Any]) -> Path | None:
+def find_run(run: dict[str, Any], given: Collection[str]) -> Path | None:
     """Among the default names, the path of the run to resume.
 
     That is the newest unfinished run with this identity, or else the newest finished one. Failing
@@ -114,7 +128,7 @@ def find_run(run: dict[str, Any]) -> Path | None:
     for file in Path().glob("model*"):
         if name := re.fullmatch(r"(model(?:-\d+)?\.safetensors)(\.checkpoint)?", file.name):
             outputs = Outputs(Path(name[1]))
-            same = difference(outputs.stored_run(), run) is None
+            same = difference(outputs.stored_run(), outputs.continued(run, given)) is None
             unfinished = outputs.checkpoint.exists()
             if same or unfinished:
                 found.append((same, unfinished, file.stat().st_mtime_ns, outputs.model))

@@ -26,10 +26,10 @@ from treelstm_np.model import own_cell
 from treelstm_np.model.model import Model, load, parse_for
 from treelstm_np.model.outputs import CURVE_MARK, Outputs, claim, claim_next_free, find_run
 from treelstm_np.pairs import Pair
-from treelstm_np.settings import Settings, check_names, settings_for
+from treelstm_np.settings import MEANINGS, Settings, check_names, settings_for
 from treelstm_np.training import evaluation
 from treelstm_np.training.baselines import Baselines
-from treelstm_np.training.checkpoint import Checkpoint, check_same_run, difference
+from treelstm_np.training.checkpoint import Checkpoint, check_same_run
 from treelstm_np.training.fit import DivergedError, fit
 from treelstm_np.training.fitted import Fitted
 from treelstm_np.training.seeds import check_seeds, spread
@@ -149,13 +149,13 @@ def train(
 
         start = time.perf_counter()
         run = identity(settings, splits, word_vectors, initial) if out is not None else {}
+        named = changes | {"cell": cell, "preset": settings.preset}
+        given = [name for name, value in named.items() if value is not None]
         if out is Out.NEXT_FREE and resume:  # only now is it known which run is meant
-            path = find_run(run)
+            path = find_run(run, given)
             outputs = stack.enter_context(claim_path(path) if path else claim_next_free())
-        stored = outputs.stored_run() if outputs and resume else {}
-        if not difference(stored, run) and stored.get("vectors") != run.get("vectors"):
-            # An earlier release may have read this source differently, and its record says how.
-            word_vectors, run["vectors"] = reopen(stored["vectors"]), stored["vectors"]
+        if outputs and resume:
+            run, settings, word_vectors = _resumed(outputs, run, given, word_vectors)
         fit_with = partial(
             fit,
             train=splits.train,
@@ -256,6 +256,20 @@ def identity(
     }
     as_stored: dict[str, Any] = json.loads(json.dumps(run))
     return as_stored
+
+
+def _resumed(
+    outputs: Outputs, asked: dict[str, Any], given: Sequence[str], vectors: VectorSource
+) -> tuple[dict[str, Any], Settings, VectorSource]:
+    """The identity, settings and vectors to resume with. Only format 1 runs change them."""
+    run = outputs.continued(asked, given)
+    if run["data"] != asked["data"]:
+        log.warning(
+            f"{outputs.checkpoint} is from an earlier release, which parsed some texts "
+            "differently, so it cannot be confirmed that its data was the same."
+        )
+    settings = Settings(**{name: run[name] for name in MEANINGS})
+    return run, settings, vectors if run["vectors"] == asked["vectors"] else reopen(run["vectors"])
 
 
 def _finished(outputs: Outputs, run: dict[str, Any], backend: str, cell: Any) -> Model:
