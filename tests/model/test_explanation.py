@@ -12,15 +12,17 @@ import pytest
 import treelstm_np
 from treelstm_np.aligned.features import NAMES
 from treelstm_np.aligned.layers import contrast, pooling, sparse_linear
+from treelstm_np.aligned.logic import marks
 from treelstm_np.aligned.matching import Link
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.data import synthetic
 from treelstm_np.data.corpora import Splits
 from treelstm_np.errors import InputError
+from treelstm_np.model.deletion import delete
 from treelstm_np.networks.parameters import Parameters
 from treelstm_np.settings import PRESETS
 from treelstm_np.trees import Tree
-from treelstm_np.viz.sides import LINKS, NOTES
+from treelstm_np.viz.sides import LINKS, NOTES, OBSTACLES, Edit
 
 TEXT, HYPOTHESIS = "a dog chases a cat", "a cat chases a small dog"
 WITHOUT_SMALL = "a cat chases a dog"
@@ -89,7 +91,7 @@ def test_the_gradient_is_the_slope_of_the_log_odds_as_a_word_is_scaled(variant, 
         inputs = Inputs(x * (1 + change[:, None]), np.arange(len(x)))
         return log_odds(model, batch._replace(inputs=inputs), label or explanation.label)
 
-    slopes = [(scaled(nudge) - scaled(-nudge)) / (2 * STEP) for nudge in STEP * np.eye(len(x))]
+    slopes = [(scaled(change) - scaled(-change)) / (2 * STEP) for change in STEP * np.eye(len(x))]
     assert np.abs(slopes).max() > 1e-5
     np.testing.assert_allclose(both_sides(explanation, "gradient"), slopes, rtol=1e-4, atol=1e-8)
 
@@ -98,8 +100,6 @@ def test_the_gradient_is_the_slope_of_the_log_odds_as_a_word_is_scaled(variant, 
 def test_the_aligned_gradient_is_the_slope_as_all_that_a_node_reads_is_scaled(variant, monkeypatch):
     model = in_double_precision(variant)
     batch = one_batch(model)
-    learnt = model.networks[0].parameters.weights["votes"]["W"][batch.clues.slots]
-    assert learnt.any() == ("slots" in VARIANTS[variant])
     # Features tie for their maximum, where there is no slope. A little noise parts them.
     content = np.array(NAMES) == "content"  # this also weighs the mean, which is held still
     noise = np.random.default_rng(0).uniform(0.01, 0.1, batch.features.shape)
@@ -109,24 +109,19 @@ def test_the_aligned_gradient_is_the_slope_as_all_that_a_node_reads_is_scaled(va
     uniform = "treelstm_np.model.explanation._probabilities"  # one fixed batch allows no deletions
     monkeypatch.setattr(uniform, lambda _, trees: np.ones((len(trees), 3)) / 3)
     explanation = model.explain(TEXT, HYPOTHESIS)
-    vectors, shares, vote = contrast.forward, pooling.shares, sparse_linear.forward
+    vectors, shares, sparse = contrast.forward, pooling.shares, sparse_linear.forward
     weight = batch.features[:, NAMES.index("content")]
     monkeypatch.setattr(pooling, "shares", lambda _, starts: shares(weight, starts))
 
     def scaled(change):
         factor = 1 + change[:, None]
         monkeypatch.setattr(contrast, "forward", lambda *given: vectors(*given) * factor)
-        each = factor[batch.clues.node]  # a clue votes as loudly as the node that gave it
-
-        def scaled_votes(W, slots, pair, B):
-            return vote(W[slots] * each, np.arange(len(slots)), pair, B)
-
-        monkeypatch.setattr(sparse_linear, "forward", scaled_votes)
+        monkeypatch.setattr(sparse_linear, "forward", lambda *given: sparse(*given) * factor)
         changed = batch._replace(features=batch.features * factor)
         return log_odds(model, changed, explanation.label)
 
-    nudges = STEP * np.eye(len(batch.features))
-    slopes = [(scaled(nudge) - scaled(-nudge)) / (2 * STEP) for nudge in nudges]
+    changes = STEP * np.eye(len(batch.features))
+    slopes = [(scaled(change) - scaled(-change)) / (2 * STEP) for change in changes]
     assert np.abs(slopes).max() > 1e-5
     np.testing.assert_allclose(both_sides(explanation, "gradient"), slopes, rtol=1e-4, atol=1e-8)
 
@@ -219,6 +214,25 @@ def complete(*trees):
 def test_the_page_has_words_for_what_the_aligner_can_say():
     assert set(LINKS) == {link.name.lower() for link in Link}
     assert {*LINKS, *NOTES, "word", "unmatched_function_word"} <= set(NAMES)
+    assert set(OBSTACLES) == set(marks.OBSTACLES) - {"invalid_edit"}
+
+
+@pytest.mark.parametrize(
+    ("determiner", "polarity", "valid"), [("no", "down", True), ("a", "up", False)]
+)
+def test_an_insertion_is_valid_only_in_a_downward_place(determiner, polarity, valid):
+    words, tags = [determiner, "small", "dog", "barks"], ["DET", "ADJ", "NOUN", "VERB"]
+    hypothesis = Tree(words, [2, 2, 3, -1], words, tags, ["det", "amod", "nsubj", "ROOT"], [""] * 4)
+    explanation = tiny_model("aligned").explain(delete(hypothesis, [1]), hypothesis)
+    small, dog = explanation.hypothesis.logic[1:3]
+    assert (dog.polarity, dog.edit) == (polarity, None)
+    assert small.edit == Edit("insertion", "narrower", valid)
+    assert ("✓ valid" in explanation.html()) == valid
+
+
+def test_swapped_roles_are_an_obstacle():
+    side = tiny_model("aligned").explain(TEXT, "a cat chases a dog").hypothesis
+    assert [word.obstacles for word in side.logic[1::3]] == [("wrong_argument",)] * 2
 
 
 def test_a_label_that_the_model_lacks_is_refused():

@@ -254,21 +254,17 @@ def test_the_figures_bar_moves_off_the_focused_word(show):
 def test_polarity_and_edits_are_shown(show):
     logic = [
         Logic("down", "denied", Edit("replacement", "narrower", True)),
-        Logic("neither", "open", missing_arc=True),
+        Logic("neither", "open", obstacles=("unasserted",)),
         Logic("up", "stated", Edit("insertion", "narrower", False)),
     ]
     text = [Logic("up", "stated")] * len(SENTENCE)
+    text[1] = Logic("down", "denied", Edit("replacement", "narrower", True))
     text[6] = Logic("up", "stated", Edit("deletion", "wider", True))
     page = show(changed(changed(explanation(), "hypothesis", logic=logic), "text", logic=text))
     assert page.locator('.node[data-key^="h"] .polarity').all_text_contents() == ["↓", "=", "↑"]
     assert [row.split("\t") for row in page.locator("#edits tbody tr").all_inner_texts()] == [
         ["replace landlord with Someone", "narrower", "↓ downward monotone, denied", "✓ valid"],
-        [
-            "give mends a role that the text does not",
-            "unrelated",
-            "= non-monotone, open",
-            "✗ not valid",
-        ],
+        ["mends: the text leaves this open", "✗ not valid"],
         ["insert windows", "narrower", "↑ upward monotone", "✗ not valid"],
         ["delete leaking", "wider", "↑ upward monotone", "✓ valid"],
     ]

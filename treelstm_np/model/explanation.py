@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from treelstm_np.aligned.content_heads import content_heads
 from treelstm_np.arrays import Array
 from treelstm_np.errors import InputError
 from treelstm_np.layers.activations import softmax
@@ -52,15 +53,17 @@ def explain(model: Fitted, pair: Pair, answer: Prediction, label: str | None = N
 
     def side(s: int, typed: str, nodes: slice) -> Side:
         tree = pair.trees[s]
+        if aligned and settings.content_heads and settings.trees == "dependency":
+            tree = content_heads(tree)
         return Side(
             typed,
             Tree.chain(tree.words) if structure == "chain" else tree,
             influence=np.nan_to_num(influences.words[s]),
             measured=~np.isnan(influences.words[s]),
             gradient=gradient[nodes],
-            forget=None if structure == "bag" else forget[:, nodes],
+            forget=None if structure == "bag" or not settings.recurrence else forget[:, nodes],
             matches=matches and matches[nodes],
-            logic=logic and logic[nodes],
+            logic=logic[nodes] if logic and settings.logic else None,
             sentences=() if s else influences.sentences,
         )
 
@@ -116,11 +119,11 @@ def _shortcut(model: Fitted, pair: Pair, outputs: Array) -> Shortcut | None:
 
 def _describe(model: Fitted, structure: str) -> str:
     settings, members = model.settings, len(model.networks)
-    cell = "binary" if settings.cell == "nary" else "Child-Sum"
+    cell = {"child_sum": "Child-Sum Tree-LSTM", "nary": "binary Tree-LSTM"}.get(settings.cell)
     shape = settings.trees if structure == "tree" else structure
     over = {"chain": "chains of words", "bag": "a bag of words"}.get(shape, f"{shape} trees")
     description = (
-        f"Preset {settings.preset}: a {cell} Tree-LSTM of "
+        f"Preset {settings.preset}: a {cell or 'custom cell'} of "
         f"{' + '.join(map(str, settings.hidden))} units over {over}."
     )
-    return description + f" All figures average its {members} networks." * (members > 1)
+    return description + f" All figures are for its ensemble of {members} networks." * (members > 1)

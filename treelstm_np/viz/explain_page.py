@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treelstm_np.trees import NO_WORD
-from treelstm_np.viz.sides import LINKS, NOTES, Logic, Side
+from treelstm_np.viz.sides import LINKS, NOTES, OBSTACLES, Logic, Side
 from treelstm_np.viz.tree_rows import FONT, Row, label, node_name, tree_rows, visible
 from treelstm_np.viz.typed_text import locate
 
@@ -116,11 +116,8 @@ def render(text: Side, hypothesis: Side, answer: Mapping[str, Any]) -> str:
         top_sentences=top,
         sentence_scale=max(strongest, DECISIVE),
         evidence=top[0] if strongest >= DECISIVE else None,
-        changed=[
-            item
-            for item in words["h"] + words["t"]
-            if item.logic and (item.logic.edit or item.logic.missing_arc)
-        ],
+        obstacles=OBSTACLES,
+        changed=[item for item in words["h"] + words["t"] if _is_listed(item)],
         rows=rows if facing else lay_out(WIDTH, facing=False),
         facing=facing,
         lines=_lines(items, rows["t"][0], rows["h"][0]) if facing else [],
@@ -164,7 +161,17 @@ def _describe(logic: Logic | None) -> str:
         said += (
             f". The {edit.kind} is {edit.relation}, which is {'' if edit.valid else 'not '}valid"
         )
-    return said + ". The text does not give it this role" * logic.missing_arc
+    return ". ".join([said, *(OBSTACLES[name].capitalize() for name in logic.obstacles)])
+
+
+def _is_listed(item: Item) -> bool:
+    """Has it an edit or an obstacle? A replacement is listed once, at the hypothesis's word."""
+    if item.logic is None:
+        return False
+    edit = item.logic.edit
+    if item.key[0] == "t":
+        return edit is not None and edit.kind == "deletion"
+    return bool(edit or item.logic.obstacles)
 
 
 def _passage(side: Side, items: list[Item]) -> Passage:

@@ -15,7 +15,7 @@ LINKS = {
     "synonym": "means the same as",
     "narrower": "is a kind of",
     "broader": "is more general than",
-    "family": "has the same root as",
+    "family": "has the same stem as",
     "opposite": "is the opposite of",
     "sibling": "is an alternative to",
     "cousin": "is distantly related to",
@@ -29,6 +29,21 @@ NOTES = {
     "other_number": "another number",
     "swapped_role": "subject and object are swapped",
     "broken_arc": "attached elsewhere",
+}
+# What, besides an invalid edit, keeps the text from proving a word of the hypothesis.
+OBSTACLES = {
+    "wrong_argument": "the text gives it another role, or gives its role to another",
+    "missing_argument": "the text does not give it this role",
+    "opposite_preposition": "the text has the opposite preposition",
+    "other_preposition": "the text has another preposition",
+    "other_sign": "one side states this and the other denies it",
+    "unasserted": "the text leaves this open",
+    "only_reported": "the text only reports this",
+    "other_modality": "its modality, such as may or must, does not follow from the text's",
+    "other_time": "only one side puts this in the future",
+    "stronger_quantifier": "its quantifier is stronger than the text's",
+    "other_degree": "the two sides compare differently",
+    "dropped_condition": "the text says this only under a condition",
 }
 
 
@@ -57,7 +72,7 @@ class Logic:
     polarity: str  # up, down or neither
     assertion: str  # stated, denied or open
     edit: Edit | None = None
-    missing_arc: bool = False  # the text does not give this word the same role
+    obstacles: tuple[str, ...] = ()  # keys of OBSTACLES
 
 
 @dataclass(frozen=True)
