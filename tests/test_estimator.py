@@ -144,12 +144,39 @@ def test_classes_of_unknown_meaning_are_learnt_but_never_named(classes):
     assert not hasattr(classifier, "model_")
 
 
-def test_no_pairs_are_made_by_rule_for_classes_of_unknown_meaning():
+def test_no_augmentation_for_classes_of_unknown_meaning():
     classifier = tiny(preset=None, epochs=1, members=1, settings={"wordnet": False})
     with pytest.warns(UserWarning, match="do not say which is entailment"):
         assert classifier.fit(X, [0, 1, 1] * 20)._model.settings.rule_pairs == 0
     with pytest.raises(InputError, match="rule_pairs needs to know"):
         classifier.set_params(settings={"rule_pairs": 50}).fit(X, [0, 1, 1] * 20)
+
+
+def test_tables_bring_their_own_labels(fitted, pandas):
+    rows = [{"premise": t, "hypothesis": h, "label": y} for (t, h), y in zip(X, Y, strict=True)]
+    for table in (rows, pandas.DataFrame(rows)):
+        classifier = tiny().fit(table)
+        np.testing.assert_array_equal(classifier.predict_proba(table), fitted.predict_proba(X))
+        assert classifier.score(table) == 1
+    numbered = [row | {"label": n % 3} for n, row in enumerate(rows)]
+    classifier = tiny(labels=dict(enumerate(CUES))).fit(numbered)
+    assert classifier.predict(numbered[:3]).tolist() == list(CUES)
+    assert classifier.score(numbered) == 1
+
+
+def test_a_dict_of_splits_is_fitted_on_train_and_scored_on_test():
+    rows = [{"premise": t, "hypothesis": h, "label": y} for (t, h), y in zip(X, Y, strict=True)]
+    splits = {"train": rows[:45], "validation": rows[45:57], "test": rows[57:]}
+    splits["test"][0] = rows[57] | {"label": "neutral"}
+    classifier = tiny().fit(splits)
+    assert classifier.model_.report["training"]["pairs"] == 45
+    assert classifier.score(splits) == 2 / 3
+
+
+def test_numbered_classes_take_their_meaning_from_the_table_s_own_labels():
+    rows = [{"premise": t, "hypothesis": h, "label": y} for (t, h), y in zip(X, Y, strict=True)]
+    assert tiny(epochs=1).fit(rows, [0, 1, 2] * 20).labels_ == dict(enumerate(CUES))
+    assert tiny(epochs=1).fit(rows, [0, 1] * 30).labels_ is None
 
 
 def test_cross_val_predict_which_numbers_the_classes():
@@ -165,6 +192,7 @@ def test_cross_val_predict_which_numbers_the_classes():
         ({}, [*X[:-1], ("a", " ")], Y, r"X\[59\]: the hypothesis is empty"),
         ({}, [*X[:-1], ("a", None)], Y, r"X\[59\]: "),
         ({}, "pairs.csv", Y, "X must be a list"),
+        ({}, X, None, "fit needs y"),
         ({}, X, Y[1:], "inconsistent numbers"),
         ({}, X, [*Y[:-1], None], r"y\[59\] is None"),
         ({}, X, [*Y[:-1], np.nan], r"y\[59\] is nan"),

@@ -15,16 +15,17 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from treelstm_np import threads as thread_control
 from treelstm_np.arrays import Array
+from treelstm_np.data.corpora import load_rows, load_splits
 from treelstm_np.data.labels import ALL_LABELS
+from treelstm_np.data.memory import Source, as_pair, is_table
 from treelstm_np.data.readers import ReadOptions
+from treelstm_np.data.readers.columns import names_a_pair
 from treelstm_np.data.readers.label_names import label_meanings
-from treelstm_np.data.readers.records import find_columns, names_a_pair
 from treelstm_np.errors import InputError
 from treelstm_np.model.model import Model
 from treelstm_np.model.run import train
 from treelstm_np.pairs import THREE_WAY, TWO_WAY, Pair
 from treelstm_np.settings import settings_for
-from treelstm_np.training.inputs import Source, as_pair
 
 NAMED_SETTINGS = ("trees", "hidden", "dropout", "rate", "batch_size", "epochs", "members")
 EXAMPLE = "labels={0: 'entailment', 1: 'not_entailment'}"
@@ -33,20 +34,39 @@ EXAMPLE = "labels={0: 'entailment', 1: 'not_entailment'}"
 class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Does a text entail a hypothesis?
 
-    A row of X is (text, hypothesis), each a string or a tree. y has two or three classes.
+    X is a list, array or data frame of (text, hypothesis) rows, each side a string or a tree. It
+    may also be any table that `train` takes: a `DataFrame`, a `Dataset`, a `DatasetDict` or a list
+    of dicts. y has two or three classes, and can be left out if X has the labels.
 
     Args:
-        preset: as in `treelstm train`; `None` is the default one.
-        trees, hidden, dropout, rate, batch_size, epochs, members: `None` keeps the preset's.
-        settings: changes to any other fields of `Settings`, such as `{"patience": 3}`.
-        labels: what each class means, if its name does not say: `{0: "entailment", ...}`.
-        parses, parser, vectors, backend: as in `train`.
-        threads: for one fit. The default leaves the other cores to `n_jobs`.
-        random_state: decides the first weights, the shuffling and the pairs held out.
+        preset: As in `train`. `None` is the default preset.
+        trees: `"dependency"`, `"constituency"` or `"chain"`. Here and in the next six parameters,
+            `None` keeps the preset's value.
+        hidden: The units in each Tree-LSTM layer.
+        dropout: The fraction of units dropped.
+        rate: The learning rate.
+        batch_size: The pairs in one step.
+        epochs: The most epochs to run.
+        members: The size of the ensemble.
+        settings: Changes to any other fields of `Settings`, such as `{"patience": 3}`.
+        labels: What each class means, if its name does not say: `{0: "entailment", ...}`.
+        parses: A CoNLL-U or bracketed file to take the trees from.
+        parser: The spaCy pipeline to parse with.
+        vectors: Word vectors, as for `train`.
+        backend: `"cython"` for the compiled kernel, or `"numpy"` for the reference.
+        threads: The threads of one fit. The default leaves the other cores to `n_jobs`.
+        random_state: Seeds the initial weights, the shuffling and the validation split.
 
     Attributes:
-        classes_: the sorted classes, which is the order of `predict_proba`'s columns.
-        labels_: the model's label for each class, or `None` if their meaning is unknown.
+        classes_: The sorted classes, which is the order of `predict_proba`'s columns.
+        labels_: The model's label for each class, or `None` if their meaning is unknown.
+
+    Examples:
+        >>> X = [(f"hen {n} sits", f"a bird {v}") for n in range(20) for v in ("sits", "flies")]
+        >>> small = {"trees": "chain", "vectors": "random:16", "hidden": 8, "batch_size": 4}
+        >>> classifier = TreeLSTMClassifier("paper-1", **small).fit(X, ["yes", "no"] * 20)
+        >>> classifier.predict(X[:2]).tolist()
+        ['yes', 'no']
     """
 
     def __init__(
@@ -86,11 +106,30 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.threads = threads
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, relatedness: Any = None) -> Self:
-        """Train on the pairs, some of which are held out to stop early and to calibrate.
+    def fit(self, X: Any, y: Any = None, relatedness: Any = None) -> Self:
+        """Train on the pairs. Some are held out to stop early and to calibrate.
 
-        `relatedness` has a score from 1 to 5 for each pair, or NaN where there is none.
+        Args:
+            X: The pairs. Any that it marks as validation or test pairs are not trained on.
+            y: Each pair's class. Left out, X's own labels are used, and the classes are their
+                meanings, such as `"entailment"`.
+            relatedness: With y, each pair's score from 1 to 5, or NaN where there is none.
+
+        Returns:
+            The fitted estimator.
+
+        Raises:
+            InputError: If a pair, a class or a setting is bad. It is a `ValueError`.
         """
+        changes = self._changes()
+        settings = settings_for(self.preset, **changes)  # no stray name passes for `train`'s own
+        if y is None:
+            if relatedness is not None or not _is_named(X):
+                raise InputError("fit needs y, unless X is a table that has the labels and scores")
+            self._train(load_splits(X, labels=self.labels, with_test=False), changes)
+            own = sorted(self._model.labels)
+            return self._name_classes(X, np.array(own), own, own)
+
         pairs = _pairs(X, _column_names(X))
         # Among strings NumPy would make "nan" of a missing label, so they are looked for first.
         for n, value in enumerate(np.asarray(y, object).ravel()):
@@ -107,24 +146,26 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         classes, positions = np.unique(y, return_inverse=True)
 
-        changes = self._changes()
-        settings = settings_for(self.preset, **changes)  # no stray name passes for `train`'s own
-        meanings = _meanings(classes.tolist(), self.labels)
-        # The network treats all labels alike. Only the pairs made by rule need their meaning.
+        meanings = _meanings(classes.tolist(), self.labels) or _own_meanings(pairs, positions)
+        # The network treats all labels alike. Only data augmentation needs their meaning.
         if meanings is None and (settings.rule_pairs or "rule_pairs" in settings.automatic):
             problem = f"the classes {classes.tolist()} do not say which is entailment"
             advice = f"Say what they mean, in the form {EXAMPLE}"
             if settings.rule_pairs:
                 raise InputError(f"{problem}, and rule_pairs needs to know. {advice}")
-            warnings.warn(f"{problem}, so no pairs are made by rule. {advice}", stacklevel=2)
+            warnings.warn(f"{problem}, so data augmentation is off. {advice}", stacklevel=2)
             changes["rule_pairs"] = 0
         labels = meanings or (TWO_WAY if len(classes) == 2 else THREE_WAY)
         labelled = [
             dataclasses.replace(pair, label=labels[k], relatedness=None if np.isnan(r) else r)
             for pair, k, r in zip(pairs, positions, scores.tolist(), strict=True)
         ]
+        self._train(labelled, changes)
+        return self._name_classes(X, classes, labels, meanings)
+
+    def _train(self, data: Any, changes: dict[str, Any]) -> None:
         self._model = train(
-            labelled,
+            data,
             preset=self.preset,
             parses=self.parses,
             parser=self.parser,
@@ -133,6 +174,10 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             threads=self.threads,
             **changes,
         )
+
+    def _name_classes(
+        self, X: Any, classes: Any, labels: Sequence[str], meanings: Sequence[str] | None
+    ) -> Self:
         self._order = [self._model.labels.index(label) for label in labels]
         self._names = _column_names(X)
         self.classes_ = classes
@@ -140,7 +185,14 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        """(pairs, classes) calibrated probabilities, in the order of `classes_`."""
+        """Give each pair's calibrated probabilities.
+
+        Args:
+            X: The pairs, in any form that `fit` takes. Every row is answered.
+
+        Returns:
+            An array (pairs, classes), with its columns in the order of `classes_`.
+        """
         check_is_fitted(self)
         pairs = _pairs(X, self._names)
         with thread_control.limit(self.threads):
@@ -148,15 +200,44 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return answers.probabilities[:, self._order]
 
     def predict(self, X: Any) -> Any:
-        """Each pair's likeliest class."""
+        """Give each pair's most probable class.
+
+        Args:
+            X: The pairs, in any form that `fit` takes. Every row is answered.
+
+        Returns:
+            An array (pairs,) of values from `classes_`.
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Give the accuracy.
+
+        Args:
+            X: The pairs, in any form that `fit` takes.
+            y: Their classes. Left out, X's own labels are used, and of data with splits only the
+                test split is scored.
+            sample_weight: With y, a weight for each pair.
+
+        Returns:
+            The fraction of pairs that are answered correctly.
+        """
+        if y is not None:
+            return float(super().score(X, y, sample_weight))
+        if sample_weight is not None:
+            raise InputError("sample_weight goes with y")
+        with thread_control.limit(self.threads):
+            scores = self.model_.evaluate(
+                X, labels=self.labels, parses=self.parses, parser=self.parser
+            )
+        return float(scores["accuracy"])
 
     @property
     def model_(self) -> Model:
         """The trained `Model`, to save, to explain an answer or to encode a text."""
         check_is_fitted(self)
-        if self.labels_ is None:  # its answers would carry names that were dealt out blindly
+        if self.labels_ is None:  # its label names would be arbitrary
             raise AttributeError(f"model_ needs the classes' meanings: fit again with {EXAMPLE}")
         return self._model
 
@@ -200,14 +281,33 @@ def _meanings(classes: list[Any], given: Mapping[Any, str] | None) -> tuple[str,
     return meanings
 
 
+def _own_meanings(pairs: Sequence[Pair], y: Any) -> tuple[str, ...] | None:
+    """Each class's label, if the pairs' own labels (a `Dataset` names them) match y one to one."""
+    matches = sorted({(k, str(pair.label)) for k, pair in zip(y.tolist(), pairs, strict=True)})
+    meanings = tuple(label for _, label in matches)
+    one_to_one = len(matches) == len(set(meanings)) == y.max() + 1
+    return meanings if one_to_one and set(meanings) <= set(ALL_LABELS) else None
+
+
 def _column_names(X: Any) -> list[str] | None:
-    return [str(name) for name in X.columns] if hasattr(X, "columns") else None
+    """The column names of a data frame."""
+    is_frame = hasattr(X, "columns") and not hasattr(X, "to_batches")  # Arrow's are arrays
+    return [str(name) for name in X.columns] if is_frame else None
+
+
+def _is_named(X: Any) -> bool:
+    """Is X a table, or a dict of splits or of columns, whose fields the readers find by name?"""
+    if (names := _column_names(X)) is not None:
+        return names_a_pair(names, ReadOptions())
+    return is_table(X) or isinstance(X, Mapping)
 
 
 def _pairs(X: Any, fitted_names: Sequence[str] | None) -> list[Pair]:
-    """Read a sequence of pairs, an array of two columns, or a data frame."""
-    if isinstance(X, str | os.PathLike | Mapping):
-        raise InputError("X must be a list, an array or a data frame of (text, hypothesis) rows")
+    """Read a table, a sequence of pairs, or an array or data frame of two columns."""
+    if isinstance(X, str | os.PathLike):
+        raise InputError("X must be a list, an array or a table of (text, hypothesis) rows")
+    if _is_named(X):
+        return load_rows(X, ReadOptions(split="all"))
     if (names := _column_names(X)) is not None:
         X = np.asarray(X, object)[:, _two_columns(names, fitted_names)]
     pairs = []
@@ -222,10 +322,7 @@ def _pairs(X: Any, fitted_names: Sequence[str] | None) -> list[Pair]:
 
 
 def _two_columns(names: list[str], fitted_names: Sequence[str] | None) -> list[int]:
-    """Where the text and the hypothesis stand. Names come before positions."""
-    if names_a_pair(names, ReadOptions()):
-        columns = find_columns(names, ReadOptions(), "X")
-        return [columns["text"], columns["hypothesis"]]
+    """The positions of the text and the hypothesis, in a frame that does not name both."""
     if len(names) != 2:
         raise InputError(
             f"X has the columns {names[:20]}: name two of them text and hypothesis, "

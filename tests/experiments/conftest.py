@@ -3,7 +3,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from treelstm_np.data import corpora, downloads, synthetic
+from treelstm_np.data import downloads, named_corpora, synthetic
 from treelstm_np.errors import MissingResourceError
 from treelstm_np.experiments import runs
 
@@ -17,8 +17,8 @@ def offline(monkeypatch, tmp_path):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(downloads, "fetch_file", missing)
-    monkeypatch.setattr(corpora, "fetch", missing)
-    monkeypatch.setattr(corpora, "nltk_corpus", missing)
+    monkeypatch.setattr(named_corpora, "fetch", missing)
+    monkeypatch.setattr(named_corpora, "nltk_corpus", missing)
 
 
 @pytest.fixture

@@ -1,5 +1,11 @@
+import csv
 import dataclasses
 import json
+import os
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +96,90 @@ def test_coliee_folds_by_year(cli, files, tiny, fits):
     assert "by year (H18, H30, R01)" in shown
 
 
+def test_the_table_by_year_agrees_with_the_out_of_fold_predictions(cli, files, tiny):
+    options = ("--folds", "year", "--seeds", 2, "--keep-models", "--mistakes", 2, "--json")
+    result = cli("tune", files / "coliee", *tiny, *options)
+    rows = list(
+        csv.DictReader(Path(result["predictions_file"]).read_text("utf-8-sig").splitlines())
+    )
+    assert len(rows) == result["all_folds"]["pairs"] == 100
+    assert len(result["out_of_fold"]["mistakes"]) == 2
+    for fold in result["folds"]:
+        held = [row for row in rows if row["fold"] == row["year"] == fold["fold"]]
+        right = np.mean([row["label"] == row["model_label"] for row in held])
+        assert (len(held), right) == (fold["pairs"], fold["accuracy"]["values"][0])
+        wrong = np.mean([int(row["seeds_wrong"]) for row in held]) / 2
+        assert 1 - wrong == pytest.approx(fold["accuracy"]["mean"])
+    row = rows[-1]
+    again = cli("predict", row["model"], row["text"], row["hypothesis"], *tiny[:2], "--json")
+    assert again["probabilities"]["entailment"] == pytest.approx(
+        float(row["p_entailment"]), abs=1e-4
+    )
+
+
+def test_pairs_with_no_year_join_every_fold_and_are_never_scored(pairs, fits):
+    years = ["H18", "H19", None, None]
+    dated = [dataclasses.replace(p, year=years[n % 4]) for n, p in enumerate(pairs)]
+    result = treelstm_np.tune(dated, cv="year", seeds=1, **TINY)
+    assert [sum(p.year is None for p in train) for _, train, _ in fits] == [50, 50]
+    assert [(row["fold"], row["pairs"]) for row in result["folds"]] == [("H18", 25), ("H19", 25)]
+
+
+def test_every_run_can_start_from_one_model(pairs):
+    first = treelstm_np.train(pairs, **TINY | {"epochs": 8})
+    options = {"seeds": 1, "epochs": 1, "rate": 1e-12, "threads": 1}
+    result = treelstm_np.tune(pairs[:60], pairs[60:], init=first, **options)
+    assert result["ranking"][0]["score"]["mean"] == first.evaluate(pairs[60:])["accuracy"]
+    assert result["best"]["preset"] == "paper-1"
+
+
+def test_two_searches_never_replace_each_other_s_reports(pairs, monkeypatch):
+    def search(**options):
+        return treelstm_np.tune(pairs[:60], pairs[60:], seeds=1, out="tuning", **TINY, **options)
+
+    fit = runs.fit
+
+    def fit_while_another_starts(*arguments, **options):
+        for resume in (False, True):
+            with pytest.raises(treelstm_np.InputError, match="another command is writing"):
+                search(resume=resume)
+        return fit(*arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runs, "fit", fit_while_another_starts)
+        search(rate=0.5)
+    search(rate=0.25, resume=True)
+    saved = [Path("tuning", folder, "best.json").read_text() for folder in ("earlier/1", "")]
+    assert [json.loads(text)["rate"] for text in saved] == [0.5, 0.25]
+
+
+def test_a_report_never_replaces_an_input(cli, files, tiny):
+    command = ("tune", files / "sick", *tiny, "--seeds", 1)
+    cli(*command)
+    again = ("--resume", "--settings", "tuning/best.json")
+    assert "one of the inputs" in cli(*command, *again, fails=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+def test_sigterm_stops_the_workers(files, tiny):
+    many = ("--seeds", 500, "--jobs", 2, "--threads", 2)
+    command = [sys.executable, "-m", "treelstm_np", "tune", files / "sick", *tiny, *many]
+    with subprocess.Popen(
+        list(map(str, command)), stderr=subprocess.PIPE, start_new_session=True
+    ) as process:
+        try:
+            while process.poll() is None and not any(Path().glob("tuning/runs/*.json")):
+                time.sleep(0.05)
+            process.terminate()
+            # The workers inherit this pipe, so it closes only when all of them have ended.
+            _, messages = process.communicate(timeout=120)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    assert process.returncode == 128 + signal.SIGTERM
+    assert b"Traceback" not in messages
+
+
 def test_no_test_pair_is_seen(cli, files, tiny, fits, pairs, monkeypatch):
     cli("tune", files / "sick", "--folds", 2, "--seeds", 1, *tiny)
     assert {p.id for _, train, _ in fits for p in train} == {p.id for p in pairs[:60]}
@@ -101,7 +191,7 @@ def test_no_test_pair_is_seen(cli, files, tiny, fits, pairs, monkeypatch):
 
     test = files / "sick/SICK_test_annotated.txt"
     for data in ([test], [files / "sick/SICK_train.txt", "--dev", test]):
-        assert "never sees" in cli("tune", *data, *tiny, "--out", "other", fails=True)
+        assert "test pairs" in cli("tune", *data, *tiny, "--out", "other", fails=True)
 
 
 def test_an_interrupted_search_resumes_where_it_stopped(cli, files, tiny, fits, monkeypatch):
@@ -185,11 +275,11 @@ def test_a_candidate_that_diverges_ranks_last(pairs):
         (["--vary", "rate=0.1..1", "--trials", 10**9], "candidates"),
         (["--vary", "rate=1", "--vary", "rate=2"], "once"),
         (["--vary", "seed=1,2"], "--seeds"),
-        (["--split", "test"], "does not apply"),
+        (["--split", "test"], "can only be"),
         (["--seeds", 0], "how many seeds"),
         (["--folds", 1], "from 2 up"),
         (["--folds", 500], "cannot fill"),
-        (["--folds", "year"], "needs a year"),
+        (["--folds", "year"], "needs two years"),
         (["--folds", 2, "--dev", "dev.csv"], "choose one"),
         (["--metric", "pearson"], "learn relatedness"),
         (["--out", ".", "--resume"], "holds something else"),

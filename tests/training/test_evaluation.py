@@ -4,9 +4,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from treelstm_np import InputError, Pair
+from treelstm_np import Pair
 from treelstm_np.pairs import THREE_WAY, TWO_WAY
-from treelstm_np.training.evaluation import accuracy_of, calibration_error, relatedness_errors, score
+from treelstm_np.training.evaluation import (
+    accuracy_of,
+    calibration_error,
+    relatedness_errors,
+    score,
+)
 from treelstm_np.training.predictions import Predictions
 
 PROBABILITIES = np.array([[0.9, 0.05, 0.05], [0.1, 0.6, 0.3], [0.7, 0.2, 0.1], [0.1, 0.1, 0.8]])
@@ -36,9 +41,11 @@ def test_a_three_way_model_is_merged_for_two_way_data():
     assert score(pairs, ANSWERS)["accuracy"] == 0.75
 
 
-def test_a_two_way_model_is_refused_three_way_data():
-    with pytest.raises(InputError, match="the label is neutral"):
-        score(labelled("entailment", "neutral"), Predictions(TWO_WAY, np.eye(2), None))
+def test_a_two_way_model_is_scored_on_merged_labels():
+    pairs = labelled("entailment", "neutral", "contradiction")
+    report = score(pairs, Predictions(TWO_WAY, np.eye(2)[[0, 1, 0]], None))
+    assert report["confusion"]["not_entailment"] == {"entailment": 1, "not_entailment": 1}
+    assert report["accuracy"] == 2 / 3
 
 
 def test_probabilities_are_merged_before_the_argmax():

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,20 +12,17 @@ import click
 
 from treelstm_np.cli import _relatedness_text as text
 from treelstm_np.cli._options import group, json_option, model_argument, parsing_options
+from treelstm_np.cli._plots import NEW_FILE, overwrite_option, plot_option, save_plot
 from treelstm_np.cli._reading import reading_options
-from treelstm_np.files import atomic, check_free
+from treelstm_np.files import check_output
 
-NEW_FILE = click.Path(dir_okay=False, path_type=Path)
-PICTURES = (".png", ".svg", ".pdf")
-overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an existing file.")
+log = logging.getLogger(__name__)
+
 table_options = group(
     click.option("--out", type=NEW_FILE, help="Write a .tsv, .csv or .xlsx file."),
     overwrite_option,
 )
-plot_options = group(
-    click.option("--plot", type=NEW_FILE, help="Draw the pictures in a .png, .svg or .pdf file."),
-    overwrite_option,
-)
+plot_options = group(plot_option("the pictures"), overwrite_option)
 
 
 @click.group()
@@ -50,14 +48,14 @@ def sheet(file: str, out: Path | None, overwrite: bool, **options: Any) -> None:
 
     if out:
         write_sheet(file, out, overwrite=overwrite, **options)
-        click.echo(f"Wrote {out}. Give each rater a copy.", err=True)
+        log.info(f"Wrote {out}. Give each rater a copy.")
     else:
         _print_table(*sheet_table(file, **options))
 
 
 @command.command()
 @click.argument("sheets", nargs=-1, required=True)
-@click.option("--gold", metavar="FILE", help="Scores to hold each rater against.")
+@click.option("--gold", metavar="FILE", help="Gold scores to compare each rater with.")
 @click.option("--pairs", metavar="FILE", help="With --out: what the sheets were made from.")
 @table_options
 @reading_options
@@ -80,7 +78,7 @@ def agreement(
 
     if pairs and not out:
         raise click.UsageError("--pairs goes with --out.")
-    _check_table(out, overwrite)
+    _check_table(out, overwrite, sheets, gold, pairs)
     report = relatedness.agreement(sheets, gold, reading=reading)
     if out:
         _give_corpus(relatedness.average(sheets, pairs, reading=reading), out)
@@ -101,7 +99,7 @@ def join(scores: str, file: str, out: Path | None, overwrite: bool, **options: A
     """
     from treelstm_np import relatedness
 
-    _check_table(out, overwrite)
+    _check_table(out, overwrite, scores, file)
     _give_corpus(relatedness.join(scores, file, **options), out)
 
 
@@ -118,7 +116,7 @@ def score(model: Any, file: str, out: Path | None, overwrite: bool, **options: A
     """
     from treelstm_np import relatedness
 
-    _check_table(out, overwrite)
+    _check_table(out, overwrite, file)
     _give_corpus(relatedness.score(model, file, **options), out)
 
 
@@ -138,12 +136,12 @@ def analyze(
     """
     from treelstm_np import relatedness
 
-    _check_picture(plot, overwrite)
+    _check_path(plot, overwrite, files)
     reports = [relatedness.analyze(file, **options) for file in files]
     if plot:
         from treelstm_np.viz.relatedness import plot_analysis
 
-        _save_picture(plot_analysis(*reports), plot)
+        save_plot(plot_analysis(*reports), plot)
     lines = ["\n\n".join("\n".join(text.analysis(report)) for report in reports)]
     _print_report(reports if len(reports) > 1 else reports[0], lines, as_json)
 
@@ -173,44 +171,37 @@ def cascade(
     from treelstm_np import relatedness
     from treelstm_np.model.model import load
 
-    _check_picture(plot, overwrite)
+    _check_path(plot, overwrite, file, joint)
     given = click.get_current_context().params
     other = load(joint, backend=given["backend"], vectors=given["vectors"]) if joint else None
     report = relatedness.cascade_report(model, file, joint=other, **options)
     if plot:
         from treelstm_np.viz.relatedness import plot_cascade
 
-        _save_picture(plot_cascade(report), plot)
+        save_plot(plot_cascade(report), plot)
     _print_report(report, text.cascade(report), as_json)
 
 
-def _check_table(out: Path | None, overwrite: bool) -> None:
+def _check_table(out: Path | None, overwrite: bool, *data: Any) -> None:
     from treelstm_np.data.readers.writers import table_suffix
 
     if out:
         table_suffix(out)
-        check_free(out, overwrite)
+    _check_path(out, overwrite, *data)
 
 
-def _check_picture(plot: Path | None, overwrite: bool) -> None:
-    if plot:
-        if plot.suffix.lower() not in PICTURES:
-            raise click.UsageError(f"--plot must end in one of {', '.join(PICTURES)}.")
-        check_free(plot, overwrite)
+def _check_path(path: Path | None, overwrite: bool, *data: Any) -> None:
+    from treelstm_np.data.corpora import input_files
 
-
-def _save_picture(figure: Any, plot: Path) -> None:
-    with atomic(plot) as scratch:
-        figure.savefig(scratch, dpi=110)
-    click.echo(f"Wrote {plot}.", err=True)
+    check_output(path, overwrite=overwrite, inputs=map(input_files, data))
 
 
 def _give_corpus(pairs: Sequence[Any], out: Path | None) -> None:
     from treelstm_np.relatedness.corpus import corpus_table, write_corpus
 
     if out:
-        write_corpus(pairs, out, overwrite=True)  # `_check_table` has settled that this is allowed
-        click.echo(f"Wrote {len(pairs):,} pairs to {out}.", err=True)
+        write_corpus(pairs, out, overwrite=True)  # `_check_table` has allowed this
+        log.info(f"Wrote {len(pairs):,} pairs to {out}.")
     else:
         _print_table(*corpus_table(pairs))
 
@@ -219,7 +210,7 @@ def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> Non
     from treelstm_np.data.readers.writers import write_separated
 
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8")  # a pipe gets the data whole
+        sys.stdout.reconfigure(encoding="utf-8")  # so that a pipe loses no character
     write_separated(sys.stdout, header, rows, "\t")
     sys.stdout.flush()
 

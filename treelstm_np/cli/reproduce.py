@@ -1,6 +1,7 @@
 """`treelstm reproduce`."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,8 @@ import click
 
 from treelstm_np.cli._options import Command, json_option, parse_value
 from treelstm_np.cli._runs import resumable, runs_options
+
+log = logging.getLogger(__name__)
 
 
 def _by_name(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -79,4 +82,4 @@ def command(
     with resumable():
         result = reproduce(only, progress=True, **options, **changes)
     click.echo(json.dumps(result) if as_json else markdown(result))
-    click.echo(f"\nSaved as results.md and results.json in {options['out']}.", err=True)
+    log.info(f"\nSaved as results.md and results.json in {options['out']}.")

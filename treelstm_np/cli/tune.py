@@ -35,6 +35,15 @@ from treelstm_np.cli._runs import resumable, runs_options
     type=click.Choice(["accuracy", "pearson"]),
     help="What to rank by.  [default: accuracy; pearson for tai]",
 )
+@click.option("--init", metavar="MODEL", help="Fine-tune this model in every run.")
+@click.option(
+    "--mistakes",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="List the best candidate's N most confident out-of-fold mistakes.",
+)
+@click.option("--keep-models", is_flag=True, help="Save every run's model, for `explain`.")
 @click.option("--vectors", metavar="SOURCE", help="Word vectors, as for `train`.")
 @runs_options("tuning")
 @parsing_options
@@ -49,11 +58,11 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Search for good settings, without looking at a test split.
+    """Search for good settings, or cross-validate, without looking at a test split.
 
     DATA is as for `train`. With no --vary, the one set of settings is scored.
     """
-    from treelstm_np.experiments.search import tune
+    from treelstm_np.experiments.search import BEST, PREDICTIONS, tune
 
     space = dict(map(parse_choices, vary))
     if len(space) < len(vary):
@@ -61,7 +70,9 @@ def command(
     cv = None if folds is None else parse_value(folds)
     with resumable():
         result = tune(data, vary=space, cv=cv, progress=True, **options, **changes)
-    result["settings_file"] = str(Path(options["out"], "best.json"))
+    result["settings_file"] = str(Path(options["out"], BEST))
+    if "folds" in result:
+        result["predictions_file"] = str(Path(options["out"], PREDICTIONS))
     click.echo(json.dumps(result) if as_json else "\n".join(summary(result)))
 
 
@@ -85,7 +96,8 @@ def parse_choices(given: str) -> tuple[str, Any]:
 
 def summary(result: dict[str, Any]) -> Iterator[str]:
     """The ranking, for a person to read."""
-    from treelstm_np.experiments.runs import show_spread
+    from treelstm_np.training.baselines import describe
+    from treelstm_np.training.seeds import show_spread
 
     def typed(value: Any) -> str:
         return "+".join(map(str, value)) if isinstance(value, list) else str(value).lower()
@@ -106,7 +118,30 @@ def summary(result: dict[str, Any]) -> Iterator[str]:
     over = f"mean and standard deviation of {runs} runs" if runs > 1 else "one run"
     yield f"Scored by {result['method']}: {over} each."
     if percent:
-        yield "Baselines: majority {majority:.1%}, word overlap {overlap:.1%}".format(
-            **result["baselines"]
-        )
+        yield f"Baselines: {describe(result['baselines'])}"
+    if "folds" in result:
+        yield ""
+        yield from by_fold(result)
+        yield ""
+        yield f"Saved the out-of-fold predictions as {result['predictions_file']}."
     yield f"Saved the best settings: give `treelstm train` --settings {result['settings_file']}"
+
+
+def by_fold(result: dict[str, Any]) -> Iterator[str]:
+    """The best candidate's accuracy on each fold, and its first seed's out-of-fold scores."""
+    from treelstm_np.training.baselines import NAMES
+    from treelstm_np.training.seeds import show_spread
+
+    rows = [
+        [
+            _report.printable(row["fold"]),
+            f"{row['pairs']:,}",
+            show_spread(row["accuracy"]),
+            *(f"{100 * row['baselines'][name]:.1f}" for name in NAMES),
+        ]
+        for row in (*result["folds"], result["all_folds"])
+    ]
+    yield from _report.table([["fold", "pairs", "accuracy", *NAMES.values()], *rows])
+    yield ""
+    yield f"Out-of-fold accuracy of the first seed: {_report.accuracy(result['out_of_fold'])}"
+    yield from _report.details(result["out_of_fold"])

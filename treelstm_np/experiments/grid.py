@@ -43,7 +43,8 @@ READINGS: dict[str, dict[str, Any]] = {
     "literal-angle": _LITERAL_ANGLE,
     "literal-input": {"node_input": "literal"},
     "literal-both": _LITERAL_ANGLE | {"node_input": "literal"},
-    "chain": {"trees": "chain"},
+    "chain": {"trees": "chain", "rate": 0.001},  # chosen on SICK's validation pairs
+    "chain-printed-rate": {"trees": "chain"},
     "phrases": {"trees": "constituency"},
     "binary": {"trees": "constituency", "cell": "nary"},
     "tuned-vectors": {"tune_vectors": True},

@@ -1,4 +1,4 @@
-"""The pairs, trees and vectors of each experiment, from whatever is at hand."""
+"""The pairs, trees and vectors of each experiment."""
 
 import dataclasses
 import hashlib
@@ -13,6 +13,7 @@ import numpy as np
 
 from treelstm_np.data.corpora import Splits, corpus_split, load_pairs, load_splits, year_key
 from treelstm_np.data.downloads import DOWNLOADS
+from treelstm_np.data.memory import Source
 from treelstm_np.data.parsing.parsers import GIVEN, TreeSource, choose_source
 from treelstm_np.data.readers.textfiles import read_bytes
 from treelstm_np.data.vectors import VectorSource, default_vectors, open_vectors
@@ -23,7 +24,6 @@ from treelstm_np.experiments.runs import Task
 from treelstm_np.model.model import parse_for
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import Settings
-from treelstm_np.training.inputs import Source
 from treelstm_np.trees import NO_WORD, Tree
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ FILES = {
 
 
 def shuffled_parts(pairs: Sequence[Pair], *cuts: float) -> list[list[Pair]]:
-    """Cut at these shares. The shuffle is fixed, so that every model and seed gets one split."""
+    """Cut at these fractions. The shuffle is fixed, so that every model and seed gets one split."""
     order = np.random.default_rng(0).permutation(len(pairs))
     parts = np.split(order, [round(cut * len(pairs)) for cut in cuts])
     return [[pairs[n] for n in np.sort(part)] for part in parts]
@@ -78,10 +78,9 @@ class Materials:
     _corpora: dict[str, Splits | MissingResourceError] = field(default_factory=dict)
 
     def check(self) -> None:
-        """Refuse a misspelt corpus or path now, and not after hours of training."""
+        """Refuse a misspelt corpus or path before any training."""
         for given in (self.data, self.vectors, self.parses, self.phrases):
-            named = given if isinstance(given, Mapping) else {"": given} if given else {}
-            for corpus, source in named.items():
+            for corpus, source in _by_corpus(given).items():
                 if corpus not in CORPORA and (corpus or given is self.data):
                     raise InputError(f"{source}: its corpus is one of {', '.join(CORPORA)}")
                 if given is self.vectors:
@@ -94,8 +93,15 @@ class Materials:
         for corpus in self.data:
             self.corpus(corpus)
 
+    def files(self) -> list[Source]:
+        """Every file or folder that was given."""
+        files = list(self.text)
+        for given in (self.data, self.vectors, self.parses, self.phrases):
+            files += _by_corpus(given).values()
+        return files
+
     def corpus(self, name: str) -> Splits:
-        """A corpus with its official splits. Raises `MissingResourceError` if it is not at hand."""
+        """A corpus with its official splits. Raises `MissingResourceError` if it is absent."""
         if name not in self._corpora:
             try:
                 self._corpora[name] = self._load(name)
@@ -191,7 +197,7 @@ class Materials:
         return Task(parsed[:a], dev, parsed[b:], source, vectors), names
 
     def _own_vectors(self, name: str) -> VectorSource:
-        """word2vec on SNLI, RTE2, RTE3 and SICK as far as they are at hand, less their tests.
+        """word2vec on SNLI, RTE2, RTE3 and SICK where they are available, without their test pairs.
 
         Each split has vectors of its own, since one split's test pairs are another's training.
         """
@@ -204,8 +210,8 @@ class Materials:
                 elif corpus != SPLITS[name]:
                     pairs += [*self.corpus(corpus).train, *self.corpus(corpus).dev]
             except MissingResourceError:
-                log.info(f"The own vectors for {name} go without {corpus}, which is not at hand.")
-        pairs = [Pair(pair.text, pair.hypothesis) for pair in pairs]  # no longer "test" by column
+                log.info(f"The own vectors for {name} go without {corpus}, which is not available.")
+        pairs = [Pair(pair.text, pair.hypothesis) for pair in pairs]  # drop SICK's own split marks
         digest = hashlib.sha256()
         for pair in pairs:
             digest.update(ascii((pair.text, pair.hypothesis)).encode())
@@ -217,8 +223,13 @@ class Materials:
         return open_vectors(path)
 
 
+def _by_corpus(given: ByCorpus) -> Mapping[str, Source]:
+    return given if isinstance(given, Mapping) else {"": given} if given else {}
+
+
 def _pick(given: ByCorpus, corpus: str) -> Source | None:
-    return given.get(corpus, given.get("")) if isinstance(given, Mapping) else given
+    named = _by_corpus(given)
+    return named.get(corpus, named.get(""))
 
 
 def _file_in(folder: Path, stem: str) -> str:

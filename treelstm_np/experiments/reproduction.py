@@ -5,22 +5,26 @@ import json
 import logging
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from treelstm_np.cells import get_cell
+from treelstm_np.data.memory import Source
 from treelstm_np.errors import InputError, MissingResourceError
 from treelstm_np.experiments import grid
 from treelstm_np.experiments.materials import ByCorpus, Materials
-from treelstm_np.experiments.runs import Figures, Run, Runner, Task, check_seeds, spread
+from treelstm_np.experiments.runs import Figures, Run, Runner, Task
 from treelstm_np.experiments.table import markdown
 from treelstm_np.settings import Settings, settings_for
 from treelstm_np.training.evaluation import accuracy_of
-from treelstm_np.training.inputs import Source
+from treelstm_np.training.seeds import check_seeds, spread
 
 log = logging.getLogger(__name__)
+
+REPORTS = ("results.json", "results.md")
 
 
 def reproduce(
@@ -45,9 +49,32 @@ def reproduce(
 ) -> dict[str, Any]:
     """Run the experiments that `only` names, or all, as `treelstm reproduce` does.
 
-    `data` says where corpora are, as in `{"coliee": "train/"}`. `vectors`, `parses` and `phrases`
-    take one source for all corpora, or such a mapping. `changes` alter every experiment's
-    settings, as `patience=5` does. An experiment that lacks something is listed under `not_run`.
+    Args:
+        only: Names of experiments, or their first parts, with wildcards: `"rte3"`, `"*/model-1"`.
+        data: Where each corpus is, as in `{"coliee": "train/"}`. SICK and RTE3 are downloaded.
+        vectors: Pretrained vectors: one source for every corpus, or a dictionary by corpus.
+        parses: A CoNLL-U file of dependency trees, or a dictionary of them by corpus.
+        phrases: A file of bracketed phrase trees, or a dictionary of them by corpus.
+        parser: The spaCy pipeline for corpora that have no `parses`.
+        text: Plain text files to add to the training data of the paper's own vectors.
+        year: The COLIEE year to halve into validation and test pairs. The default is the last.
+        seeds: How many seeds to average.
+        choice_seeds: How many of those choose the dropout. The default is all.
+        out: A folder for the reports and finished runs. Without it, nothing is kept.
+        resume: Build on the finished runs in `out`.
+        jobs: How many runs to do at a time. The default is one for each thread.
+        threads: How many threads to use in all.
+        backend: `"cython"` for the compiled kernel, or `"numpy"` for the reference.
+        progress: Whether to draw progress bars on standard error.
+        **changes: Settings to change in every experiment, such as `patience=5`.
+
+    Returns:
+        The report that `--json` prints: `rows`, one for each experiment, and `not_run`, which
+        gives the reason for each experiment that lacked data or diverged.
+
+    Raises:
+        InputError: If a name, path or setting is bad, or `out` may not be written.
+        MissingResourceError: If no experiment could be run.
     """
     check_seeds(seeds)
     choice_seeds = seeds if choice_seeds is None else choice_seeds
@@ -59,9 +86,7 @@ def reproduce(
     experiments = grid.select([only] if isinstance(only, str) else only)
     settings = [settings_for(**(experiment.changes | changes)) for experiment in experiments]
     get_cell("child_sum", backend)
-    runner = Runner(
-        out, resume=resume, jobs=jobs, threads=threads, backend=backend, progress=progress
-    )
+    runner = Runner(jobs, threads, backend, progress)
 
     result: dict[str, Any] = {
         "seeds": seeds,
@@ -70,10 +95,12 @@ def reproduce(
         "rows": [],
         "not_run": {},
     }
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(out or scratch, "runs")
+    with ExitStack() as stack:
+        folder = Path(out or stack.enter_context(tempfile.TemporaryDirectory()), "runs")
         materials = Materials(folder, data or {}, vectors, parses, phrases, parser, text, year)
         materials.check()
+        inputs = materials.files()
+        stack.enter_context(runner.working_in(out, REPORTS, resume=resume, inputs=inputs))
         for experiment, each in zip(experiments, settings, strict=True):
             try:
                 task, names = materials.task(experiment, each)

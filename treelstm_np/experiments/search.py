@@ -1,33 +1,33 @@
 """`tune`: rank candidate settings by cross-validation, or on validation pairs."""
 
+import dataclasses
 import json
 import logging
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
 from treelstm_np.cells import get_cell
-from treelstm_np.data.corpora import Splits, corpus_name, report
+from treelstm_np.data.corpora import Splits, input_files, load_splits
 from treelstm_np.data.labels import check_scorable, training_labels
-from treelstm_np.data.parsing.parsers import choose_source
+from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers.options import ReadOptions
-from treelstm_np.data.unseen import is_test, read_all
-from treelstm_np.data.vectors import default_vectors, open_vectors
 from treelstm_np.errors import InputError
-from treelstm_np.experiments.runs import MAX_RUNS, Figures, Run, Runner, Task, check_seeds, spread
+from treelstm_np.experiments.answers import write_answers
+from treelstm_np.experiments.cross_validation import Fold, OutOfFold, make_folds
+from treelstm_np.experiments.runs import MAX_RUNS, Figures, Run, Runner, Task, model_beside
 from treelstm_np.experiments.space import Space, candidates
-from treelstm_np.model.model import parse_for
-from treelstm_np.pairs import Pair
-from treelstm_np.settings import Settings, settings_for
-from treelstm_np.training.folds import assign_folds
-from treelstm_np.training.inputs import Data, Source, as_pair
+from treelstm_np.model.model import Model, load
+from treelstm_np.model.own_cell import check_fits
+from treelstm_np.model.run import _parse
+from treelstm_np.settings import Settings, check_names, settings_for
+from treelstm_np.training.seeds import check_seeds, spread
+from treelstm_np.training.transfer import inherit_settings
 
 log = logging.getLogger(__name__)
 
-DEFAULT_FOLDS = 5
-Fold = tuple[list[int], list[int], list[int]]  # positions to train on, validate on and score
+REPORTS = BEST, RANKING, PREDICTIONS = ("best.json", "ranking.json", "predictions.csv")
 
 
 def tune(
@@ -39,6 +39,10 @@ def tune(
     cv: int | Literal["year"] | None = None,
     seeds: int = 3,
     metric: Literal["accuracy", "pearson"] | None = None,
+    init: Source | Model | None = None,
+    mistakes: int = 0,
+    keep_models: bool = False,
+    labels: Mapping[Any, str] | None = None,
     parses: Source | None = None,
     parser: str | None = None,
     vectors: Source | None = None,
@@ -51,145 +55,161 @@ def tune(
     progress: bool = False,
     **changes: Any,
 ) -> dict[str, Any]:
-    """Search for settings, as `treelstm tune` does. `train(data, **result["best"])` uses the best.
+    """Search for settings, or cross-validate one set of them, as `treelstm tune` does.
 
-    `vary` gives each setting a list of values or a `Range`. The search is a grid, or `trials`
-    random draws. `cv` is a number of folds, or "year"; left out, candidates are scored on the
-    validation pairs if there are any. `changes` hold for every candidate, such as `preset="tai"`.
+    Args:
+        data: As for `train`. Its test pairs are left out.
+        dev: Validation pairs to score the candidates on, in place of the data's own.
+        vary: For each setting to search, a list of values or a `Range`.
+        trials: Draw this many candidates at random, in place of the whole grid.
+        cv: A number of folds, or `"year"`. By default candidates are scored on the validation
+            pairs if there are any, and otherwise on five folds.
+        seeds: How many seeds to train each candidate with.
+        metric: What to rank by. The default is accuracy, or Pearson for a model of scores alone.
+        init: A model, or its path, that every run fine-tunes.
+        mistakes: How many of the best candidate's out-of-fold mistakes to list.
+        keep_models: Save every run's model in `out`, so that its answers can be explained.
+        labels: What the data's labels mean, such as `{0: "entailment", 1: "not_entailment"}`.
+        parses: A CoNLL-U or bracketed file to take the trees from.
+        parser: The spaCy pipeline to parse with.
+        vectors: Word vectors, as for `train`.
+        out: A folder for the reports and finished runs. Without it, nothing is written.
+        resume: Build on the finished runs in `out`.
+        jobs: How many runs to do at a time. The default is one for each thread.
+        threads: How many threads to use in all.
+        backend: `"cython"` for the compiled kernel, or `"numpy"` for the reference.
+        reading: Column names, sheet and encoding, for data that needs them.
+        progress: Whether to draw a progress bar on standard error.
+        **changes: Settings that hold for every candidate, such as `preset="tai"`.
+
+    Returns:
+        The report that `--json` prints; `docs/tuning.md` lists its keys. Its `best` is ready for
+        `train(data, **result["best"])`.
+
+    Raises:
+        InputError: If the data or a candidate is bad, or `out` may not be written.
+        MissingResourceError: If a corpus, parser, vector source or the kernel is not there.
+
+    Examples:
+        >>> small = {"preset": "paper-1", "hidden": 8, "epochs": 1, "seeds": 1, "jobs": 1}
+        >>> tune(vary={"rate": [1e-9, 0.01]}, **small)["best"]["rate"]
+        0.01
     """
     check_seeds(seeds)
     seed = Settings(seed=changes.get("seed") or 0).seed
     tried = candidates(vary or {}, trials, seed)
-    settings = [settings_for(**(changes | candidate)) for candidate in tried]
-    for cell in {each.cell for each in settings}:
-        get_cell(cell, backend)
-    metric = metric or ("accuracy" if all(s.entailment_weight for s in settings) else "pearson")
+    initial = init if init is None or isinstance(init, Model) else load(init, backend=backend)
+    settings = [_settings(changes | candidate, initial, backend) for candidate in tried]
+    ranked_by = _metric(metric, settings)
+    if dev is not None and cv is not None:
+        raise InputError("--dev and --folds are two ways to score a candidate: choose one")
+    if keep_models and out is None:
+        raise InputError("keep_models needs --out, the folder to keep them in")
+    runner = Runner(jobs, threads, backend, progress)
+
+    splits = load_splits(data, dev, None, reading, labels=labels, with_test=False)
+    if cv is not None:
+        splits = dataclasses.replace(splits, dev=[])
+    check_scorable(training_labels(splits.train), splits.dev)
+    if ranked_by == "pearson" and all(p.relatedness is None for p in splits.dev or splits.train):
+        raise InputError("ranking by Pearson needs pairs with relatedness scores")
+    folds = [] if splits.dev else make_folds(splits.train, cv, seed)
+    years = f" by year ({', '.join(fold.name for fold in folds)})" if cv == "year" else ""
+    method = f"{len(folds)}-fold cross-validation{years}"
+    if not folds:
+        method = f"{len(splits.dev):,} validation pairs"
+        if mistakes:
+            raise InputError("the mistakes that are listed are out-of-fold ones: give --folds")
+    parts = len(folds) or 1
+    per = parts * seeds  # runs for each candidate
+    if (count := len(tried) * per) > MAX_RUNS:
+        raise InputError(f"this search has {count:,} runs, and the limit is {MAX_RUNS:,}")
+    log.info(f"Scoring by {method}.")
+    log.info(f"Runs: {len(tried):,} candidates x {parts} splits x {seeds} seeds = {count:,}.")
+
+    inputs = [input_files(data), input_files(dev), parses, vectors, init]
+    with runner.working_in(out, REPORTS, resume=resume, inputs=inputs):
+        tasks: dict[tuple[str, str], list[Task]] = {}  # parsed once for each kind of tree
+        for each in settings:
+            if (each.trees, each.cell) not in tasks:
+                parsed = _parse(each, splits, initial, parses, parser, vectors)
+                tasks[each.trees, each.cell] = _tasks(*parsed, folds=folds, initial=initial)
+        runs = [
+            Run(dataclasses.replace(each, seed=seed + s), task)
+            for each in settings
+            for task in tasks[each.trees, each.cell]
+            for s in range(seeds)
+        ]
+        figures = _grouped(runner.run(runs, "tuning", keep_models=keep_models), per)
+
+        rows = [_row(*each, ranked_by) for each in zip(tried, figures, strict=True)]
+        means = [row["score"]["mean"] if row["score"] else -np.inf for row in rows]
+        order = sorted(range(len(rows)), key=lambda n: -means[n])
+        if rows[best := order[0]]["score"] is None:
+            raise InputError(f"no candidate has a score: {rows[best]['failure']}")
+        baselines = [run["baselines"] for run in figures[best]]
+        given = [name for name, value in (changes | tried[best]).items() if value is not None]
+        result = {
+            "metric": ranked_by,
+            "method": method,
+            "seeds": seeds,
+            "ranking": [rows[n] for n in order],
+            "baselines": {k: float(np.mean([each[k] for each in baselines])) for k in baselines[0]},
+            "best": {name: getattr(settings[best], name) for name in ("preset", *given)},
+        }
+        if folds:
+            held_out = OutOfFold(splits.train, folds, _grouped(figures[best], seeds))
+            result |= held_out.report(mistakes)
+            if runner.folder:
+                first_seeds = _grouped(runs, per)[best][::seeds]
+                kept = [str(model_beside(runner.folder.runs / run.key)) for run in first_seeds]
+                columns = held_out.columns(kept if keep_models else None)
+                write_answers(runner.folder.report_path(PREDICTIONS), held_out.pairs, columns)
+        runner.save(BEST, json.dumps(result["best"], indent=2))
+        runner.save(RANKING, json.dumps(result, indent=2, default=lambda value: value.item()))
+    return result
+
+
+def _settings(changes: dict[str, Any], initial: Model | None, backend: str) -> Settings:
+    """One candidate's settings, checked before any run starts."""
+    preset = changes.pop("preset", None)
+    check_names(changes)
+    if initial:
+        settings = inherit_settings(initial.settings, preset, changes)
+    else:
+        settings = settings_for(preset, **changes)
+    get_cell(settings.cell, backend)
+    check_fits(settings)
+    return settings
+
+
+def _metric(given: str | None, settings: Sequence[Settings]) -> str:
+    metric = given or ("accuracy" if all(s.entailment_weight for s in settings) else "pearson")
     if metric not in ("accuracy", "pearson"):
         raise InputError(f"the metric is accuracy or pearson, not {metric!r}")
     if metric == "pearson" and not all(
         s.relatedness_weight or "relatedness_weight" in s.automatic for s in settings
     ):
         raise InputError("ranking by Pearson needs settings that learn relatedness, such as tai")
-    if dev is not None and cv is not None:
-        raise InputError("--dev and --folds are two ways to score a candidate: choose one")
-    runner = Runner(
-        out, resume=resume, jobs=jobs, threads=threads, backend=backend, progress=progress
-    )
+    return metric
 
-    sources = _listed(data) if data != () else ["synthetic"]
-    own = _read(sources, reading)
-    train = [pair for pair in own if pair.split != "dev"]
-    validation = [pair for pair in own if pair.split == "dev" and cv is None]
-    if dev is not None:
-        given = _read(_listed(dev), reading)
-        validation = [pair for pair in given if pair.split == "dev"] or given
-    check_scorable(training_labels(train), validation)
-    pairs = [*train, *validation]
-    if metric == "pearson" and all(pair.relatedness is None for pair in validation or train):
-        raise InputError("ranking by Pearson needs pairs with relatedness scores")
-    folds, method = _plan(train, len(validation), cv, seed)
-    if (count := len(tried) * len(folds) * seeds) > MAX_RUNS:
-        raise InputError(f"this search has {count:,} runs, and the limit is {MAX_RUNS:,}")
-    report(Splits("the pairs given", train, validation, []))
-    log.info(f"Scoring by {method}.")
-    log.info(f"Runs: {len(tried):,} candidates x {len(folds)} splits x {seeds} seeds = {count:,}.")
 
-    synthetic = all(isinstance(s, str) and corpus_name(s) == "synthetic" for s in sources)
-    tasks: dict[tuple[str, str], list[Task]] = {}  # parsed once for each kind of tree
-    for each in settings:
-        if (each.trees, each.cell) not in tasks:
-            source = choose_source(
-                each.trees, parser=parser, parses=parses, pairs=pairs, synthetic=synthetic
-            )
-            table = default_vectors(source) if vectors is None else open_vectors(vectors)
-            parsed = parse_for(each, source, pairs, parses, parser)
-            tasks[each.trees, each.cell] = [
-                Task(
-                    [parsed[n] for n in a],
-                    [parsed[n] for n in b],
-                    [parsed[n] for n in c],
-                    source,
-                    table,
-                )
-                for a, b, c in folds
-            ]
-    runs = [
-        Run(settings_for(**dict[str, Any](changes | candidate, seed=seed + s)), task)
-        for candidate, each in zip(tried, settings, strict=True)
-        for task in tasks[each.trees, each.cell]
-        for s in range(seeds)
+def _tasks(
+    splits: Splits, source: Any, vectors: Any, folds: Sequence[Fold], initial: Model | None
+) -> list[Task]:
+    """One task for the validation pairs, or one for each fold."""
+    if not folds:
+        return [Task(splits.train, splits.dev, [], source, vectors, initial)]
+    pairs = splits.train
+    # Each run holds out its own validation pairs, so the scored fold never chooses the epoch.
+    return [
+        Task([pairs[n] for n in train], [], [pairs[n] for n in scored], source, vectors, initial)
+        for _, train, scored in folds
     ]
-    figures = runner.run(runs, "tuning")
-
-    per = len(folds) * seeds
-    rows = [_row(c, figures[n * per : (n + 1) * per], metric) for n, c in enumerate(tried)]
-    rows.sort(key=lambda row: np.inf if row["score"] is None else -row["score"]["mean"])
-    if rows[0]["score"] is None:
-        raise InputError(f"no candidate has a score: {rows[0]['failure']}")
-    finished = [run["baselines"] for run in figures if "baselines" in run]
-    result = {
-        "metric": metric,
-        "method": method,
-        "seeds": seeds,
-        "ranking": rows,
-        "baselines": {k: float(np.mean([each[k] for each in finished])) for k in finished[0]},
-        "best": _to_save(changes | rows[0]["settings"]),
-    }
-    runner.save("best.json", json.dumps(result["best"], indent=2))
-    runner.save("ranking.json", json.dumps(result, indent=2, default=lambda value: value.item()))
-    return result
 
 
-def _listed(data: Data) -> list[Any]:
-    return [data] if isinstance(data, str | os.PathLike) else list(data)
-
-
-def _read(items: Sequence[Any], reading: ReadOptions | None) -> list[Pair]:
-    """The pairs of files, corpora or tuples. Test pairs get no further than this."""
-    pairs: list[Pair] = []
-    for n, item in enumerate(items):
-        if isinstance(item, str | os.PathLike):
-            if not (found := read_all(item, reading)):
-                raise InputError(
-                    f"{item} is a test split, which tuning never sees. "
-                    "If it is not, take `test` out of its name or its split column"
-                )
-            pairs += found
-        elif not is_test(pair := as_pair(item, f"pair {n + 1}")):
-            pairs.append(pair)
-    if not pairs:
-        raise InputError("there are no pairs to tune on")
-    return pairs
-
-
-def _plan(
-    train: Sequence[Pair], held: int, cv: int | str | None, seed: int
-) -> tuple[list[Fold], str]:
-    """The splits of `train` and the `held` validation pairs after it, and their description."""
-    if held:
-        validation = list(range(len(train), len(train) + held))
-        return [(list(range(len(train))), validation, [])], f"{held:,} validation pairs"
-    if cv == "year":
-        if undated := next((pair for pair in train if not pair.year), None):
-            raise InputError(f"{undated.place}: folding by year needs a year, as COLIEE's ids have")
-        fold_of = np.array([pair.year for pair in train])
-    else:
-        count = DEFAULT_FOLDS if cv is None else cv
-        if not isinstance(count, int) or count < 2:
-            raise InputError(f"folds is a number from 2 up, or `year`, not {cv!r}")
-        fold_of = assign_folds(train, min(count, len(train)), seed)
-        if len(set(fold_of)) < count:
-            raise InputError(f"{len(set(fold_of))} distinct texts cannot fill {count} folds")
-    names = np.unique(fold_of)
-    if len(names) < 2:
-        raise InputError(f"folding by year needs two years or more, and there is only {names[0]}")
-    # No validation pairs: each run holds out its own, so the scored fold never chooses the epoch.
-    folds: list[Fold] = [
-        (np.flatnonzero(fold_of != name).tolist(), [], np.flatnonzero(fold_of == name).tolist())
-        for name in names
-    ]
-    years = f" by year ({', '.join(names)})" if cv == "year" else ""
-    return folds, f"{len(folds)}-fold cross-validation{years}"
+def _grouped(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _row(candidate: dict[str, Any], runs: Sequence[Figures], metric: str) -> dict[str, Any]:
@@ -202,10 +222,3 @@ def _row(candidate: dict[str, Any], runs: Sequence[Figures], metric: str) -> dic
         return row | {"failure": "no Pearson, as the relatedness is not learnt or is constant"}
     epochs = [epoch for run in runs for epoch in run["best_epochs"]]
     return row | {"score": spread(values), "best_epoch": float(np.median(epochs))}
-
-
-def _to_save(changes: dict[str, Any]) -> dict[str, Any]:
-    """The preset and what differs from it, as plain values that `train` takes."""
-    settings = settings_for(**changes)
-    names = ["preset", *(name for name, value in changes.items() if value is not None)]
-    return {name: getattr(settings, name) for name in names}

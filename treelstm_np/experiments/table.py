@@ -1,11 +1,12 @@
 """The reproduction's results as Markdown, laid out so that they also read well in a terminal."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from treelstm_np.experiments.runs import show_spread
+from treelstm_np.experiments.markup import escape_markdown, markdown_table
+from treelstm_np.training.baselines import describe
+from treelstm_np.training.seeds import show_spread
 
 HEADER = ("experiment", "trees", "vectors", "dropout", "training", "test", "95% interval", "paper")
 
@@ -32,22 +33,17 @@ def markdown(result: dict[str, Any]) -> str:
         by_reason[reason].append(name)
     if by_reason:
         lines += ["", "## Not run", ""]
-        lines += [f"- {', '.join(names)}: {_plain(why)}" for why, names in by_reason.items()]
+        for reason, names in by_reason.items():
+            lines.append(f"- {', '.join(names)}: {escape_markdown(reason)}")
     return "\n".join(lines)
 
 
 def _section(rows: list[dict[str, Any]]) -> Iterator[str]:
-    cells = [HEADER, *map(_cells, rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, tuple("-" * width for width in widths))
-    for line in cells:
-        yield "| " + " | ".join(map(str.ljust, line, widths)) + " |"
+    yield from markdown_table([HEADER, *map(_cells, rows)])
     yield ""
     yield (
         "{train:,} training pairs and {test:,} test pairs. ".format(**rows[0]["pairs"])
-        + "Baselines: majority {majority:.1%}, word overlap {overlap:.1%}.".format(
-            **rows[0]["baselines"]
-        )
+        + f"Baselines: {describe(rows[0]['baselines'])}."
     )
     for row in rows:
         names = {"pearson": "Pearson", "spearman": "Spearman", "mse": "MSE"}
@@ -59,17 +55,11 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
     published = row["published"] or {}
     return (
         row["name"].split("/")[1],
-        _plain(row["trees"]),
-        _plain(row["vectors"]),
+        row["trees"],
+        row["vectors"],
         f"{row['dropout']:g}",
         show_spread(row["training"]),
         show_spread(row["test"]),
         " to ".join(f"{100 * bound:.1f}" for bound in row["interval"]),
         " / ".join(f"{100 * figure:.2f}" for figure in published.values()),
     )
-
-
-def _plain(text: str) -> str:
-    """A file's name or a message on one line, where it cannot become a cell, a link or a tag."""
-    words = "".join(char if char.isprintable() else " " for char in text).split()
-    return re.sub(r"[\\|<\[*]", r"\\\g<0>", " ".join(words))

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from treelstm_np.data.corpora import corpus_name
+from treelstm_np.data.corpora import corpus_name, load_pairs
 from treelstm_np.data.labels import ALL_LABELS, check_scorable
+from treelstm_np.data.memory import Data
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.relatedness.ratings import is_model_labelled
 from treelstm_np.scale import PARTS, bin_of, edges, parts_of, width_name
-from treelstm_np.training.inputs import Data, as_pairs
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def analyze(
     if isinstance(data, str) and (corpus := corpus_name(data)):
         split = (reading and reading.split) or "train"
         name, reading = f"{corpus} {split}", ReadOptions(split=split)
-    pairs = as_pairs(data, reading)
+    pairs = load_pairs(data, reading)
     used = [pair for pair in pairs if pair.label is not None and pair.relatedness is not None]
     if not used:
         labelled = sum(pair.label is not None for pair in pairs)

@@ -5,10 +5,11 @@ import logging
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.writers import sick_table, write_table
 from treelstm_np.errors import InputError
-from treelstm_np.files import check_free
+from treelstm_np.files import check_output
 from treelstm_np.model.model import Model
 from treelstm_np.pairs import Pair
 from treelstm_np.relatedness.raters import read_sheets
@@ -22,7 +23,6 @@ from treelstm_np.relatedness.ratings import (
     numbered,
     read_ratings,
 )
-from treelstm_np.training.inputs import Data, Source
 
 log = logging.getLogger(__name__)
 
@@ -130,5 +130,6 @@ def corpus_table(pairs: Sequence[Pair]) -> tuple[list[str], list[list[object]]]:
 
 def write_corpus(pairs: Sequence[Pair], out: Source, *, overwrite: bool = False) -> None:
     """Write the paper's five columns to a .tsv, .txt, .csv, .xlsx or .jsonl file."""
-    check_free(out, overwrite)
+    sources = {pair.place.rpartition(":")[0] for pair in pairs}
+    check_output(out, overwrite=overwrite, inputs=sources)
     write_table(out, *corpus_table(pairs))

@@ -7,12 +7,12 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from treelstm_np.data.memory import Source
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
 from treelstm_np.relatedness.ratings import check_same_sentences, is_model_labelled, read_ratings
 from treelstm_np.scale import HALF_STEPS, nearest_step, over_one_point
-from treelstm_np.training.inputs import Source
 
 log = logging.getLogger(__name__)
 

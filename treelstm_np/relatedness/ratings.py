@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from treelstm_np.data.corpora import corpus_name
+from treelstm_np.data.corpora import corpus_name, load_pairs
+from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers import parse_relatedness
+from treelstm_np.data.readers.columns import column_key, column_matches
 from treelstm_np.data.readers.options import ReadOptions
-from treelstm_np.data.readers.records import column_matches
 from treelstm_np.data.readers.sentences import tidy
-from treelstm_np.data.readers.tables import column_key, read_table
+from treelstm_np.data.readers.tables import read_table
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
-from treelstm_np.training.inputs import Data, Source, as_pairs
 
 MODEL_LABELLED = "model-labelled"
 WANTED = "an id and a score column: add a header such as pair_ID and relatedness_score"
@@ -29,7 +29,7 @@ def is_model_labelled(pair: Pair) -> bool:
 def read_ratings(path: Source, reading: ReadOptions | None = None) -> dict[str, Pair]:
     """A rater's sheet or a file of scores, by `id_key`. Where it has no sentences, they are ""."""
     if corpus_name(path) or ".jsonl" in map(str.lower, Path(path).suffixes):
-        rows = _with_ids(as_pairs(path, reading))
+        rows = _with_ids(load_pairs(path, reading))
     else:
         rows = _table_rows(path, reading or ReadOptions())
     if all(row.relatedness is None for row in rows):
@@ -100,7 +100,7 @@ def numbered(data: Data, reading: ReadOptions | None) -> list[Pair]:
     """Pairs that are to be scored, each with its own id, or else with its position from 1."""
     # Their scores are about to be replaced, so a column of scores that is named is not theirs.
     options = reading and dataclasses.replace(reading, relatedness_column=None)
-    return _with_ids(as_pairs(data, options))
+    return _with_ids(load_pairs(data, options))
 
 
 def _with_ids(pairs: Sequence[Pair]) -> list[Pair]:

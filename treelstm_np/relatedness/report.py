@@ -8,14 +8,15 @@ import numpy as np
 
 from treelstm_np.arrays import Array
 from treelstm_np.cascade.stages import QUARTERS, TOLERANCES
+from treelstm_np.data.corpora import load_test_pairs
 from treelstm_np.data.labels import check_scorable
+from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.model.model import Model
 from treelstm_np.pairs import Pair
 from treelstm_np.scale import SLACK, bin_of, edges, over_one_point
 from treelstm_np.training import evaluation
-from treelstm_np.training.inputs import Data, Source, as_pairs
 from treelstm_np.training.predictions import Predictions
 
 GOLD_CLASS = (2, 3)  # the pairs of the paper's Figures 12 and 13, ends included
@@ -47,7 +48,7 @@ def cascade_report(
             "the joint model must learn relatedness in its own network: "
             "train it with --set relatedness_weight=1"
         )
-    unparsed = as_pairs(data, reading, need_labels=True)
+    unparsed = load_test_pairs(data, reading)
     check_scorable(model.labels, unparsed)
     gold = np.array([pair.relatedness for pair in unparsed], float)  # None is NaN
     if np.isnan(gold).all():

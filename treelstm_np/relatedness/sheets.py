@@ -3,13 +3,14 @@
 import random
 from pathlib import Path
 
+from treelstm_np.data.corpora import input_files
+from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.writers import sick_table, table_suffix, write_table
 from treelstm_np.errors import InputError
-from treelstm_np.files import atomic, check_free
+from treelstm_np.files import atomic, check_output
 from treelstm_np.relatedness.ratings import by_id, numbered
 from treelstm_np.scale import HIGHEST, LOWEST
-from treelstm_np.training.inputs import Data, Source
 
 GUIDELINES = """\
 How closely are the two sentences related in meaning? Put a score in the last column.
@@ -43,7 +44,7 @@ def write_sheet(
     reading: ReadOptions | None = None,
 ) -> None:
     """Write a rater's sheet as .xlsx, .csv or .tsv. `shuffle` is a seed for the pairs' order."""
-    check_free(out, overwrite)
+    check_output(out, overwrite=overwrite, inputs=input_files(data))
     if (suffix := table_suffix(out)) == ".jsonl":
         raise InputError(f"{out}: a sheet is for a spreadsheet: write .xlsx, .csv or .tsv")
     title, rows = sheet_table(data, shuffle=shuffle, reading=reading)

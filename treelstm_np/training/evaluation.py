@@ -13,7 +13,7 @@ import numpy as np
 from treelstm_np.arrays import Array
 from treelstm_np.data.labels import ALL_LABELS, FINE, check_scorable
 from treelstm_np.errors import InputError
-from treelstm_np.pairs import ENTAILMENT, NOT_ENTAILMENT, TWO_WAY, Pair
+from treelstm_np.pairs import NOT_ENTAILMENT, TWO_WAY, Pair
 from treelstm_np.training.predictions import Predictions
 
 CALIBRATION_BINS = 10
@@ -44,16 +44,6 @@ class Outcomes(NamedTuple):
     right: Array  # (B,) booleans
 
 
-def two_way(predictions: Predictions) -> Predictions:
-    """Add the probabilities of neutral and contradiction, to give that of not_entailment.
-
-    This comes before the argmax: (.4, .3, .3) is not_entailment, with probability .6.
-    """
-    is_entailment = np.array(predictions.labels) == ENTAILMENT
-    merged = predictions.probabilities @ np.stack([is_entailment, ~is_entailment], axis=1)
-    return Predictions(TWO_WAY, merged, predictions.relatedness)
-
-
 def outcomes(pairs: Sequence[Pair], predictions: Predictions) -> Outcomes:
     """Match answers to gold labels.
 
@@ -64,7 +54,7 @@ def outcomes(pairs: Sequence[Pair], predictions: Predictions) -> Outcomes:
     if NOT_ENTAILMENT in predictions.labels:
         gold = [NOT_ENTAILMENT if label in FINE else label for label in gold]
     merge = np.isin(gold, TWO_WAY) & (NOT_ENTAILMENT in gold)
-    merged = two_way(predictions)
+    merged = predictions.two_way()
     answers = np.where(merge, merged.chosen, predictions.chosen)
     confidence = np.where(
         merge, merged.probabilities.max(axis=1), predictions.probabilities.max(axis=1)
