@@ -15,20 +15,20 @@ cdef class ChildSum(Recursion):
         self.Uh, self.dUh = self.cut(M, H), self.cut(M, H)
 
     cdef void forward_level(self, Index n, Span units) noexcept nogil:
-        cdef Span level = self.plan.level(n), below = self.plan.level(n - 1), gate
+        cdef Span level = self.plan.level(n), below = self.plan.level(n - 1)
         cdef Matrix h_sum = rows_of(self.h_sum, level), h_k = rows_of(self.h, below)
         cdef Matrix U_f = rows_of(self.U, self.gate(GATE_F, units))
         cdef Index g, j
         for g in range(3):  # (3, 5, 6)
-            gate = self.gate(g, units)
+            Uh_g, U_g = block(self.iou[g], level, units), rows_of(self.U, self.gate(g, units))
             if n == 0:
-                clear(block(self.iou, level, gate))  # h_sum is zero at a leaf
+                clear(Uh_g)  # h_sum is zero at a leaf
             else:
-                product(block(self.iou, level, gate), A_BT, h_sum, rows_of(self.U, gate))
+                product(Uh_g, A_BT, h_sum, U_g)
         product(block(self.Uh, below, units), A_BT, h_k, U_f)  # (4)
         for j in range(level.start, level.stop):
             self.node_forward(j, units)  # (3 to 8)
-        self.read_children(self.plan.level(n + 1), units)  # ready for the threads' next meeting
+        self.read_children(self.plan.level(n + 1), units)  # (2) for the next level
 
     cdef void read_children(self, Span slots, Span units) noexcept nogil:
         cdef Index j, e
@@ -38,30 +38,30 @@ cdef class ChildSum(Recursion):
                 add_row(self.h_sum, j, self.h, self.plan.child[e], units)  # (2)
 
     cdef void backward_level(self, Index n, Span units) noexcept nogil:
-        cdef Span level = self.plan.level(n), above = self.plan.level(n + 1)
-        cdef Matrix U_iou = block(self.U, span(0, 3 * self.H), units)
-        cdef Matrix U_f = block(self.U, span(3 * self.H, 4 * self.H), units)
-        cdef Index j, e
+        cdef Span level = self.plan.level(n), above = self.plan.level(n + 1), every = span(0, self.H)
+        cdef Matrix dh_sum = block(self.dh_sum, above, units), dh = block(self.dh, level, units)
+        cdef Matrix U_f = block(self.U, self.gate(GATE_F, every), units)
+        cdef Index g, j, e
         if size(above):  # then this level has parents, and their da is complete
-            product(block(self.dh_sum, above, units), A_B, rows_of(self.da, above), U_iou)
+            for g in range(3):  # (3, 5, 6)
+                U_g = block(self.U, self.gate(g, every), units)
+                product(dh_sum, A_B, rows_of(self.da[g], above), U_g, add=g > 0)
             for j in range(above.start, above.stop):
                 for e in range(self.plan.first_edge[j], self.plan.first_edge[j + 1]):
                     add_row(self.dh, self.plan.child[e], self.dh_sum, j, units)  # (2)
-            # Each child's own gate adds its share. This level's rows of dh_sum are still free.
-            product(block(self.dh_sum, level, units), A_B, rows_of(self.dUh, level), U_f)
-            for j in range(level.start, level.stop):
-                add_row(self.dh, j, self.dh_sum, j, units)  # (4)
+            product(dh, A_B, rows_of(self.dUh, level), U_f, add=True)  # (4) from its own forget gate
         for j in range(level.start, level.stop):
             self.node_backward(j, units)  # (8 to 3)
 
-    cdef void recurrent_gradient(self, int part, int parts) noexcept nogil:
+    cdef void recurrent_gradient(self, Span units) noexcept nogil:
         """dU_iou = da.T @ h_sum over all parents, and dU_f = da_f.T @ h_k over all children."""
         cdef Span parents = span(self.plan.leaves, self.plan.slots)
         cdef Span children = span(0, self.plan.roots)
-        cdef Span iou = portion(3 * self.H, part, parts), units = portion(self.H, part, parts)
-        cdef Matrix dU_iou = rows_of(self.dU, iou)
         cdef Matrix dU_f = rows_of(self.dU, self.gate(GATE_F, units))
-        product(dU_iou, AT_B, block(self.da, parents, iou), rows_of(self.h_sum, parents))
+        cdef Index g
+        for g in range(3):
+            dU_g = rows_of(self.dU, self.gate(g, units))
+            product(dU_g, AT_B, block(self.da[g], parents, units), rows_of(self.h_sum, parents))
         product(dU_f, AT_B, block(self.dUh, children, units), rows_of(self.h, children))
 
     cdef void seed(self, Span units) noexcept nogil:

@@ -3,12 +3,6 @@
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer,
 )
-from scipy.linalg.cython_blas cimport dgemm, sgemm
-
-cdef extern from "thin.h" nogil:
-    bint suits_thin(Index m, Index n, Index k)
-    void thin_A_B(Index m, Index n, Index k, real* A, Index, real* B, Index, real* C, Index)
-    void thin_A_BT(Index m, Index n, Index k, real* A, Index, real* B, Index, real* C, Index)
 
 
 cdef struct Matrix:  # a view of numbers that something else owns, row after row
@@ -85,46 +79,11 @@ cdef inline void copy_row(Matrix A, Index j, Matrix B, Index k, Span columns) no
 
 cdef inline void add_row(Matrix A, Index j, Matrix B, Index k, Span columns) noexcept nogil:
     """A[j, columns] += B[k, columns]"""
-    cdef real* a = row(A, j, columns)
-    cdef real* b = row(B, k, columns)
+    add_scaled(size(columns), row(A, j, columns), ONE, row(B, k, columns))
+
+
+cdef inline void add_scaled(Index n, Out a, real factor, In b) noexcept nogil:
+    """a += factor * b"""
     cdef Index d
-    for d in range(size(columns)):
-        a[d] += b[d]
-
-
-cdef enum Form:
-    A_B  # A @ B
-    A_BT  # A @ B.T
-    AT_B  # A.T @ B
-
-
-cdef void product(Matrix C, Form form, Matrix A, Matrix B) noexcept nogil:
-    """C = A @ B, with either transposed as `form` says."""
-    cdef Index m = C.rows, n = C.columns, k = A.rows if form == AT_B else A.columns
-    check(m == (A.columns if form == AT_B else A.rows))
-    check(n == (B.rows if form == A_BT else B.columns))
-    check(k == (B.columns if form == A_BT else B.rows))
-    if m == 0 or n == 0:
-        return
-    if k == 0:
-        clear(C)
-    elif form == A_B and suits_thin(m, n, k):
-        thin_A_B(m, n, k, A.data, A.stride, B.data, B.stride, C.data, C.stride)
-    elif form == A_BT and suits_thin(m, n, k):
-        thin_A_BT(m, n, k, A.data, A.stride, B.data, B.stride, C.data, C.stride)
-    else:
-        gemm(C, form, A, B, k)
-
-
-cdef void gemm(Matrix C, Form form, Matrix A, Matrix B, int k) noexcept nogil:
-    # BLAS stores matrices by columns, so it sees ours transposed. We ask it for C.T = B.T @ A.T.
-    cdef char* op_A = "T" if form == AT_B else "N"
-    cdef char* op_B = "T" if form == A_BT else "N"
-    cdef int m = C.rows, n = C.columns, lda = A.stride, ldb = B.stride, ldc = C.stride
-    cdef real one = 1, zero = 0
-    if sizeof(real) == 4:
-        sgemm(op_B, op_A, &n, &m, &k, <float*>&one, <float*>B.data, &ldb,
-              <float*>A.data, &lda, <float*>&zero, <float*>C.data, &ldc)
-    else:
-        dgemm(op_B, op_A, &n, &m, &k, <double*>&one, <double*>B.data, &ldb,
-              <double*>A.data, &lda, <double*>&zero, <double*>C.data, &ldc)
+    for d in range(n):
+        a[d] += factor * b[d]

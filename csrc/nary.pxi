@@ -1,4 +1,4 @@
-# The binary N-ary cell, a level at a time. Its gates are Child-Sum's. Only the way in differs:
+# The binary N-ary cell, a level at a time. Its gates are Child-Sum's. Only their input differs:
 # h_cat = [h_left, h_right] takes the place of h_sum, and feeds the two forget gates as well.
 
 
@@ -15,15 +15,15 @@ cdef class Nary(Recursion):
         self.Uh, self.dUh = self.cut(M, 2 * H), self.cut(M, 2 * H)
 
     cdef void forward_level(self, Index n, Span units) noexcept nogil:
-        cdef Span level = self.plan.level(n), gate
+        cdef Span level = self.plan.level(n)
         cdef Matrix h_cat = rows_of(self.h_cat, level), U_f
         cdef Index g, j, side
         for g in range(3):  # (3, 5, 6)
-            gate = self.gate(g, units)
+            Uh_g, U_g = block(self.iou[g], level, units), rows_of(self.U, self.gate(g, units))
             if n == 0:
-                clear(block(self.iou, level, gate))  # h_cat is zero at a leaf
+                clear(Uh_g)  # h_cat is zero at a leaf
             else:
-                product(block(self.iou, level, gate), A_BT, h_cat, rows_of(self.U, gate))
+                product(Uh_g, A_BT, h_cat, U_g)
         if n > 0:
             for side in range(2):
                 U_f = rows_of(self.U, self.gate(GATE_F + side, units))
@@ -45,34 +45,32 @@ cdef class Nary(Recursion):
 
     cdef void backward_level(self, Index n, Span units) noexcept nogil:
         cdef Span level = self.plan.level(n), above = self.plan.level(n + 1)
-        cdef Index j
-        self.send_down(above, self.da, rows_of(self.U, span(0, 3 * self.H)), units)
-        self.send_down(above, self.dUh, rows_of(self.U, span(3 * self.H, 5 * self.H)), units)
-        for j in range(level.start, level.stop):
-            self.node_backward(j, units)  # (8 to 3)
-
-    cdef void send_down(self, Span slots, Matrix da, Matrix U, Span units) noexcept nogil:
-        """dh_cat = da @ U for some of the gates, and each child gets its own half."""
-        cdef Index j, e, side
-        cdef Matrix half
-        for side in range(2):
+        cdef Index g, j, e, side
+        for side in range(2):  # dh_cat = da_sides @ U, and each child gets its own half
             half = self.half(self.dh_cat, side)
-            product(
-                block(half, slots, units), A_B,
-                rows_of(da, slots), columns_of(U, self.gate(side, units)),
-            )
-            for j in range(slots.start, slots.stop):
+            for g in range(5):  # (3 to 6)
+                U_g = block(self.U, self.gate(g, span(0, self.H)), self.gate(side, units))
+                da_g = rows_of(self.da_sides(g), above)
+                product(block(half, above, units), A_B, da_g, U_g, add=g > 0)
+            for j in range(above.start, above.stop):
                 e = self.plan.first_edge[j] + side
                 if e < self.plan.first_edge[j + 1]:
                     add_row(self.dh, self.plan.child[e], half, j, units)  # (2)
+        for j in range(level.start, level.stop):
+            self.node_backward(j, units)  # (8 to 3)
 
-    cdef void recurrent_gradient(self, int part, int parts) noexcept nogil:
+    cdef void recurrent_gradient(self, Span units) noexcept nogil:
         """dU = da_sides.T @ h_cat, over all parents."""
         cdef Span parents = span(self.plan.leaves, self.plan.slots)
-        cdef Span iou = portion(3 * self.H, part, parts), f = portion(2 * self.H, part, parts)
         cdef Matrix h_cat = rows_of(self.h_cat, parents)
-        product(rows_of(self.dU, iou), AT_B, block(self.da, parents, iou), h_cat)
-        product(rows_of(self.dU, self.gate(GATE_F, f)), AT_B, block(self.dUh, parents, f), h_cat)
+        cdef Index g
+        for g in range(5):
+            dU_g = rows_of(self.dU, self.gate(g, units))
+            product(dU_g, AT_B, block(self.da_sides(g), parents, units), h_cat)
+
+    cdef inline Matrix da_sides(self, Index g) noexcept nogil:
+        """(M, H) block g of five: da_i, da_o, da_u, and da_f for the left and the right child."""
+        return self.da[g] if g < 3 else self.half(self.dUh, g - 3)
 
     cdef void seed(self, Span units) noexcept nogil:
         cdef Span parents = span(self.plan.leaves, self.plan.slots)

@@ -1,5 +1,5 @@
 # training/optimisers.py sweeps all the weights a dozen times a step, once for each operation.
-# This does the same arithmetic in two sweeps: one for the gradient's length, one for the rest.
+# This does the same arithmetic in two sweeps: one for the gradient's norm, one for the rest.
 
 cdef enum:
     CHUNK = 2048  # weights at a time, so that they are still in the cache for the average
@@ -12,10 +12,10 @@ cdef class Step(Job):
 
     cdef Matrix w, dw, m, v, average
     cdef list arrays  # keeps alive what those point to
-    cdef real rate, epsilon, scale, l2, average_share
-    cdef real m_share, v_share, v_debias
+    cdef real rate, epsilon, scale, l2, average_fraction
+    cdef real m_fraction, v_fraction, v_debias
     cdef bint measuring, adam, averaging
-    cdef double squares[MAX_THREADS]  # each part's share of dw @ dw
+    cdef double squares[MAX_THREADS]  # each part's contribution to dw @ dw
 
     def __init__(self, w, dw, v, double rate, double epsilon):
         cdef Index P = len(w)
@@ -25,26 +25,26 @@ cdef class Step(Job):
     def use_adam(self, m, double beta1, double beta2, double t):
         self.m, self.adam = view(m, 1, self.w.columns, True), True
         self.arrays.append(m)
-        self.m_share, self.v_share = 1 - beta1, 1 - beta2
+        self.m_fraction, self.v_fraction = 1 - beta1, 1 - beta2
         self.rate, self.v_debias = self.rate / (1 - beta1**t), 1 / (1 - beta2**t)
 
-    def keep_average(self, average, double share):
+    def keep_average(self, average, double fraction):
         self.average, self.averaging = view(average, 1, self.w.columns, True), True
         self.arrays.append(average)
-        self.average_share = share
+        self.average_fraction = fraction
 
     def take(self, double clip, double l2, Index threads):
-        cdef double squares = 0, length
+        cdef double squares = 0, norm
         cdef int part
-        self.hire(threads)
+        self.start_workers(threads)
         with nogil:
             if clip > 0:
                 self.measuring = True
                 self.share(self.w.columns * 4)
                 for part in range(self.threads):
                     squares += self.squares[part]
-            length = sqrt(squares)
-            self.scale = clip / length if 0 < clip < length else 1
+            norm = sqrt(squares)
+            self.scale = clip / norm if 0 < clip < norm else 1
             self.l2, self.measuring = l2, False
             self.share(self.w.columns * 4)
 
@@ -69,12 +69,13 @@ cdef class Step(Job):
         cdef real* m = row(self.m, 0, chunk)
         cdef real* v = row(self.v, 0, chunk)
         cdef real g, rate = self.rate, epsilon = self.epsilon, scale = self.scale, l2 = self.l2
-        cdef real m_share = self.m_share, v_share = self.v_share, v_debias = self.v_debias
+        cdef real m_fraction = self.m_fraction, v_fraction = self.v_fraction
+        cdef real v_debias = self.v_debias
         cdef Index p
         for p in range(size(chunk)):
             g = scale * dw[p] + l2 * w[p]
-            m[p] += m_share * (g - m[p])
-            v[p] += v_share * (g * g - v[p])
+            m[p] += m_fraction * (g - m[p])
+            v[p] += v_fraction * (g * g - v[p])
             w[p] -= rate * m[p] / (sqrt(v[p] * v_debias) + epsilon)
 
     cdef void adagrad_step(self, Span chunk) noexcept nogil:
@@ -91,10 +92,10 @@ cdef class Step(Job):
     cdef void average_step(self, Span chunk) noexcept nogil:
         cdef real* w = row(self.w, 0, chunk)
         cdef real* average = row(self.average, 0, chunk)
-        cdef real share = self.average_share
+        cdef real fraction = self.average_fraction
         cdef Index p
         for p in range(size(chunk)):
-            average[p] += share * (w[p] - average[p])
+            average[p] += fraction * (w[p] - average[p])
 
 
 cdef double sum_of_squares(Index n, const real* x) noexcept nogil:

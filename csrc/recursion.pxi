@@ -1,15 +1,15 @@
-# One batch's way up the trees and down again. Shapes: M slots, E edges, V words.
+# The forward and backward pass over one batch. Shapes: M slots, E edges, V words.
 #
 #   forward    project every word; then each level, from the leaves up
-#   backward   each level, from the roots down; then dW, db, dU and dx, a product each
+#   backward   each level, from the roots down; then dW, db, dU and dx, by products over the batch
 #
-# Threads divide the hidden units, not the trees: each works out its own `units` of every node in
-# a level, and so reads only its own share of U. They meet once a level.
+# Threads divide the hidden units, not the trees: each computes its own `units` of every node in
+# a level, and so reads only its own rows of W and U. They synchronise once a level.
 
 cdef enum Stage:
     PROJECT, FORWARD_LEVEL, SEED, BACKWARD_LEVEL, WEIGHT_GRADIENTS, INPUT_GRADIENTS
 
-cdef enum Gate:
+cdef enum:
     GATE_I, GATE_O, GATE_U, GATE_F  # the order of the blocks in W, U and b
 
 
@@ -24,11 +24,10 @@ cdef class Recursion(Job):
     cdef object arrays  # keeps alive what the views below point to
     cdef Matrix table, W, U, b, dW, dU, db
     cdef Matrix x, dx  # (V, D)
-    cdef Matrix Wx, dWx  # (V, 4H) W @ x + b
-    cdef Matrix iou, i, o, u  # (M, 3H), and its three blocks
-    cdef Matrix da, da_i, da_o, da_u  # likewise
+    cdef Matrix[4] Wx, dWx  # (V, H) for each gate: W @ x + b
+    cdef Matrix[3] iou, da  # (M, H) for each of i, o and u: the gate, and its input's gradient
     cdef Matrix c, h, dc, dh  # (M, H)
-    cdef Matrix dc_total  # (1, H) for the node in hand
+    cdef Matrix dc_total  # (1, H) for the current node
     cdef Matrix f  # (E, H)
     cdef Matrix dh_given  # one row for each of `nodes`
     cdef const Index[::1] nodes  # those whose h the caller reads
@@ -48,9 +47,10 @@ cdef class Recursion(Job):
         for n in range(nodes.shape[0]):
             if not 0 <= nodes[n] < plan.slot.shape[0]:
                 raise ValueError(f"there is no node {nodes[n]}")
-        self.lay_out()  # once to measure,
+        prepare_products(plan.slots)
+        self.lay_out()  # the first call only counts the memory
         self.reserve(self.used)
-        self.lay_out()  # and once in earnest
+        self.lay_out()
 
     @property
     def dtype(self):
@@ -66,7 +66,7 @@ cdef class Recursion(Job):
         cdef Index n
         result = np.empty(self.h_shape, dtype)
         cdef Matrix h = view(result, self.nodes.shape[0], self.H)
-        self.hire(threads)
+        self.start_workers(threads)
         with nogil:
             self.read_words()
             self.perform(PROJECT, 0, plan.words * self.D)
@@ -85,7 +85,7 @@ cdef class Recursion(Job):
         self.dh_given = view(dh, self.nodes.shape[0], self.H)
         self.dW, self.db = view(dW, 4 * self.H, self.D, True), view(db, 1, 4 * self.H, True)
         self.dU = view(dU, self.U.rows, self.U.columns, True)
-        self.hire(threads)
+        self.start_workers(threads)
         with nogil:
             self.perform(SEED, 0, plan.slots * 4)
             for n in reversed(range(plan.levels)):
@@ -104,8 +104,7 @@ cdef class Recursion(Job):
     cdef void run(self, int part, int parts) noexcept nogil:
         cdef Span units = portion(self.H, part, parts)
         if self.stage == PROJECT:
-            self.project(portion(3 * self.H, part, parts), self.plan.words)
-            self.project(self.gate(GATE_F, units), self.plan.parent_words)
+            self.project(units)
         elif self.stage == FORWARD_LEVEL:
             self.forward_level(self.level, units)
         elif self.stage == SEED:
@@ -113,18 +112,17 @@ cdef class Recursion(Job):
         elif self.stage == BACKWARD_LEVEL:
             self.backward_level(self.level, units)
         elif self.stage == WEIGHT_GRADIENTS:
-            self.project_backward(portion(3 * self.H, part, parts), self.plan.words)
-            self.project_backward(self.gate(GATE_F, units), self.plan.parent_words)
-            self.recurrent_gradient(part, parts)
+            self.recurrent_gradient(units)
+            self.project_backward(units)
         else:
             self.input_gradient(portion(self.D, part, parts))
 
     @cython.final
     cdef inline Span gate(self, Index block, Span units) noexcept nogil:
-        """Where some units of one gate stand, in an array of several gates."""
+        """The rows of W or U, or the entries of b, for some units of one gate."""
         return span(block * self.H + units.start, block * self.H + units.stop)
 
-    # The inputs. They do not depend on the tree, so each word is dealt with once, outside the walk.
+    # The inputs. They do not depend on the tree, so each word is projected once, outside the walk.
 
     @cython.final
     cdef void read_words(self) noexcept nogil:
@@ -133,32 +131,40 @@ cdef class Recursion(Job):
             copy_row(self.x, w, self.table, self.plan.table_row[w], span(0, self.D))
 
     @cython.final
-    cdef void project(self, Span gates, Index words) noexcept nogil:
-        """Wx = x @ W.T + b"""
-        cdef Span some = span(0, words)
-        cdef Index w
-        product(block(self.Wx, some, gates), A_BT, rows_of(self.x, some), rows_of(self.W, gates))
-        for w in range(words):
-            add_row(self.Wx, w, self.b, 0, gates)
+    cdef inline Span words_for(self, Index g) noexcept nogil:
+        """The words that gate g reads. One that occurs only at leaves needs no forget gate."""
+        return span(0, self.plan.parent_words if g == GATE_F else self.plan.words)
 
     @cython.final
-    cdef void project_backward(self, Span gates, Index words) noexcept nogil:
+    cdef void project(self, Span units) noexcept nogil:
+        """Wx = x @ W.T + b"""
+        cdef Index g, w
+        for g in range(4):
+            words, W = self.words_for(g), rows_of(self.W, self.gate(g, units))
+            product(block(self.Wx[g], words, units), A_BT, rows_of(self.x, words), W)
+            b = columns_of(self.b, self.gate(g, span(0, self.H)))
+            for w in range(words.stop):
+                add_row(self.Wx[g], w, b, 0, units)
+
+    @cython.final
+    cdef void project_backward(self, Span units) noexcept nogil:
         """dW = dWx.T @ x: one product in place of the reference's outer product at every node."""
-        cdef Span some = span(0, words)
-        cdef Index w
-        product(rows_of(self.dW, gates), AT_B, block(self.dWx, some, gates), rows_of(self.x, some))
-        clear(columns_of(self.db, gates))
-        for w in range(words):
-            add_row(self.db, 0, self.dWx, w, gates)
+        cdef Index g, w
+        for g in range(4):
+            words, dW = self.words_for(g), rows_of(self.dW, self.gate(g, units))
+            product(dW, AT_B, block(self.dWx[g], words, units), rows_of(self.x, words))
+            db = columns_of(self.db, self.gate(g, span(0, self.H)))
+            clear(columns_of(db, units))
+            for w in range(words.stop):
+                add_row(db, 0, self.dWx[g], w, units)
 
     @cython.final
     cdef void input_gradient(self, Span inputs) noexcept nogil:
         """dx = dWx @ W"""
-        cdef Span some = span(0, self.plan.parent_words), rest = span(some.stop, self.plan.words)
-        cdef Span iou = span(0, 3 * self.H)
-        cdef Matrix W = columns_of(self.W, inputs), dx = columns_of(self.dx, inputs)
-        product(rows_of(dx, some), A_B, rows_of(self.dWx, some), W)
-        product(rows_of(dx, rest), A_B, block(self.dWx, rest, iou), rows_of(W, iou))
+        cdef Index g
+        for g in range(4):
+            words, W = self.words_for(g), block(self.W, self.gate(g, span(0, self.H)), inputs)
+            product(block(self.dx, words, inputs), A_B, rows_of(self.dWx[g], words), W, add=g > 0)
 
     # One node. `Uh_f` and `dUh_f` say where a subclass keeps U_f's term for an edge.
 
@@ -167,18 +173,18 @@ cdef class Recursion(Job):
         cdef Index e, k, n = size(units), w = self.plan.word[j]
         cdef real* c = row(self.c, j, units)
         input_forward(
-            n, row(self.Wx, w, self.gate(GATE_I, units)), row(self.Wx, w, self.gate(GATE_U, units)),
-            row(self.i, j, units), row(self.u, j, units), c,
+            n, row(self.Wx[GATE_I], w, units), row(self.Wx[GATE_U], w, units),
+            row(self.iou[GATE_I], j, units), row(self.iou[GATE_U], j, units), c,
         )
         for e in range(self.plan.first_edge[j], self.plan.first_edge[j + 1]):
             k = self.plan.child[e]
             forget_forward(
-                n, row(self.Wx, w, self.gate(GATE_F, units)), self.Uh_f(j, e, units),
+                n, row(self.Wx[GATE_F], w, units), self.Uh_f(j, e, units),
                 row(self.c, k, units), row(self.f, e, units), c,
             )
         output_forward(
-            n, row(self.Wx, w, self.gate(GATE_O, units)), c,
-            row(self.o, j, units), row(self.h, j, units),
+            n, row(self.Wx[GATE_O], w, units), c,
+            row(self.iou[GATE_O], j, units), row(self.h, j, units),
         )
 
     @cython.final
@@ -186,27 +192,27 @@ cdef class Recursion(Job):
         cdef Index e, k, g, n = size(units), w = self.plan.word[j]
         cdef real* dc_total = row(self.dc_total, 0, units)
         output_backward(
-            n, row(self.o, j, units), row(self.c, j, units), row(self.dh, j, units),
-            row(self.dc, j, units), row(self.da_o, j, units), dc_total,
+            n, row(self.iou[GATE_O], j, units), row(self.c, j, units), row(self.dh, j, units),
+            row(self.dc, j, units), row(self.da[GATE_O], j, units), dc_total,
         )
         for e in range(self.plan.first_edge[j], self.plan.first_edge[j + 1]):
             k = self.plan.child[e]
             forget_backward(
                 n, row(self.f, e, units), row(self.c, k, units), dc_total, row(self.dc, k, units),
-                row(self.dWx, w, self.gate(GATE_F, units)), self.dUh_f(j, e, units),
+                row(self.dWx[GATE_F], w, units), self.dUh_f(j, e, units),
             )
         input_backward(
-            n, row(self.i, j, units), row(self.u, j, units), dc_total,
-            row(self.da_i, j, units), row(self.da_u, j, units),
+            n, row(self.iou[GATE_I], j, units), row(self.iou[GATE_U], j, units), dc_total,
+            row(self.da[GATE_I], j, units), row(self.da[GATE_U], j, units),
         )
-        for g in range(3):  # a word can stand at several nodes
-            add_row(self.dWx, w, self.da, j, self.gate(g, units))
+        for g in range(3):  # a word can occur at several nodes
+            add_row(self.dWx[g], w, self.da[g], j, units)
 
     cdef void seed(self, Span units) noexcept nogil:
         """Start every sum at zero, and dh at what the loss sends directly."""
         cdef Index n
         for n in range(4):
-            clear(columns_of(self.dWx, self.gate(n, units)))
+            clear(block(self.dWx[n], self.words_for(n), units))
         clear(columns_of(self.dc, units))
         clear(columns_of(self.dh, units))
         for n in range(self.nodes.shape[0]):
@@ -220,7 +226,7 @@ cdef class Recursion(Job):
     cdef void backward_level(self, Index n, Span units) noexcept nogil:
         pass
 
-    cdef void recurrent_gradient(self, int part, int parts) noexcept nogil:
+    cdef void recurrent_gradient(self, Span units) noexcept nogil:
         pass
 
     cdef void read_children(self, Span slots, Span units) noexcept nogil:
@@ -235,24 +241,20 @@ cdef class Recursion(Job):
     # Memory. Every array is cut from one piece of scratch, which the next batch uses again.
 
     cdef void lay_out(self) noexcept:
-        cdef Index M = self.plan.slots, V = self.plan.words, H = self.H
-        cdef Span units = span(0, H)
+        cdef Index g, M = self.plan.slots, V = self.plan.words, H = self.H
         self.used = 0
-        self.x, self.Wx = self.cut(V, self.D), self.cut(V, 4 * H)
-        self.dx, self.dWx = self.cut(V, self.D), self.cut(V, 4 * H)
-        self.iou, self.da = self.cut(M, 3 * H), self.cut(M, 3 * H)
+        self.x, self.dx = self.cut(V, self.D), self.cut(V, self.D)
+        for g in range(4):
+            self.Wx[g], self.dWx[g] = self.cut(V, H), self.cut(V, H)
+        for g in range(3):
+            self.iou[g], self.da[g] = self.cut(M, H), self.cut(M, H)
         self.c, self.h, self.f = self.cut(M, H), self.cut(M, H), self.cut(self.plan.edges, H)
         self.dc, self.dh, self.dc_total = self.cut(M, H), self.cut(M, H), self.cut(1, H)
-        self.i = columns_of(self.iou, self.gate(GATE_I, units))
-        self.o = columns_of(self.iou, self.gate(GATE_O, units))
-        self.u = columns_of(self.iou, self.gate(GATE_U, units))
-        self.da_i = columns_of(self.da, self.gate(GATE_I, units))
-        self.da_o = columns_of(self.da, self.gate(GATE_O, units))
-        self.da_u = columns_of(self.da, self.gate(GATE_U, units))
 
     @cython.final
     cdef Matrix cut(self, Index rows, Index columns) noexcept:
-        cdef Index stride = (columns + LINE - 1) // LINE * LINE  # each row starts a cache line
+        """A row takes an odd number of cache lines, so that a column uses all the cache's sets."""
+        cdef Index stride = ((columns + LINE - 1) // LINE | 1) * LINE
         cdef Matrix A = Matrix(self.free + self.used, rows, columns, stride)
         self.used += rows * stride
         return A
@@ -272,11 +274,14 @@ cdef class Recursion(Job):
         if self.scratch is not None and self.spare is not None and not self.spare:
             self.spare.append(self.scratch)
 
-    # Looking inside, for Trace and Grads.
+    # Access to the arrays, for Trace and Grads.
 
     def inside(self):
         """The arrays by name, in the plan's order. They are valid while this object lives."""
-        cdef Matrix[8] matrices = [self.i, self.f, self.o, self.u, self.c, self.h, self.dh, self.dc]
+        cdef Matrix[8] matrices = [
+            self.iou[GATE_I], self.f, self.iou[GATE_O], self.iou[GATE_U],
+            self.c, self.h, self.dh, self.dc,
+        ]
         cdef real* start = view(self.scratch, 1, len(self.scratch)).data
         cdef Matrix A
         arrays = {}
@@ -289,7 +294,7 @@ cdef class Recursion(Job):
         return arrays
 
     def resume(self):
-        """Stand in for `forward`, once a Trace has been copied to `inside()`."""
+        """Use in place of `forward`, once a Trace has been copied to `inside()`."""
         with nogil:
             self.read_words()
             self.read_children(span(self.plan.leaves, self.plan.slots), span(0, self.H))

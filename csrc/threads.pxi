@@ -1,6 +1,6 @@
 # A job is cut into parts that write to different memory. The caller runs part 0 and offers part p
-# to worker p. A part that nobody has taken by the time it is done, it takes back. So a busy
-# machine costs little, and the result depends on how the job was cut, never on who ran what.
+# to worker p. A part that nobody has taken by the time it is done, it takes back. The result
+# depends on how the job was cut, never on which thread ran which part.
 
 from cpython.pythread cimport (
     WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_release_lock,
@@ -11,8 +11,9 @@ import os
 
 cdef enum:
     MAX_THREADS = 64
-    SPINS = 200  # a waiting thread looks this often, then yields its core between looks,
-    LOOKS = 4000  # and a worker goes to sleep after this many: about a millisecond
+    # A waiting thread spins this many times, which outlasts the Python between two calls. Then a
+    # worker sleeps, and the caller yields its core to the worker that it waits for.
+    SPINS = 30_000
     LINE = 16  # float32 numbers in a cache line
 
 cdef enum:
@@ -28,7 +29,7 @@ cdef struct Worker:
 
 cdef struct Pool:
     long in_use
-    long hired  # workers 1 to `hired` exist
+    long started  # workers 1 to `started` exist
     void* job
     int parts
     Worker workers[MAX_THREADS]
@@ -44,25 +45,25 @@ cdef class Job:
     cdef void run(self, int part, int parts) noexcept nogil:
         """Do one part of the work."""
 
-    cdef int hire(self, Index threads) except -1:
+    cdef int start_workers(self, Index threads) except -1:
         """Start the workers that are missing. The GIL lets one caller in at a time."""
         cdef Worker* worker
         self.threads = max(1, min(threads, <Index>MAX_THREADS))
-        while pool.hired < self.threads - 1:
-            worker = &pool.workers[pool.hired + 1]
+        while pool.started < self.threads - 1:
+            worker = &pool.workers[pool.started + 1]
             worker.alarm = PyThread_allocate_lock()
             if worker.alarm == NULL:
                 raise MemoryError
             PyThread_acquire_lock(worker.alarm, WAIT_LOCK)
             if <long>PyThread_start_new_thread(serve, worker) == -1:
                 raise RuntimeError(f"cannot start {threads} threads")
-            pool.hired += 1
+            pool.started += 1
         return 0
 
     @cython.final
     cdef void share(self, Index multiplications) noexcept nogil:
         """Run the whole job, on as many threads as its size is worth."""
-        cdef int part, looks = 0, parts = max(1, min(<Index>self.threads, multiplications // grain))
+        cdef int part, spins = 0, parts = max(1, min(<Index>self.threads, multiplications // grain))
         cdef Worker* worker
         if parts == 1 or not flag_swap(&pool.in_use, False, True):
             for part in range(parts):
@@ -79,8 +80,11 @@ cdef class Job:
             take(&pool.workers[part])
         for part in range(1, parts):
             while flag_get(&pool.workers[part].state) != IDLE:
-                looks = min(looks + 1, <int>SPINS)
-                wait(looks)
+                if spins < SPINS:
+                    spins += 1
+                    relax()
+                else:
+                    yield_core()
         flag_set(&pool.in_use, False)
 
 
@@ -107,28 +111,21 @@ cdef bint take(Worker* worker) noexcept nogil:
     return True
 
 
-cdef inline void wait(int looks) noexcept nogil:
-    if looks < SPINS:
-        relax()
-    else:
-        yield_core()
-
-
 cdef void serve(void* address) noexcept nogil:
-    """A worker's whole life. It never touches Python."""
+    """A worker thread's loop. It never touches Python."""
     cdef Worker* worker = <Worker*>address
-    cdef int looks = 0
+    cdef int spins = 0
     while True:
         if take(worker):
-            looks = 0
-        elif looks < LOOKS:
-            looks += 1
-            wait(looks)
+            spins = 0
+        elif spins < SPINS:
+            spins += 1
+            relax()
         else:
             # An offer made just now may be missed. No harm: the caller takes it back.
             flag_set(&worker.asleep, True)
             PyThread_acquire_lock(worker.alarm, WAIT_LOCK)
-            looks = 0
+            spins = 0
 
 
 def set_grain(Index multiplications):

@@ -1,9 +1,10 @@
 """How many threads the maths may use.
 
-The kernel shares its work among threads of its own, and each calls BLAS on its share. A BLAS
-that started more threads would only compete with them, so inside `limit` it has just one.
+The kernel divides its work among threads of its own. A BLAS that started more threads would only
+compete with them, so inside `limit` BLAS has one.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,7 +14,7 @@ from typing import Any
 
 from treelstm_np.errors import InputError
 
-# Threads divide the hidden units. Beyond four, a share of 150 units is only two vectors wide.
+# Threads divide the hidden units. Beyond four, a thread's part of 150 units is too narrow to gain.
 MOST_BY_DEFAULT = 4
 
 _count = ContextVar("threads", default=1)
@@ -33,19 +34,31 @@ def default() -> int:
 
 
 def current() -> int:
-    """The kernel's threads for a call made here and now: one, outside any `limit`."""
+    """The number of threads that the kernel may use here: one, outside any `limit`."""
     return _count.get()
 
 
 @contextmanager
 def limit(n: int) -> Iterator[None]:
-    """Within the block, compute on at most n threads, BLAS included."""
+    """Within the block, compute on at most n threads, BLAS included.
+
+    Args:
+        n: The number of threads. It applies to calls from the Python thread that opens the block.
+
+    Raises:
+        InputError: n is below 1.
+
+    Examples:
+        >>> with limit(2):
+        ...     current()
+        2
+    """
     global _open_limits
     if n < 1:
         raise InputError(f"threads must be at least 1, not {n}")
     with _lock:
         if not _open_limits:
-            _blas_limit.enter_context(_blas_pools().limit(limits=1))
+            _limit_blas()
         _open_limits += 1
     token = _count.set(n)
     try:
@@ -58,10 +71,24 @@ def limit(n: int) -> Iterator[None]:
                 _blas_limit.close()
 
 
+def load_blas() -> Any:
+    """Import SciPy's BLAS for the kernel, and apply any open `limit` to it."""
+    from scipy.linalg import cython_blas
+
+    with _lock:
+        if _open_limits:
+            _limit_blas()
+    return cython_blas
+
+
+def _limit_blas() -> None:
+    _blas_limit.enter_context(_blas_pools("scipy.linalg" in sys.modules).limit(limits=1))
+
+
 @cache
-def _blas_pools() -> Any:
-    """NumPy and SciPy each bring a BLAS. Finding them takes milliseconds, so it is done once."""
-    import scipy.linalg  # noqa: F401  (only a library that is loaded can be found)
+def _blas_pools(with_scipy: bool) -> Any:
+    """NumPy and SciPy each bring a BLAS. Finding those that are loaded takes milliseconds."""
+    import numpy as np  # noqa: F401  (only a library that is loaded can be found)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

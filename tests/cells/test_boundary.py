@@ -124,7 +124,7 @@ def choose_again():
 
 def test_a_missing_kernel_is_an_error_that_says_how_to_build_it(monkeypatch, choose_again):
     monkeypatch.setitem(sys.modules, "treelstm_np.kernel.float32_portable", None)
-    with pytest.raises(MissingResourceError, match=r"C compiler.*pip install.*--backend numpy"):
+    with pytest.raises(MissingResourceError, match=r"C compiler.*pip install.*backend.*numpy"):
         get_cell()
     assert lean(get_cell(backend="numpy"), batch_problem("child_sum", 1, D=2, H=2))["h"].any()
 

@@ -51,7 +51,7 @@ def test_python_threads_may_share_a_layer(name, problem):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="fork is safe only on Linux")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_forked_child_hires_its_own_workers(name, problem):
+def test_a_forked_child_starts_its_own_workers(name, problem):
     layer = get_cell(name)
     with cut_into(2, FLOAT32):
         expected = lean(layer, problem)
@@ -73,6 +73,7 @@ def test_the_kernel_starts_only_the_threads_that_it_is_allowed():
         from treelstm_np.trees import Forest
         weights = child_sum.init_weights(np.random.default_rng(0), 300, 150)
         layer, inputs = get_cell(), Inputs(np.ones((500, 300)), np.arange(500))
+        threads.load_blas()
         before = len(os.listdir("/proc/self/task"))
         for n in (1, 3, 2):
             with threads.limit(n):
@@ -86,7 +87,7 @@ def test_blas_has_one_thread_inside_a_limit_and_its_own_outside():
     def blas_threads():
         return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
 
-    get_cell()  # loads SciPy's BLAS beside NumPy's
+    threads.load_blas()
     with threadpool_limits(2, "blas"):
         before = blas_threads()
         with threads.limit(3):
@@ -94,6 +95,28 @@ def test_blas_has_one_thread_inside_a_limit_and_its_own_outside():
                 assert threads.current() == 1
             assert (threads.current(), blas_threads()) == (3, [1] * len(before))
         assert (threads.current(), blas_threads()) == (1, before)
+
+
+def test_scipy_is_imported_only_when_needed_and_then_obeys_the_open_limit():
+    script = """if True:
+        import sys
+        import numpy as np
+        from threadpoolctl import threadpool_info
+        from treelstm_np import threads
+        from treelstm_np.cells import Inputs, get_cell
+        from treelstm_np.trees import Forest
+        layer = get_cell()
+        weights = layer.init_weights(np.random.default_rng(0), 9, 9)
+        with threads.limit(1):
+            for N in (1, 500):
+                layer.encode(Forest([[-1]] * N), Inputs(np.ones((N, 9)), np.arange(N)), weights)
+                print("scipy.linalg" in sys.modules)
+            print(all(pool["num_threads"] == 1 for pool in threadpool_info()))
+    """
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    small, large, limited = subprocess.check_output([sys.executable, "-c", script], env=env).split()
+    assert (large, limited) == (b"True", b"True")
+    assert small == b"False" or sys.platform == "win32"  # MSVC's build has no tiles
 
 
 def test_the_count_is_at_least_one_and_by_default_within_the_cores():

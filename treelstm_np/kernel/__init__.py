@@ -8,6 +8,7 @@ from types import ModuleType
 
 import numpy as np
 
+from treelstm_np.arrays import Array
 from treelstm_np.errors import InputError, MissingResourceError
 
 MISSING = (
@@ -47,3 +48,8 @@ def load(dtype: np.dtype[np.generic]) -> ModuleType:
     if dtype == np.float32:
         return _module(f"float32_{instruction_set()}")
     raise InputError(f"the kernel works in float32 and float64, not in {dtype}")
+
+
+def contiguous(dtype: np.dtype[np.generic], *arrays: Array) -> list[Array]:
+    """The arrays in C order and of one type, as the kernel needs them. Most are not copied."""
+    return [np.ascontiguousarray(array, dtype) for array in arrays]

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs, Trace, get_cell
 from treelstm_np.layers import dropout, head
-from treelstm_np.networks import neighbours
+from treelstm_np.networks import compiled_head, neighbours
 from treelstm_np.networks.interface import Embed
 from treelstm_np.networks.parameters import Parameters
 from treelstm_np.settings import Settings
@@ -87,6 +87,7 @@ class SentenceNetwork:
     ) -> None:
         self.settings = settings
         self.cells = [get_cell(settings.cell, backend) for _ in settings.hidden]
+        self.compiled = backend == "cython"
         layers = {}
         for n, H in enumerate(settings.hidden):
             layers[f"cell{n}"] = self.cells[n].init_weights(rng, D, H)
@@ -114,7 +115,8 @@ class SentenceNetwork:
                 inputs = Inputs(x, np.arange(len(forest)))
                 masks.append(mask)
         h_txt, h_hyp = h.reshape(2, len(h) // 2, -1)  # (B, H) each
-        outputs, head_cache = head.forward(
+        head_forward = compiled_head.forward if self.compiled else head.forward
+        outputs, head_cache = head_forward(
             weights["head"], h_txt, h_hyp, settings.features, settings.dropout, rng
         )
         return outputs, Cache(batch, memos, masks, head_cache)
@@ -123,7 +125,8 @@ class SentenceNetwork:
         """Fill `parameters.gradients`. With `vectors`, return dtable (V, D) as well."""
         forest, inputs, _ = cache.batch
         weights, dweights = self.parameters.weights, self.parameters.dweights
-        dhead, dh_txt, dh_hyp = head.backward(weights["head"], cache.head, doutputs)
+        head_backward = compiled_head.backward if self.compiled else head.backward
+        dhead, dh_txt, dh_hyp = head_backward(weights["head"], cache.head, doutputs)
         self.parameters.store("head", dhead)
         dh = np.concatenate([dh_txt, dh_hyp])  # (2B, H) only the roots meet the loss
         for n in reversed(range(1, len(self.cells))):

@@ -1,0 +1,190 @@
+/* Matrix products at the sizes of a batch: tens or hundreds of rows.
+
+   BLAS is built for larger ones, and first copies both matrices into the order that it likes.
+   These copy little or nothing. Each keeps a small tile of the result in vector registers while it
+   runs along the shared dimension. Nothing here is about trees: a first reading can skip it. */
+#include <limits.h>
+#include <stddef.h>
+
+#include "machine.h"
+
+#if !defined(__GNUC__) /* MSVC has no vector types, so there BLAS does everything */
+
+#define TILED_ROWS 0
+#define LANES 1
+#define tiled_A_B(m, n, k, A, row_step, column_step, B, ldb, C, ldc, add) ((void)0)
+#define tiled_A_BT(m, n, k, A, lda, B, ldb, C, ldc) ((void)0)
+
+#else
+
+/* TILED_ROWS is the largest batch for these tiles. BLAS takes over where it may have wider vectors. */
+#ifdef __AVX2__
+#define VECTOR_BYTES 32
+#define TILED_ROWS (__builtin_cpu_supports("avx512f") ? 64 : INT_MAX)
+#else
+#define VECTOR_BYTES 16
+#define TILED_ROWS 64
+#endif
+
+enum {
+    LANES = VECTOR_BYTES / sizeof(real),
+    WIDTH = 2 * LANES, /* columns in a strip of B */
+    DEPTH = 160, /* rows in a strip of B, so that it stays in the L1 cache */
+    HEIGHT = 240, /* rows of A at a time, so that they stay in the L2 cache */
+    FEW_ROWS = 6, /* for at most this many rows of A, B is not worth transposing */
+};
+
+typedef real vec __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real)), may_alias));
+
+/* A tile's size is a constant wherever it is inlined, so its loops unroll into registers. */
+#define INLINE static inline __attribute__((always_inline))
+#define EACH(i, n) for (int i = 0; i < (n); i++)
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define AT(address) (*(vec *)(address))
+
+/* A strip of C = A @ B. Entry (i, p) of A is A[i * row_step + p * column_step], so A may be
+   transposed. The strip is two vectors wide, and the second starts at column `second`. */
+typedef struct {
+    const real *A, *B;
+    real *C;
+    ptrdiff_t k, row_step, column_step, ldb, ldc, second;
+    int add; /* to what C holds */
+} Strip;
+
+/* Rows i:i + R of a strip, V vectors wide. */
+INLINE void tile_A_B(int R, int V, ptrdiff_t i, Strip s) {
+    const real *a = s.A + i * s.row_step, *b = s.B;
+    real *c = s.C + i * s.ldc;
+    vec sum[6][2];
+    EACH(r, R) EACH(v, V) sum[r][v] = s.add ? AT(c + r * s.ldc + v * s.second) : (vec){0};
+    for (ptrdiff_t p = 0; p < s.k; p++, a += s.column_step, b += s.ldb) {
+        vec b_p[2] = {AT(b), AT(b + s.second)};
+        EACH(r, R) EACH(v, V) sum[r][v] += a[r * s.row_step] * b_p[v];
+    }
+    EACH(r, R) EACH(v, V) AT(c + r * s.ldc + v * s.second) = sum[r][v];
+}
+
+INLINE void tiles_A_B(int V, ptrdiff_t m, Strip s) {
+    ptrdiff_t i = 0; /* A tile of under 4 rows waits on its own sums, so 8 is cut as 4 + 4. */
+    for (; m - i == 6 || m - i > 8; i += 6) tile_A_B(6, V, i, s);
+    for (; m - i >= 4 && m - i != 5; i += 4) tile_A_B(4, V, i, s);
+    if (m - i == 5) tile_A_B(5, V, i, s);
+    if (m - i == 3) tile_A_B(3, V, i, s);
+    if (m - i == 2) tile_A_B(2, V, i, s);
+    if (m - i == 1) tile_A_B(1, V, i, s);
+}
+
+static void strip_A_B(ptrdiff_t m, Strip s) {
+    if (s.second) tiles_A_B(2, m, s);
+    else tiles_A_B(1, m, s);
+}
+
+/* The width of the strip at column j of n >= LANES. No strip is left narrower than one vector. */
+INLINE ptrdiff_t strip_width(ptrdiff_t j, ptrdiff_t n) {
+    return n - j <= WIDTH ? n - j : n - j < WIDTH + LANES ? LANES : WIDTH;
+}
+
+/* The size of the piece that starts at i, when range(n) is cut evenly into pieces of <= most. */
+INLINE ptrdiff_t piece(ptrdiff_t i, ptrdiff_t n, ptrdiff_t most) {
+    return (n - i) / ((n - i + most - 1) / most);
+}
+
+/* The loops over all strips: rows i:i + height of A, rows p:p + depth of B, columns j:j + width. */
+#define EACH_STRIP \
+    for (ptrdiff_t i = 0, height; i < m && (height = piece(i, m, HEIGHT)); i += height) \
+    for (ptrdiff_t p = 0, depth; p < k && (depth = piece(p, k, DEPTH)); p += depth) \
+    for (ptrdiff_t j = 0, width; j < n && (width = strip_width(j, n)); j += width)
+
+/* C (m, n) = A (m, k) @ B (k, n), or C += that. It needs n >= LANES. */
+static void tiled_A_B(
+    ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, const real *A, ptrdiff_t row_step, ptrdiff_t column_step,
+    const real *B, ptrdiff_t ldb, real *C, ptrdiff_t ldc, int add
+) {
+    EACH_STRIP {
+        strip_A_B(height, (Strip){
+            A + i * row_step + p * column_step, B + p * ldb + j, C + i * ldc + j,
+            depth, row_step, column_step, ldb, ldc, width - LANES, add || p > 0,
+        });
+    }
+}
+
+/* Transpose a square of LANES rows of B, into rows of WIDTH numbers. */
+INLINE void transpose(const real *B, ptrdiff_t ldb, real *packed) {
+#if REAL_BITS == 32 && defined(__AVX2__)
+    EACH(half, 2) {
+        __m256 rows[4], pairs[4];
+        EACH(r, 4) rows[r] = _mm256_loadu2_m128(B + (r + 4) * ldb + 4 * half, B + r * ldb + 4 * half);
+        EACH(r, 2) {
+            pairs[r] = _mm256_unpacklo_ps(rows[2 * r], rows[2 * r + 1]);
+            pairs[r + 2] = _mm256_unpackhi_ps(rows[2 * r], rows[2 * r + 1]);
+        }
+        EACH(r, 2) {
+            real *out = packed + (4 * half + 2 * r) * WIDTH;
+            AT(out) = _mm256_shuffle_ps(pairs[2 * r], pairs[2 * r + 1], 0x44);
+            AT(out + WIDTH) = _mm256_shuffle_ps(pairs[2 * r], pairs[2 * r + 1], 0xEE);
+        }
+    }
+#else
+    EACH(r, LANES) EACH(c, LANES) packed[c * WIDTH + r] = B[r * ldb + c];
+#endif
+}
+
+#define OPERANDS const real *A, ptrdiff_t lda, const real *B, ptrdiff_t ldb, real *C, ptrdiff_t ldc
+
+/* C = A @ B.T for many rows: pack one strip of B.T at a time, and go on as for A @ B. */
+static void packed_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
+    real packed[DEPTH * WIDTH] __attribute__((aligned(64)));
+    EACH_STRIP {
+        ptrdiff_t second = width - LANES;
+        for (ptrdiff_t q = 0; q < depth; q += LANES) {
+            ptrdiff_t at = MIN(q, depth - LANES); /* the last square may overlap the one before */
+            transpose(B + j * ldb + p + at, ldb, packed + at * WIDTH);
+            transpose(B + (j + second) * ldb + p + at, ldb, packed + at * WIDTH + second);
+        }
+        strip_A_B(height, (Strip){
+            A + i * lda + p, packed, C + i * ldc + j, depth, lda, 1, WIDTH, ldc, second, p > 0,
+        });
+    }
+}
+
+/* total[c] is the sum of the lanes of sum[c], for four vectors. */
+INLINE void add_lanes(const vec *sum, real *total) {
+#if REAL_BITS == 32 && defined(__AVX2__)
+    __m256 pairs = _mm256_hadd_ps(_mm256_hadd_ps(sum[0], sum[1]), _mm256_hadd_ps(sum[2], sum[3]));
+    _mm_storeu_ps(total, _mm256_castps256_ps128(pairs) + _mm256_extractf128_ps(pairs, 1));
+#else
+    EACH(c, 4) {
+        total[c] = 0;
+        EACH(lane, LANES) total[c] += sum[c][lane];
+    }
+#endif
+}
+
+/* R rows and 4 columns of C = A @ B.T. Each is a dot product of two rows. */
+INLINE void tile_A_BT(int R, vec fresh, ptrdiff_t k, OPERANDS) {
+    vec sum[2][4];
+    /* The last vector ends at column k. `fresh` is 0 in the lanes that the loop will cover. */
+    EACH(c, 4) EACH(r, R) sum[r][c] = fresh * AT(A + r * lda + k - LANES) * AT(B + c * ldb + k - LANES);
+    for (ptrdiff_t p = 0; p < k - LANES; p += LANES)
+        EACH(c, 4) EACH(r, R) sum[r][c] += AT(A + r * lda + p) * AT(B + c * ldb + p);
+    EACH(r, R) add_lanes(sum[r], C + r * ldc);
+}
+
+/* C = A @ B.T for few rows, reading B in place. The last four columns may overlap those before. */
+static void dotted_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
+    vec fresh = {0};
+    for (int lane = (int)(-k & (LANES - 1)); lane < LANES; lane++) fresh[lane] = 1;
+    for (ptrdiff_t j = 0; j < n; j += 4) {
+        ptrdiff_t i = 0, at = MIN(j, n - 4);
+        for (; i + 2 <= m; i += 2)
+            tile_A_BT(2, fresh, k, A + i * lda, lda, B + at * ldb, ldb, C + i * ldc + at, ldc);
+        if (i < m) tile_A_BT(1, fresh, k, A + i * lda, lda, B + at * ldb, ldb, C + i * ldc + at, ldc);
+    }
+}
+
+/* C (m, n) = A (m, k) @ B (n, k).T. It needs n >= LANES and k >= LANES. */
+static void tiled_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
+    (m <= FEW_ROWS && n >= 4 ? dotted_A_BT : packed_A_BT)(m, n, k, A, lda, B, ldb, C, ldc);
+}
+
+#endif
