@@ -8,7 +8,6 @@ import pytest
 MANUAL = Path(__file__).parents[1] / "docs" / "python.md"
 
 
-@pytest.mark.slow
 def test_the_examples_run_in_order(real_data, tmp_path, monkeypatch):
     pytest.importorskip("spacy")
     monkeypatch.chdir(tmp_path)
