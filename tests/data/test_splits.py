@@ -125,6 +125,8 @@ def test_a_split_attribute_and_a_split_key(save):
     [
         (marked("split", a="train", b="0"), ":4: the split '0' is not train, dev or test"),
         (marked("part", a="train", b="test", c="spare"), ":6: the split 'spare' is not"),
+        (marked("part", a="fit", b="fit", c="test"), ":2: the split 'fit' is not"),
+        (marked("part", a="train", b="holdout"), ":4: the split 'holdout' is not"),
         (marked("part", a="train", b="", c="test"), ":4: the split is blank"),
         (marked("old,new", a="train,train", b="train,test"), ":4: the split 'test or train'"),
     ],
@@ -132,6 +134,11 @@ def test_a_split_attribute_and_a_split_key(save):
 def test_an_unclear_column_is_refused_except_for_prediction(save, content, message):
     assert_refused(save(content), message)
     assert load_rows(save(content))
+
+
+@pytest.mark.parametrize("values", [("train", "bus"), ("valid", "valid")])
+def test_a_column_about_something_else_marks_nothing(save, values):
+    assert divided(save(marked("topic", a=values[0], b=values[1]))) == ("ab", "", "")
 
 
 def test_split_column_chooses_among_columns(save):

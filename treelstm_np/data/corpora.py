@@ -152,7 +152,7 @@ def load_splits(
     for split in given:
         require_labels(pairs[split])
     splits = Splits(name, pairs["train"], pairs["dev"], pairs["test"], synthetic, _spans(parts))
-    report(splits)
+    _report(splits)
     return splits
 
 
@@ -257,19 +257,19 @@ def input_files(data: Any) -> list[Path]:
     return files
 
 
-def describe(pairs: Sequence[Pair]) -> str:
+def _describe(pairs: Sequence[Pair]) -> str:
     """Such as `800 pairs (412 entailment, 388 not_entailment)`."""
     counts = Counter(pair.label or "unlabelled" for pair in pairs)
     labels = ", ".join(f"{count:,} {label}" for label, count in sorted(counts.items()))
     return f"{len(pairs):,} pair{'s' * (len(pairs) != 1)} ({labels})"
 
 
-def report(splits: Splits) -> None:
+def _report(splits: Splits) -> None:
     """Log what each split holds."""
-    log.info(f"Training on {splits.name}: {describe(splits.train)}.")
+    log.info(f"Training on {splits.name}: {_describe(splits.train)}.")
     for name, pairs in (("Validation", splits.dev), ("Test", splits.test)):
         if pairs:
-            log.info(f"{name}: {describe(pairs)}.")
+            log.info(f"{name}: {_describe(pairs)}.")
 
 
 def year_key(year: str) -> str:
@@ -303,7 +303,7 @@ def _name(data: Data) -> str:
 
 def _log_counts(data: Data, pairs: Sequence[Pair]) -> None:
     if _sources(data):
-        log.info(f"{_name(data)}: {describe(pairs)}.")
+        log.info(f"{_name(data)}: {_describe(pairs)}.")
 
 
 def _pairs(parts: Sequence[Part]) -> list[Pair]:

@@ -50,10 +50,3 @@ def check_scorable(labels: Sequence[str], pairs: Sequence[Pair]) -> None:
             raise InputError(
                 f"{place}: the label is {label}, but the model only has {', '.join(labels)}"
             )
-
-
-def merge(gold: str, answer: str) -> tuple[str, str]:
-    """Where either side says only not_entailment, neutral and contradiction count as that."""
-    if NOT_ENTAILMENT in (gold, answer) and (gold in FINE or answer in FINE):
-        return NOT_ENTAILMENT, NOT_ENTAILMENT
-    return gold, answer

@@ -34,9 +34,9 @@ FAULTS = {
         ":3: the row has more cells than the header: 6, not 5",
     ),
     "open quote": (HEAD + '"a,b,yes,3\nc,d,no,1\n', ":3: a quoted cell does not end"),
-    "many words": (HEAD + "a " * 5001 + ",b,yes,3", ":3: the text is over .* 5,000 tokens"),
-    "many signs": (HEAD + "(" * 5001 + ",b,yes,3", ":3: the text is over .* 5,000 tokens"),
-    "long word": (HEAD + "a" * 200_000 + ",b,yes,3", ":3: the text is over .* characters"),
+    "many words": (HEAD + "a " * 20_001 + ",b,yes,3", ":3: the text is over .* 20,000 tokens"),
+    "many signs": (HEAD + "(" * 20_001 + ",b,yes,3", ":3: the text is over .* 20,000 tokens"),
+    "long word": (HEAD + "a" * 2_000_000 + ",b,yes,3", ":3: the text is over .* characters"),
     "binary": (b"\x7fELF\0\0\0", ":1: a zero byte"),
     "cut gzip": (gzip.compress(HEAD.encode())[:-9], ": the gzip file is damaged"),
     "endless gzip": (gzip.compress(b"a" * 2**20) * 2000, ": it unpacks to more than the limit"),
@@ -67,7 +67,7 @@ def test_fault_is_named(save, fault):
 
 
 def test_a_text_at_the_limit_is_read(save):
-    assert len(read_pairs(save(HEAD + "word " * 5000 + ",b,yes,3"))[1].text.split()) == 5000
+    assert len(read_pairs(save(HEAD + "word " * 20_000 + ",b,yes,3"))[1].text.split()) == 20_000
 
 
 def test_no_external_dtd_or_entity_is_loaded(save):

@@ -43,6 +43,9 @@ SAVED = {
     "semicolons": SEMICOLONS,
     "sep line": "sep=;\n" + SEMICOLONS,
     "Markdown": SEMICOLONS.replace(";", "|").replace("\n1", "\n--- | :-- |---|---|---\n1"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "colour codes": CLEAN.replace("neutral", "\x1b[32mneutral\x1b[0m"),
+    "full-width letters": CLEAN.replace("label", "ｌａｂｅｌ"),
     "a spare comma": CLEAN.replace("4.5", "4.5,"),
     "letter case": CLEAN.replace("premise", " PREMISE ").replace("neutral", "Neutral"),
     "blank rows": CLEAN.replace("\n", "\n\n,,,,\n"),
@@ -143,7 +146,7 @@ def test_workbook_with_a_title_and_several_sheets(tmp_path, notes):
 
     book.copy_worksheet(sheet).title = "April"
     book.save(path)
-    with pytest.raises(InputError, match="'March', 'April' all fit: choose a --sheet"):
+    with pytest.raises(InputError, match="'March', 'April' all fit: give .*sheet="):
         contents(path)
     assert contents(path, sheet="april") == EXPECTED
     with pytest.raises(InputError, match="no sheet 'May'"):

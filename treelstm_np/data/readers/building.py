@@ -50,8 +50,6 @@ def build_pairs(records: Iterable[Record], name: str, options: ReadOptions) -> l
         pairs = [pair if pair.split is None else replace(pair, split=None) for pair in pairs]
     if all(re.fullmatch(r"\d+\.0", pair.id or "") for pair in pairs):  # as pandas saves numbers
         pairs = [replace(pair, id=str(pair.id)[:-2]) for pair in pairs]
-    if options.numbered:
-        pairs = [replace(p, id=p.id or str(n)) for n, p in enumerate(pairs, 1)]
     return translate_labels(pairs, name, options)
 
 
@@ -104,7 +102,7 @@ def _pair(
     return Pair(
         tidied(fields["text"]),
         tidied(fields["hypothesis"]),
-        fields.get("label") or None,
+        tidied(fields.get("label", "")) or None,
         relatedness,
         id=fields.get("id") or None,
         task=fields.get("task") or None,

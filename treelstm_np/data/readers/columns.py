@@ -1,6 +1,7 @@
 """Find the fields of a pair among a table's columns, a JSON object's keys or XML attributes."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from treelstm_np.data.readers.options import COLUMNS, ReadOptions
@@ -29,7 +30,7 @@ _NAMES = {
 
 def column_key(name: str) -> str:
     """Normalise a name, so that `Sentence 1`, `sentence_1` and `SENTENCE1` are equal."""
-    return re.sub(r"[\W_]", "", name).casefold() or name.strip()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).casefold() or name.strip()
 
 
 def column_number(name: str) -> int | None:

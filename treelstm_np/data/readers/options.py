@@ -45,7 +45,6 @@ class ReadOptions:
     every_row: bool = False
     labels: Mapping[Any, str] = field(default_factory=dict)
     split_column: str | int | None = None
-    numbered: bool = False
 
     def __post_init__(self) -> None:
         if self.split not in (None, *SPLITS, "all"):

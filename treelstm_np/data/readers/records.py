@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from treelstm_np.data.readers.columns import column_matches as column_matches
-from treelstm_np.data.readers.columns import find_columns as find_columns
-from treelstm_np.data.readers.columns import names_a_pair as names_a_pair
 from treelstm_np.data.readers.other_formats import refuse_other_format
 from treelstm_np.data.readers.textfiles import decode_lines, find_encoding, first_line
 from treelstm_np.errors import InputError
 
 # How R, pandas, SQL and spreadsheets write a missing value.
 MISSING = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"))
+_FENCE = re.compile(r"```\w*")
+# XML may declare its encoding. A Unicode or Western one is not trusted, because editors convert
+# between those and leave the declaration as it was.
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
+_NOT_TRUSTED = re.compile(rb"(?i)utf|ascii|1252|8859-1$|latin-?1$")
 
 
 class Record(NamedTuple):
@@ -38,7 +40,10 @@ class InputFile:
 
     def lines(self) -> Iterator[str]:
         """The lines of the text, without their ends."""
-        return decode_lines(self.content, self.name, self._encoding)
+        first, lines = first_line(decode_lines(self.content, self.name, self._encoding))
+        if _FENCE.fullmatch(first):  # pasted from Markdown, with its code fence
+            return ("" if _FENCE.fullmatch(line.strip()) else line for line in lines)
+        return lines
 
     @cached_property
     def start(self) -> str:
@@ -50,15 +55,12 @@ class InputFile:
     @cached_property
     def _encoding(self) -> str:
         refuse_other_format(self.content, self.name)
-        # XML may declare its encoding. A Unicode or Western one is not trusted, because editors
-        # convert between those and leave the declaration as it was.
-        declared = re.match(
-            rb"""(?i)<\?xml[^>]*encoding=["'](?!utf|.{0,3}ascii|latin-?1["']|[\w-]*(?:1252|8859-1)["'])"""
-            rb"([\w.-]+)",
-            self.content[:200],
-        )
-        chosen = self.encoding or (declared[1].decode() if declared else None)
-        return chosen or find_encoding(self.content, self.name)
+        if self.encoding:
+            return self.encoding
+        declared = _DECLARED.match(self.content[:200])
+        if declared and not _NOT_TRUSTED.search(declared[1]):
+            return declared[1].decode()
+        return find_encoding(self.content, self.name)
 
 
 def cell_text(value: Any) -> str:

@@ -20,6 +20,7 @@ _ORDINARY = re.compile(
     r"|(la|grea|shor|fas|smar|hot|ligh|brigh|tigh|sof|stric|nea|swee|quie|cu|whi|fit|flat)test"
 )
 _FLAG_COLUMN = re.compile(rf"(?:is|in)?(train|training|test){_NOUN}?")
+_MOST_OTHER_VALUES = 3  # a column with more values that name no split is about something else
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -55,21 +56,22 @@ class SplitColumnFinder:
 
     def __init__(self) -> None:
         self._splits: dict[str, dict[int, str]] = defaultdict(dict)  # by column, then by row
-        self._others: dict[str, int] = defaultdict(int)  # how many cells name no split
-        self._example: dict[str, str] = {}  # the first of those
+        self._others: dict[str, dict[int, str]] = defaultdict(dict)  # cells that name no split
+        self._other_values: dict[str, set[str]] = defaultdict(set)
 
     def add(self, row: int, column: str, cell: str) -> None:
         """Note one cell."""
-        if not cell:
+        values = self._other_values[column]
+        if not cell or len(values) > _MOST_OTHER_VALUES:
             return
-        split = split_name(cell) if len(cell) < 30 and cell[0] in "tTdDvV" else None
+        split = split_name(cell[:40])
         if cell.lower() in _TRUTH and (flag := _FLAG_COLUMN.fullmatch(column_key(column))):
             split = "test" if _TRUTH[cell.lower()] == (flag[1] == "test") else "train"
         if split:
             self._splits[column][row] = cell if split == "dev" else split
         else:
-            self._others[column] += 1
-            self._example.setdefault(column, cell[:40])
+            self._others[column][row] = cell
+            values.add(cell)
 
     def splits(self, rows: int) -> list[str] | None:
         """Each row's split, or `None` if no column gives splits.
@@ -77,17 +79,21 @@ class SplitColumnFinder:
         A row that is blank gets `""`, and one that is unclear gets a text that names no split.
         Those are refused later, by the commands that need to know the split.
         """
-        found = {}
+        found = []
         for column, cells in self._splits.items():
-            values = {cell.lower() for cell in cells.values()}
-            if len(values) == 1 and values <= {"valid", "trial", "development"}:
-                continue  # alone, these are more likely to be a status or a topic
-            others = self._others[column]
-            if not others or (others <= len(cells) and values & {"train", "test"}):
-                other = self._example.get(column, "")
-                found[column] = [
-                    split_name(cells[row]) or "" if row in cells else other for row in range(rows)
-                ]
-        if not found:
-            return None
-        return [" or ".join(sorted(set(row) - {""})) for row in zip(*found.values(), strict=True)]
+            if self._gives_splits(column):
+                marks = self._others[column] | {n: split_name(c) or c for n, c in cells.items()}
+                found.append([marks.get(row, "") for row in range(rows)])
+        return [" or ".join(sorted({*row} - {""})) for row in zip(*found, strict=True)] or None
+
+    def _gives_splits(self, column: str) -> bool:
+        names, others = (
+            {c.lower() for c in self._splits[column].values()},
+            self._other_values[column],
+        )
+        if not others:  # alone, these three are more likely to be a status or a topic
+            return len(names) > 1 or not names <= {"valid", "trial", "development"}
+        if len(others) > _MOST_OTHER_VALUES:
+            return False
+        # `learn` beside `test` may be a split, and so may `heldout`; `bus` beside `train` is not.
+        return "test" in names or any(map(splits_in_name, others))

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from treelstm_np.data.readers.columns import WANTED, column_key, column_number, names_a_pair
+from treelstm_np.data.readers.columns import WANTED, column_number, names_a_pair
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.other_formats import refuse_trees_or_vectors
 from treelstm_np.data.readers.records import InputFile, Record, parse_number
@@ -18,8 +18,6 @@ from treelstm_np.data.readers.sentences import quoted
 from treelstm_np.data.readers.textfiles import PathLike, first_line, read_bytes
 from treelstm_np.data.readers.workbooks import is_workbook, read_sheets
 from treelstm_np.errors import InputError
-
-__all__ = ["column_key", "read_table"]
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +108,7 @@ def workbook_table(file: InputFile, header: Header, sheet: str | None) -> Table:
         elif 0 < header.columns <= (width := max((len(row.cells) for row in rows), default=0)):
             found[title] = _table(name, _numbers(rows[0].line, width), rows, aligned=True)
     if len(found) > 1:
-        raise InputError(f"{name}: sheets {', '.join(map(repr, found))} all fit: choose a --sheet")
+        raise InputError(f"{name}: sheets {', '.join(map(repr, found))} all fit: give --sheet")
     if not found:
         raise _no_header(name, header, first)
     if others := [title for title in filled if title not in found]:
