@@ -261,7 +261,7 @@ def test_polarity_and_edits_are_shown(show):
     text[1] = Logic("down", "denied", Edit("replacement", "narrower", True))
     text[6] = Logic("up", "stated", Edit("deletion", "wider", True))
     page = show(changed(changed(explanation(), "hypothesis", logic=logic), "text", logic=text))
-    assert page.locator('.node[data-key^="h"] .polarity').all_text_contents() == ["↓", "=", "↑"]
+    assert page.locator('.node[data-key^="h"] .polarity').all_text_contents() == ["↓¬", "=?", "↑"]
     assert [row.split("\t") for row in page.locator("#edits tbody tr").all_inner_texts()] == [
         ["replace landlord with Someone", "narrower", "↓ downward monotone, denied", "✓ valid"],
         ["mends: the text leaves this open", "✗ not valid"],

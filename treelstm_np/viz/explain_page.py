@@ -13,7 +13,7 @@ from treelstm_np.viz.typed_text import locate
 
 WIDTH = 1000  # of a row
 WIDTH_FACING = 1200  # two trees that face each other may be shrunk a little to stay whole
-COLUMN = 56
+COLUMN = 64
 RANKED = 5  # words listed for the label, and as many against it; also sentences
 CONTEXT = 3  # words quoted on either side of a counterpart
 FAINTEST_SCALE = 0.001  # the colour scale is never stretched beyond this influence
