@@ -91,7 +91,6 @@ class Settings:
         False,
         "Aligned network: add a sparse feature for each word of the text joined to the whole "
         "hypothesis, for corpora with a fixed list of hypotheses.",
-        init="kept",
     )
     alignment: bool = _setting(
         True, "Aligned network: match each word with one on the other side.", init="kept"

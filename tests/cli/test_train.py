@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from treelstm_np import InputError, load, train
+from treelstm_np.aligned.automatic import BY_SIZE
 from treelstm_np.cli import main
 from treelstm_np.data import synthetic
 
@@ -128,7 +129,7 @@ def test_a_second_run_takes_the_next_free_name(cli):
 def test_the_report_has_the_settings_that_were_chosen(cli):
     options = ("--trees", "chain", "--vectors", "random", "--set", "wordnet=false", "--epochs", 1)
     settings = cli("train", "pairs.jsonl", *options, "--json")["settings"]
-    assert (settings["hidden"], settings["members"], settings["automatic"]) == ([16], 10, [])
+    assert (settings["hidden"], settings["automatic"]) == ([BY_SIZE["hidden"][0]], [])
 
 
 def test_the_built_in_corpus_is_called_synthetic_and_parses_its_own_sentences(cli):

@@ -93,7 +93,7 @@ def test_calibration_undoes_overconfidence():
     assert_allclose(readout.W, np.eye(3) / 5, atol=0.02)
 
 
-def test_the_default_suits_itself_to_the_data_but_obeys_the_user(parsed):
+def test_automatic_settings_follow_the_data_but_obey_the_user(parsed):
     def suited(pairs, **changes):
         return choose_settings(settings_for(**changes), pairs, [], synthetic=False)
 
@@ -103,7 +103,9 @@ def test_the_default_suits_itself_to_the_data_but_obeys_the_user(parsed):
     assert few.annotations == ("lemmas", "tags", "relations")
     assert suited([dataclasses.replace(p, relatedness=3) for p in parsed]).relatedness_weight > 0
     assert suited(parsed, hidden=7, wordnet=False).hidden == (7,)
-    assert suited(parsed, tune_vectors=True).members == 1
+    tuned = suited(parsed, tune_vectors=True)
+    assert tuned.members == few.members > 1
+    assert tuned.projection > 0
 
 
 def test_trees_with_no_lemmas_or_tags_train_the_default(parsed):
@@ -127,6 +129,7 @@ def test_trees_with_no_lemmas_or_tags_train_the_default(parsed):
         ({"preset": "paper-9"}, "no preset"),
         ({"cell": "nary"}, "constituency"),
         ({"hidden": (3, 3)}, "one hidden size"),
+        ({"tune_vectors": True, "projection": 0}, "reads no word vectors"),
         ({"preset": "tai"}, "have no scores"),
     ],
 )
@@ -178,3 +181,23 @@ def test_seeds_give_the_mean_and_spread_of_separate_runs(quick):
     figure = {"mean": np.mean(values), "sd": np.std(values, ddof=1), "values": values}
     assert model.report["seeds"]["test"]["accuracy"] == figure
     assert_array_equal(weights(model), weights(apart[0]))
+
+
+def test_an_empty_list_is_not_the_built_in_corpus():
+    with pytest.raises(InputError, match="no pairs"):
+        train([])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_member_that_diverges_drops_the_later_ones_on_any_threads(quick, monkeypatch, threads):
+    train_epoch = loop.train_epoch
+
+    def spoilt(network, optimiser, examples, targets, pairs, rng, advance):
+        _, m, epoch = rng.bit_generator.seed_seq.entropy
+        loss = train_epoch(network, optimiser, examples, targets, pairs, rng, advance)
+        return np.nan if (m, epoch) == (1, 2) else loss
+
+    monkeypatch.setattr(loop, "train_epoch", spoilt)
+    with pytest.raises(DivergedError) as raised:
+        quick(members=4, threads=threads)
+    assert list(map(len, raised.value.model.report["history"])) == [3, 1]

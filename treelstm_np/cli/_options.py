@@ -78,7 +78,8 @@ def _opened(paths: Sequence[str], given: dict[str, Any]) -> Iterator[list[Any]]:
     from treelstm_np.model.model import load
 
     vectors, cells, backend = given.pop("vectors"), given.pop("cell"), given.pop("backend")
-    with threads.limit(given.pop("threads") or threads.default()):
+    one_pair = given.get("hypothesis") is not None  # too little work to repay counting the cores
+    with threads.limit(given.pop("threads") or (1 if one_pair else threads.default())):
         models = [load(path, backend=backend, vectors=vectors, cell=cells) for path in paths]
         if cells and not any(model.settings.cell.startswith(CUSTOM) for model in models):
             raise InputError(f"{paths[0]} has a built-in cell, so it takes no --cell")

@@ -130,6 +130,8 @@ def train(
     get_cell(settings.cell, backend)  # a missing kernel should show before the parser's slow work
     threads = thread_control.default() if threads is None else threads
     data, dev, test = map(_reusable, (data, dev, test))
+    if isinstance(data, list) and not data:
+        raise InputError("there are no pairs to train on")
     inputs = [*map(input_files, (data, dev, test)), parses, vectors, init]
     inputs += [getattr(cell, "__file__", cell), initial and initial.lexicon.record["name"]]
     claim_path = partial(claim, resume=resume, overwrite=overwrite, inputs=inputs)
@@ -200,6 +202,9 @@ def _settings(
         init = init if isinstance(init, Model) else load(init, backend=backend, cell=own)
         settings = inherit_settings(init.settings, preset, changes)
     own_cell.check_fits(settings)
+    reads_vectors = settings.projection or "projection" in settings.automatic
+    if settings.tune_vectors and settings.network == "aligned" and not reads_vectors:
+        raise InputError("with projection 0 the network reads no word vectors for --tune-vectors")
     return settings, init
 
 

@@ -3,8 +3,9 @@
 import logging
 import math
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,8 +69,9 @@ class Loop:
             checkpoint.load(backend=backend, threads=kernel_threads) if checkpoint else Progress()
         )
         self.progress.history += [[] for _ in range(len(self.progress.history), settings.members)]
-        self._lock = threading.Lock()  # guards `progress`, `_wanted` and the bar
+        self._lock = threading.Lock()  # guards the queue, `progress`, `_wanted` and the bar
         self._wanted = settings.members  # members from this number on stop at their next batch
+        self._diverged = False
         self._bar = tqdm(
             total=settings.members,
             unit="network" if settings.members > 1 else "pair",
@@ -82,13 +84,13 @@ class Loop:
         A loss that is not finite ends that member's training and drops all later members.
         """
         workers = min(threads.current(), len(members))
+        queue = deque(self._epochs(m, member) for m, member in enumerate(members))
         with self._bar, ThreadPoolExecutor(workers) as pool:
             try:
-                if workers == 1:
-                    finite = [self._train(m, member) for m, member in enumerate(members)]
-                else:
-                    tasks = [pool.submit(self._train, *numbered) for numbered in enumerate(members)]
-                    finite = [task.result() for task in as_completed(tasks)]
+                helpers = [pool.submit(self._work, queue, workers) for _ in range(workers - 1)]
+                self._work(queue, workers)
+                for helper in helpers:
+                    helper.result()
             except BaseException:  # such as Ctrl-C, which reaches only the main thread
                 self._wanted = 0
                 raise
@@ -97,10 +99,30 @@ class Loop:
             member.network.parameters.values[:] = self.progress.best[f"member{m}"]
             if self.settings.tune_vectors:
                 member.table[:] = self.progress.best[f"member{m}.table"]
-        return history, all(finite)
+        return history, not self._diverged
 
-    def _train(self, m: int, member: Member) -> bool:
-        """Train member m to the end. Return whether it got there."""
+    def _work(self, queue: deque[Iterator[None]], workers: int) -> None:
+        """Take a member, train it for one epoch, and put it back, until none is left."""
+        # An overflow shows in the loss, which is checked.
+        with threads.limit(self.threads), np.errstate(all="ignore"):
+            while True:
+                with self._lock:
+                    if not queue:
+                        return
+                    member = queue.popleft()
+                try:
+                    next(member)
+                except (StopIteration, CancelledError):
+                    continue
+                except BaseException:
+                    self._wanted = 0
+                    raise
+                with self._lock:
+                    # The last few members take turns, so that the threads finish together.
+                    queue.insert(len(queue) if workers > 1 and len(queue) < workers else 0, member)
+
+    def _epochs(self, m: int, member: Member) -> Iterator[None]:
+        """Train member m to the end, pausing after each epoch."""
 
         def advance(pairs: int) -> None:
             if m >= self._wanted:
@@ -108,21 +130,6 @@ class Loop:
             if self.settings.members == 1:
                 self._bar.update(pairs)
 
-        try:
-            advance(0)
-            # An overflow shows in the loss, which is checked.
-            with threads.limit(self.threads), np.errstate(all="ignore"):
-                finite = self._epochs(m, member, advance)
-        except CancelledError:
-            return False
-        with self._lock:
-            if not finite:
-                self._wanted = min(self._wanted, m + 1)
-            if self.settings.members > 1:
-                self._bar.update()
-        return finite
-
-    def _epochs(self, m: int, member: Member, advance: Callable[[int], None]) -> bool:
         settings, w = self.settings, member.network.parameters.values
         optimiser = Optimiser(settings, w, member.table, self.backend)
         tuned = {f"member{m}.table": member.table} if settings.tune_vectors else {}
@@ -147,10 +154,14 @@ class Loop:
             )
             figures = self._validate(member, optimiser.result)
             if not (math.isfinite(loss + figures["validation_loss"]) and np.isfinite(w).all()):
-                return False
+                with self._lock:
+                    self._diverged, self._wanted = True, min(self._wanted, m + 1)
+                return
             record = {"epoch": epoch, "loss": loss, **figures}
             self._record(m, record, {f"member{m}": optimiser.result, **tuned}, live)
-        return True
+            yield
+        with self._lock:
+            self._bar.update(int(settings.members > 1))
 
     def _finished(self, epochs: Sequence[dict[str, Any]]) -> bool:
         since_best = len(epochs) - best_epoch(self.settings, epochs)
