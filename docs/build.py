@@ -11,7 +11,6 @@ from sphinx.cmd.build import build_main
 from treelstm_np.viz import stepper
 
 DOCS = Path(__file__).resolve().parent
-SITE = DOCS.parent / "site"
 FRONT_DOOR = """<!doctype html>
 <meta charset="utf-8">
 <meta http-equiv="refresh" content="0; url=docs/index.html">
@@ -22,8 +21,16 @@ FRONT_DOOR = """<!doctype html>
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--no-run", is_flag=True, help="Show the lessons without running them.")
-def main(no_run: bool) -> None:
-    """Write the manual, the executed lessons, the API reference and the stepper to site/."""
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=DOCS.parent / "site",
+    help="The folder to write.  [default: site]",
+)
+def main(no_run: bool, out: Path) -> None:
+    """Write the manual, the executed lessons, the API reference and the stepper."""
+    if out.exists() and not (out / ".buildinfo").exists():
+        raise click.ClickException(f"{out} is not an earlier build: move it away first")
     # Always from scratch: Sphinx cannot know that a lesson's output depends on the package.
     with tempfile.TemporaryDirectory() as scratch:
         pages = Path(scratch, "html")
@@ -36,14 +43,12 @@ def main(no_run: bool) -> None:
         # The source is the whole project, so that a link is the same here as in the repository.
         if status := build_main([*options, str(DOCS.parent), str(pages)]):
             sys.exit(status)
-        (pages / "stepper-demo.html").write_text(stepper.page(), "utf-8")
+        (pages / "stepper-demo.html").write_text(stepper.page(manual="docs/stepper.html"), "utf-8")
         (pages / "index.html").write_text(FRONT_DOOR, "utf-8")
-        if SITE.exists():
-            if not (SITE / ".buildinfo").exists():
-                raise click.ClickException(f"{SITE} is not an earlier build: move it away first")
-            shutil.rmtree(SITE)
-        shutil.move(pages, SITE)
-    click.echo(SITE / "index.html")
+        if out.exists():
+            shutil.rmtree(out)
+        shutil.move(pages, out)
+    click.echo(out / "index.html")
 
 
 if __name__ == "__main__":

@@ -12,15 +12,15 @@
 # **You have worked out a gradient by hand. How do you know that it is right?**
 #
 # A wrong gradient raises no error. Often it does not even stop the loss from falling. So before
-# we go near a tree, we need a judge that is independent of our own algebra. We will build one on
-# the smallest network there is, and then find out when the judge itself can be fooled.
+# we go near a tree, we need a **gradient check**: a way to compute the gradient that is independent
+# of our own algebra. We will build one on the smallest network there is, and then find out when the
+# check itself goes wrong. Terms in bold are in the [glossary](../docs/glossary.md).
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
 from toolbox.pictures import draw_graph, set_style
-from toolbox.reading import show
 from treelstm_np.check.numerical import central_difference, complex_step, relative_error
 from treelstm_np.layers.activations import sigmoid
 
@@ -29,13 +29,16 @@ set_style()
 # %% [markdown]
 # ## Forward
 #
-# A neuron weighs its input $x$, adds a bias, and squashes the result to between 0 and 1. The loss
-# $L$ says how far its answer $y$ is from a target $t$.
+# A neuron weighs its input $x$, adds a bias, and maps the result to between 0 and 1 with the
+# sigmoid $\sigma$, its **activation function**. The **loss** $L$ says how far its answer $y$ is
+# from a target $t$.
 #
 # $$
-# a = w x + b \qquad
-# y = \sigma(a) = \frac{1}{1 + e^{-a}} \qquad
-# L = \tfrac12 (y - t)^2
+# \begin{aligned}
+# a &= w x + b \\
+# y &= \sigma(a) = \frac{1}{1 + e^{-a}} \\
+# L &= \tfrac12 (y - t)^2
+# \end{aligned}
 # $$
 
 # %%
@@ -59,22 +62,24 @@ print(f"a = {a:.3f}   y = {y:.3f}   L = {L:.3f}")
 #
 # **The loss.** The slope of $\tfrac12 (y - t)^2$ is $y - t$, so $dy = 0.731 - 0 = 0.731$.
 #
-# **The sigmoid.** By the chain rule, $da = dy \cdot \sigma'(a)$. Write $\sigma$ as
+# **The sigmoid.** By the chain rule, $da = dy \, \sigma'(a)$. Write $\sigma$ as
 # $(1 + e^{-a})^{-1}$, differentiate, and split the fraction in two:
 #
 # $$
-# \sigma'(a) = \frac{e^{-a}}{(1 + e^{-a})^2}
-# = \frac{1}{1 + e^{-a}} \cdot \frac{e^{-a}}{1 + e^{-a}}
-# = y \, (1 - y)
+# \begin{aligned}
+# \sigma'(a) &= \frac{e^{-a}}{(1 + e^{-a})^2} \\
+# &= \frac{1}{1 + e^{-a}} \; \frac{e^{-a}}{1 + e^{-a}} \\
+# &= y \, (1 - y)
+# \end{aligned}
 # $$
 #
 # (The two fractions add up to 1, so the second is 1 minus the first.) The slope needs only $y$,
 # which the forward pass has already worked out. Here
-# $da = 0.731 \cdot 0.731 \cdot 0.269 = 0.144$.
+# $da = 0.731 \times 0.731 \times 0.269 = 0.144$.
 #
 # **The weighted sum.** In $a = wx + b$, a change in $w$ moves $a$ by $x$ times as much, a change
-# in $x$ by $w$ times as much, and a change in $b$ by just as much. So $dw = da \cdot x$,
-# $dx = da \cdot w$ and $db = da$.
+# in $x$ by $w$ times as much, and a change in $b$ by just as much. So $dw = da \, x$,
+# $dx = da \, w$ and $db = da$.
 
 # %%
 dy = y - t
@@ -90,24 +95,30 @@ draw_graph(
 )
 
 # %% [markdown]
-# Values, in blue, flow to the right. Gradients, in red, flow back to the left. That is all there
-# is to backpropagation, and the whole course needs only four rules:
+# This is the neuron's **computational graph**: a box for each value, and an arrow to each value
+# that is computed from it. Values, in blue, flow to the right. Gradients, in red, flow back to the
+# left. Each step takes the gradient of its result, the **upstream gradient**, and multiplies it by
+# its own local derivative. That is **backpropagation**, and the whole course needs only four rules:
 #
 # | rule | forward | backward |
 # |---|---|---|
-# | A **sum** copies the gradient | $z = p + q$ | $dp = dz$ and $dq = dz$ |
-# | A **product** swaps its factors | $z = p \, q$ | $dp = dz \cdot q$ and $dq = dz \cdot p$ |
-# | A **function** scales by its slope | $z = g(p)$ | $dp = dz \cdot g'(p)$ |
-# | A **reused** value adds up | $p$ feeds $y$ and $z$ | $dp$ = share from $y$ + share from $z$ |
+# | A *sum* copies the gradient | $z = p + q$ | $dp = dz$, $dq = dz$ |
+# | A *product* swaps its factors | $z = p \, q$ | $dp = dz \, q$, $dq = dz \, p$ |
+# | A *function* scales by its slope | $z = g(p)$ | $dp = dz \, g'(p)$ |
+# | A *reused* value adds up | $p$ feeds $y$ and $z$ | $dp$ is the sum of both contributions |
 #
-# We have used three. The fourth holds because a small change in $p$ moves both $y$ and $z$, each
-# of those moves $L$, and small effects add. It looks harmless, but a tree reuses nearly everything,
-# so keep an eye on it.
+# We have used three. The fourth is the multivariate chain rule: a small change in $p$ moves both
+# $y$ and $z$, each of those moves $L$, and small effects add. A tree reuses nearly everything, so
+# this is the rule that most bugs break.
 #
-# ## The judge: nudge it and see
+# **Gradient descent** then moves each weight a little against its gradient:
+# $w \leftarrow w - \eta \, dw$. The small number $\eta$ is the **learning rate**.
 #
-# A derivative is a claim about what happens when you nudge something. So nudge it, by a small
-# step $\varepsilon$. This needs only the forward pass.
+# ## Finite differences
+#
+# A derivative says what happens to $L$ when you perturb a value. So perturb it, by a small step
+# $\varepsilon$, and divide. This **finite difference** needs only the forward pass, and its result
+# is called the *numerical gradient*.
 
 
 # %%
@@ -128,20 +139,18 @@ print(f"one-sided  {one_sided(1e-4):.12f}")
 print(f"central    {central(1e-4):.12f}")
 
 # %% [markdown]
-# Both agree with us, but nudging both ways gets about twice as many digits. Taylor's series says
-# why:
+# Both agree with us, but the *central* difference gets about twice as many digits. Taylor's series
+# says why:
 #
 # $$
 # \begin{aligned}
-# L(w + \varepsilon) &= L + \varepsilon L' + \tfrac12 \varepsilon^2 L''
-#   + \tfrac16 \varepsilon^3 L''' + \dots \\
-# L(w - \varepsilon) &= L - \varepsilon L' + \tfrac12 \varepsilon^2 L''
-#   - \tfrac16 \varepsilon^3 L''' + \dots
+# L(w \pm \varepsilon) = L &\pm \varepsilon L' + \tfrac12 \varepsilon^2 L'' \\
+#   &\pm \tfrac16 \varepsilon^3 L''' + \dots
 # \end{aligned}
 # $$
 #
-# Take $L$ from the first line and divide by $\varepsilon$: you get $L'$, plus an error of
-# $\tfrac12 \varepsilon L''$. Take the second line from the first, and the $L''$ terms cancel.
+# Subtract $L$ from $L(w + \varepsilon)$ and divide by $\varepsilon$: you get $L'$, plus an error of
+# $\tfrac12 \varepsilon L''$. Subtract $L(w - \varepsilon)$ instead, and the $L''$ terms cancel.
 # Dividing by $2\varepsilon$ now leaves an error of only $\tfrac16 \varepsilon^2 L'''$.
 #
 # So a smaller step is always better? Make a guess, then read on.
@@ -154,56 +163,55 @@ for step in (1e-2, 1e-5, 1e-8, 1e-11, 1e-14, 1e-17):
 # A float64 holds about 16 digits. With a step of $10^{-11}$ the two losses share their first 11,
 # and subtracting them leaves about 5. At $10^{-17}$, `w + step` *is* `w`, and the slope is 0.
 #
-# There are two errors, then. Taylor's shrinks like $\varepsilon^2$, and rounding grows like
-# $10^{-16} / \varepsilon$. They meet where $\varepsilon^3 \approx 10^{-16}$, so the best step is
-# near $10^{-5}$, and it gives 10 or 11 good digits.
+# There are two errors, then. The *truncation* error shrinks like $\varepsilon^2$, and *rounding*
+# error grows like $10^{-16} / \varepsilon$. They meet where $\varepsilon^3 \approx 10^{-16}$, so
+# the best step is near $10^{-5}$, and it gives 10 or 11 good digits.
 #
-# ## A step sideways
+# ## The complex step
 #
-# The damage comes from subtracting. Can we nudge without it? Take the step in the *imaginary*
+# The damage comes from subtracting. Can we avoid it? Take the step in the *imaginary*
 # direction. Since $\mathrm{i}^2 = -1$, the same series reads
 #
 # $$
-# L(w + \mathrm{i}\varepsilon) = \left(L - \tfrac12 \varepsilon^2 L'' + \dots\right)
-# + \mathrm{i} \left(\varepsilon L' - \tfrac16 \varepsilon^3 L''' + \dots\right)
+# \begin{aligned}
+# L(w + \mathrm{i}\varepsilon) &= \left(L - \tfrac12 \varepsilon^2 L'' + \dots\right) \\
+# &+ \mathrm{i} \left(\varepsilon L' - \tfrac16 \varepsilon^3 L''' + \dots\right)
+# \end{aligned}
 # $$
 #
-# The imaginary part, divided by $\varepsilon$, is $L'$ with the same small Taylor error as
-# before. But a complex number keeps that part in a float of its own, where $L$ cannot drown it.
+# The imaginary part, divided by $\varepsilon$, is $L'$ with the same small truncation error as
+# before. But a complex number keeps that part in a float of its own, apart from the far larger $L$.
 # Nothing is subtracted, so the step can be as small as we like. This is the **complex step**.
 
 
 # %%
-def sideways(step):
+def imaginary(step):
     return loss(w + 1j * step).imag / step
 
 
 print(f"by hand       {dw:.16f}")
-print(f"complex step  {sideways(1e-30):.16f}")
-assert abs(sideways(1e-30) - dw) / dw < 1e-14
+print(f"complex step  {imaginary(1e-30):.16f}")
+assert abs(imaginary(1e-30) - dw) / dw < 1e-14
 
 # %% tags=["hide-input"]
 steps = np.logspace(-17, -1, 97)
-for slope, name in [(one_sided, "one-sided"), (central, "central"), (sideways, "complex step")]:
+for slope, name in [(one_sided, "one-sided"), (central, "central"), (imaginary, "complex step")]:
     errors = np.abs(slope(steps) - dw) / dw
     plt.loglog(steps, np.maximum(errors, 1e-16), label=name)  # a log scale has no place for 0
 plt.gca().set(
-    xlabel="step", ylabel="relative error", title="Rounding on the left, Taylor on the right"
+    xlabel="step", ylabel="relative error", title="Rounding on the left, truncation on the right"
 )
 plt.legend()
 plt.show()
 
 # %% [markdown]
-# The package has both judges, for arrays of any shape. They nudge one entry at a time, which
-# costs a forward pass or two for *each* weight. That is why we check with them and train with
-# backpropagation, which gets every gradient from one pass back.
-
-# %% tags=["remove-input"]
-show(central_difference, complex_step)
-
-# %% [markdown]
-# Let us put a bug on trial. Suppose that we had forgotten the $(1 - y)$. The sign is still right,
-# so training would still go downhill, and we might never notice.
+# The package has both methods for arrays of any shape, as `central_difference` and `complex_step`,
+# and you will write the first yourself. They perturb one entry at a time, which costs a forward
+# pass or two for *each* weight. That is why we check with them and train with backpropagation,
+# which gets every gradient from one pass back.
+#
+# Now try a bug. Suppose that we had forgotten the $(1 - y)$. The sign is still right, so training
+# would still go downhill, and we might never notice.
 
 # %%
 dw_buggy = dy * y * x
@@ -211,11 +219,11 @@ print(f"right  {relative_error(dw, complex_step(loss, w)):.0e}")
 print(f"buggy  {relative_error(dw_buggy, complex_step(loss, w)):.0e}")
 
 # %% [markdown]
-# There is nothing to argue about. We measure the gap *relative* to the gradient's size, because a
+# We measure the **relative error**, the gap divided by the gradient's size, because a
 # gap of $10^{-6}$ is nothing beside a gradient of 1 and everything beside one of $10^{-6}$. In
 # float64, take a relative error above $10^{-6}$ to be a bug.
 #
-# ## Three ways to fool the judge
+# ## Three ways in which a gradient check misleads
 #
 # **A lucky number.** With $x = 1$, forgetting to multiply by $x$ makes no difference. Zeros and
 # ones hide bugs, so check with random numbers, and do not leave the biases at zero.
@@ -243,7 +251,7 @@ def loss32(w):
 
 
 error = relative_error(dw, central_difference(loss32, w))
-print(f"the right gradient, judged in float32: {error:.0e}")
+print(f"the right gradient, checked in float32: {error:.0e}")
 assert error > 1e-6
 
 # %% [markdown]
@@ -257,7 +265,7 @@ for z in (3.0, 1e-6):
     print(f"slope of |z| at {z:g}:  central {by_central:.3f}   complex step {by_complex:.3f}")
 
 # %% [markdown]
-# The two judges fail in different ways, so the package's checker asks both. You will meet it in
+# The two methods fail in different ways, so the package's checker uses both. You will meet it in
 # lesson 4.
 #
 # ## What to keep
@@ -274,9 +282,10 @@ for z in (3.0, 1e-6):
 # ```
 #
 # The first run gives you a file to fill in, and every later run checks it. Add `--hint` if you
-# are stuck.
+# are stuck. Keep your answers: later lessons import them, and by lesson 11 they are a whole model.
 #
 # 1. `neuron_backward`: the gradients of a neuron with several inputs and a tanh.
 # 2. `swish_backward`: the gradient of $a \, \sigma(a)$, your first use of the fourth rule.
-# 3. `numerical_gradient`: a judge of your own, for an array of any shape.
+# 3. `numerical_gradient`: finite differences, for an array of any shape.
 # 4. `safe_abs`: an absolute value that lets a complex step through.
+# 5. `fit_neuron`: train your neuron by gradient descent.

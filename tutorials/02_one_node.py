@@ -12,16 +12,16 @@
 # **A node holds a memory, reads a word, and decides what to keep. If the outcome is bad, which
 # decision was to blame?**
 #
-# An LSTM node looks forbidding, but it is four neurons like the last lesson's, and two short lines
-# that combine them. We will shrink it until every vector is a single number, and follow those
-# numbers through the package's own code, there and back.
+# A node of a **long short-term memory** network, or LSTM, is four neurons like the last lesson's,
+# and two short lines that combine them. We will shrink it until every vector is a single number.
+# You derive each gradient on paper, check it against the numbers here, and then write the code.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
 from toolbox.pictures import draw_graph, set_style
-from toolbox.reading import look_inside, show, show_lines
+from toolbox.reading import look_inside, show_values
 from treelstm_np.cells.child_sum import init_weights, node_backward, node_forward
 from treelstm_np.check.numerical import complex_step, relative_error
 
@@ -30,31 +30,43 @@ set_style()
 # %% [markdown]
 # ## Forward
 #
-# A node reads a word $x$. From the node before it, its *child* $k$, it gets two things: a memory
-# $c_k$, called the cell state, and an output $h_k$. It makes a memory $c$ and an output $h$ of its
-# own, and hands both on to its *parent*.
+# A node reads $x$, the vector that stands for a word: its **embedding**. From the node before it,
+# its *child* $k$, it gets two things: a memory $c_k$, the **cell state**, and an output $h_k$, the
+# **hidden state**. It makes a $c$ and an $h$ of its own, and hands both on to its *parent*.
 #
-# Four neurons look at $x$ and $h_k$. Three are **gates**: sigmoids, whose value from 0 to 1 says
-# how much of something to let through. The fourth proposes something new to remember.
+# $$
+# \begin{aligned}
+# i &= \sigma(W_i x + U_i h_k + b_i) && (3) \\
+# f &= \sigma(W_f x + U_f h_k + b_f) && (4) \\
+# o &= \sigma(W_o x + U_o h_k + b_o) && (5) \\
+# u &= \tanh(W_u x + U_u h_k + b_u) && (6) \\
+# c &= i \odot u + f \odot c_k && (7) \\
+# h &= o \odot \tanh(c) && (8)
+# \end{aligned}
+# $$
 #
-# | | equation | the question that it answers |
+# Three of the four neurons are **gates**: sigmoids, whose value from 0 to 1 says how much of
+# something to let through.
+#
+# | | name | what it decides |
 # |---|---|---|
-# | (3) | $i = \sigma(W_i x + U_i h_k + b_i)$ | input gate: how much of the news do I write? |
-# | (4) | $f = \sigma(W_f x + U_f h_k + b_f)$ | forget gate: how much of the old memory stays? |
-# | (5) | $o = \sigma(W_o x + U_o h_k + b_o)$ | output gate: how much of my memory do I show? |
-# | (6) | $u = \tanh(W_u x + U_u h_k + b_u)$ | update: what is the news? |
-# | (7) | $c = i \, u + f \, c_k$ | my memory: some news, and some of the old |
-# | (8) | $h = o \, \tanh(c)$ | my output |
+# | $u$ | candidate update | something new to remember |
+# | $i$ | input gate | how much of $u$ to write |
+# | $f$ | forget gate | how much of the child's $c_k$ to keep |
+# | $o$ | output gate | how much of $c$ to show as $h$ |
 #
-# The numbers on the left are those in the code's comments. Here is the code. It allows for any
-# number of children, but until lesson 4 there is just one: `h_sum` is then simply $h_k$, and
-# `.sum(axis=0)` has only one thing to add.
-
-# %% tags=["remove-input"]
-show(node_forward)
-
-# %% [markdown]
-# The four neurons' weights are stacked in the order `i`, `o`, `u`, `f`. We pick some round ones.
+# The equations keep their numbers throughout the course and the code. So does each kind of product
+# keep its notation. Vectors are columns, and on single numbers all four are plain multiplication.
+#
+# | product | maths | NumPy |
+# |---|---|---|
+# | elementwise | $p \odot q$ | `p * q` |
+# | matrix times vector | $W x$, $W^\top p$ | `W @ x`, `p @ W` |
+# | outer | $p \, q^\top$ | `np.outer(p, q)` |
+# | dot | $p^\top q$ | `p @ q` |
+#
+# The four neurons' weights are stacked in the order `i`, `o`, `u`, `f`. We pick some round ones,
+# and run the package's `node_forward`, which takes a row of `h_k` and `c_k` for each child.
 
 # %%
 weights = {
@@ -65,20 +77,19 @@ weights = {
 x, h_k, c_k = np.array([2.0]), np.array([[0.5]]), np.array([[0.8]])
 
 there = look_inside(node_forward, weights, x, h_k, c_k)
-show_lines(node_forward, there, "i f o u c h")
+show_values(there, "i f o u c h")
 
 # %% [markdown]
-# Check one by hand: $i = \sigma(0.5 \cdot 2 - 2 \cdot 0.5 + 1) = \sigma(1) = 0.731$. The node
-# writes 73% of its news and keeps 82% of the old memory, so
-# $c = 0.731 \cdot (-0.462) + 0.818 \cdot 0.8 = 0.316$.
+# Check one by hand: $a_i = 0.5 \times 2 - 2 \times 0.5 + 1 = 1$, and $i = \sigma(1) = 0.731$. The
+# node writes 73% of its candidate, $-0.462$, and keeps 82% of the old memory, $0.8$. That makes
+# $c = 0.316$.
 #
-# (`look_inside` calls a function and keeps its local variables, which is how we can print the
-# package's own lines with their values beside them.)
+# (`look_inside` calls a function and keeps its local variables.)
 #
 # ## Backward
 #
-# The node hands on two values, so two gradients come back: $dh$ and $dc$. Where they come from is
-# the next lesson's business. For now, say that the loss is $L = 2h + 0.5c$, so that $dh = 2$ and
+# The node hands on two values, so it has two upstream gradients: $dh$ and $dc$. The next lesson
+# says where they come from. For now, say that the loss is $L = 2h + 0.5c$, so that $dh = 2$ and
 # $dc = 0.5$. We undo the equations from the last to the first.
 
 # %%
@@ -88,67 +99,117 @@ h, c, cache = node_forward(weights, x, h_k, c_k)
 back = look_inside(node_backward, weights, cache, dh, dc)
 
 # %% [markdown]
-# ### Equation 8: $h = o \, \tanh(c)$
+# ### Equation 8
 #
-# A product swaps its factors, so $do = dh \cdot \tanh(c)$, and $\tanh(c)$ gets $dh \cdot o$. To go
-# on to $c$ we need the slope of tanh. By the quotient rule,
+# To get from $h$ to $c$ we need the slope of tanh. By the quotient rule,
 #
 # $$
-# \tanh'(c) = \left(\frac{\sinh c}{\cosh c}\right)'
-# = \frac{\cosh^2 c - \sinh^2 c}{\cosh^2 c} = 1 - \tanh^2(c)
+# \begin{aligned}
+# \tanh'(c) &= \frac{\cosh^2 c - \sinh^2 c}{\cosh^2 c} \\
+# &= 1 - \tanh^2 c
+# \end{aligned}
 # $$
 #
-# Now take care: **$c$ is used twice.** It makes this node's $h$, and it also goes to the parent,
-# which has sent back $dc$. A reused value adds up:
+# **Your turn.** Find $do$, and then $dc_\text{total}$, the whole gradient for $c$. Take care: $c$
+# is used twice. It makes this node's $h$, and it also goes to the parent, which has sent back $dc$.
+# You should get the numbers below.
 #
-# $$ dc_\text{total} = dc + dh \cdot o \cdot (1 - \tanh^2 c) $$
+# <details>
+# <summary>Check your derivation</summary>
+#
+# A product swaps its factors, so $\tanh(c)$ gets $dh \odot o$. A reused value adds up.
+#
+# $$
+# \begin{aligned}
+# do &= dh \odot \tanh(c) \\
+# dc_\text{total} &= dc + dh \odot o \odot (1 - \tanh^2 c)
+# \end{aligned}
+# $$
+#
+# </details>
 
 # %% tags=["remove-input"]
-show_lines(node_backward, back, "do dc_total")
+show_values(back, "do dc_total")
 
 # %% [markdown]
-# ### Equation 7: $c = i \, u + f \, c_k$
+# ### Equation 7
+#
+# **Your turn.** $c$ is a sum of two products. Find the gradients of all four factors.
+#
+# <details>
+# <summary>Check your derivation</summary>
 #
 # The sum copies $dc_\text{total}$ to both products, and each product swaps its factors.
+#
+# $$
+# \begin{aligned}
+# di &= dc_\text{total} \odot u \\
+# du &= dc_\text{total} \odot i \\
+# df &= dc_\text{total} \odot c_k \\
+# dc_k &= dc_\text{total} \odot f
+# \end{aligned}
+# $$
+#
+# </details>
 
 # %% tags=["remove-input"]
-show_lines(node_backward, back, "di du df dc_k")
+show_values(back, "di du df dc_k")
 
 # %% [markdown]
 # There is the blame that we asked about. Gradient descent moves each value *against* its gradient.
-# `df` is positive: the old memory raised the loss, so keep less of it. `di` is negative: the news
-# lowered the loss, so write more of it.
+# `df` is positive: the old memory raised the loss, so keep less of it. `di` is negative: the
+# candidate lowered the loss, so write more of it.
 #
-# ### Equations 3 to 6: through the sigmoids and the tanh
+# ### Equations 3 to 6: through the activations
 #
-# Call a gate's weighted sum $a$, so that $i = \sigma(a_i)$ and so on. We know both slopes, and
-# both need only the gate's own value. Note that $u$ is *already* a tanh, so its slope is
-# $1 - u^2$.
+# Call a gate's weighted sum $a$, its **pre-activation**, so that $i = \sigma(a_i)$ and so on.
+#
+# **Your turn.** Find the four $da$, using only values that the forward pass has computed.
+#
+# <details>
+# <summary>Check your derivation</summary>
+#
+# $o$ and $f$ go as $i$ does. $u$ is *already* a tanh, so its slope is $1 - u^2$.
+#
+# $$
+# \begin{aligned}
+# da_i &= di \odot i \odot (1 - i) \\
+# da_u &= du \odot (1 - u^2)
+# \end{aligned}
+# $$
+#
+# </details>
 
 # %% tags=["remove-input"]
-show_lines(node_backward, back, "da_i da_o da_u da_f")
+show_values(back, "da_i da_o da_u da_f")
 
 # %% [markdown]
 # ### Into the weighted sums
 #
-# Each $a = Wx + Uh_k + b$ is lesson 1 again: $dW = da \cdot x$, $dU = da \cdot h_k$, $db = da$.
-# But $x$ and $h_k$ are each used by all four neurons, so each adds up four shares:
+# **Your turn.** Each $a = Wx + Uh_k + b$ is lesson 1 again. Find each gate's $dW$, $dU$ and $db$.
+# Then find $dx$ and $dh_k$: how many times is each of $x$ and $h_k$ used?
+#
+# <details>
+# <summary>Check your derivation</summary>
+#
+# On single numbers, $dW = da \, x$, $dU = da \, h_k$ and $db = da$. All four neurons use $x$ and
+# $h_k$, so each adds up four contributions. With $g$ running over $i$, $o$, $u$ and $f$:
 #
 # $$
 # \begin{aligned}
-# dx &= da_i W_i + da_o W_o + da_u W_u + da_f W_f \\
-# dh_k &= da_i U_i + da_o U_o + da_u U_u + da_f U_f
+# dx &= \textstyle\sum_g W_g^\top da_g \\
+# dh_k &= \textstyle\sum_g U_g^\top da_g
 # \end{aligned}
 # $$
 #
-# The code stacks the four $da$ as the weights are stacked, so that one product serves for all.
+# </details>
 
 # %% tags=["remove-input"]
-show_lines(node_backward, back, "dh_sum dh_k da dW dx")
+show_values(back, "dW dU db dx dh_k")
 
 # %% [markdown]
-# Here is all of it at once, with values in blue and gradients in red. Pick any box, and check that
-# you can get its red number from the boxes that it points to. (For $c$ it is
+# Here is the whole computational graph, with values in blue and gradients in red. Pick any box, and
+# check that you can get its red number from the boxes that it points to. (For $c$ it is
 # $dc_\text{total}$, which includes the 0.5 from the parent.)
 
 # %% tags=["hide-input"]
@@ -164,20 +225,39 @@ draw_graph(
 # %% [markdown]
 # ## From numbers to vectors
 #
-# A real node has $H$ memories side by side, and a word is a vector of $D$ numbers. Equations 7 and
-# 8 and the squashing functions work entry by entry, so nothing that we derived for them changes.
-# Only the weighted sums mix entries. Write one out, for entry $m$:
+# A real node has $H$ memories side by side, and an embedding has $D$ numbers. Equations 7 and 8 and
+# the activations work entry by entry, so nothing that we derived for them changes. Only the
+# weighted sums mix entries. Write one out, for entry $m$:
 #
 # $$ a_m = \sum_n W_{mn} \, x_n + \dots $$
 #
-# The weight $W_{mn}$ appears once, in $a_m$, multiplied by $x_n$. The input $x_n$ appears in
-# *every* $a_m$, multiplied by $W_{mn}$, so it adds up a share from each:
+# **Your turn.** In how many of the $a_m$ does $W_{mn}$ appear? And $x_n$? Find $dW_{mn}$ and
+# $dx_n$, and then write each with one of the four products above.
 #
-# $$ dW_{mn} = da_m \, x_n \qquad\qquad dx_n = \sum_m da_m \, W_{mn} $$
+# <details>
+# <summary>Check your derivation</summary>
 #
-# The first is `np.outer(da, x)`, and the second is `da @ W`. The same goes for $U$ and $h_k$. A
-# gradient always has the shape of its value, which catches most slips. It cannot tell `da @ U_i`
-# from `U_i @ da`, though, because `U_i` is square. For that we have a judge.
+# $W_{mn}$ appears once, in $a_m$. $x_n$ appears in *every* $a_m$, so it adds up a contribution from
+# each.
+#
+# $$
+# \begin{aligned}
+# dW_{mn} &= da_m \, x_n & dW &= da \, x^\top \\
+# dx_n &= \textstyle\sum_m W_{mn} \, da_m & dx &= W^\top da
+# \end{aligned}
+# $$
+#
+# The same goes for $U$ and $h_k$.
+#
+# </details>
+#
+# The matrix of all the derivatives $\partial a_m / \partial x_n$ is called the **Jacobian**, and
+# here it is just $W$. Every backward step multiplies the upstream gradient by a Jacobian's
+# transpose: a **vector-Jacobian product**. We never build that matrix. For an elementwise step it
+# is diagonal, which is why a $\odot$ does the job.
+#
+# A gradient always has the shape of its value, which catches most slips. It cannot tell $U^\top da$
+# from $U \, da$, though, because each gate's $U$ is square. For that we have the gradient check.
 
 # %%
 rng = np.random.default_rng(0)
@@ -196,8 +276,8 @@ _, _, cache = node_forward(values, values["x"], values["h_k"], values["c_k"])
 dweights, dx, dh_k, dc_k = node_backward(values, cache, dh, dc)
 
 for name, by_hand in (dweights | {"x": dx, "h_k": dh_k, "c_k": dc_k}).items():
-    judged = complex_step(lambda z, name=name: loss(values | {name: z}), values[name])
-    error = relative_error(by_hand, judged)
+    numerical = complex_step(lambda z, name=name: loss(values | {name: z}), values[name])
+    error = relative_error(by_hand, numerical)
     print(f"d{name:4} {by_hand.shape!s:8}  relative error {error:.0e}")
     assert error < 1e-12
 
@@ -205,7 +285,7 @@ for name, by_hand in (dweights | {"x": dx, "h_k": dh_k, "c_k": dc_k}).items():
 # That loss is a trick worth keeping. A backward function must be right for *any* $dh$ and $dc$, so
 # draw them at random, and make up the loss that would have sent them.
 #
-# ## A gate that has made up its mind
+# ## A saturated gate
 #
 # Go back to the one-number node, and slide the forget gate's bias from very low to very high.
 
@@ -220,27 +300,28 @@ for b_f in biases:
 f, db_f, dc_k = np.transpose(runs)
 
 plt.plot(biases, f, label="f, the gate")
-plt.plot(biases, db_f, label="db_f, what the gate learns from")
-plt.plot(biases, dc_k, label="dc_k, what it passes to the child")
+plt.plot(biases, db_f, label="db_f, its bias's gradient")
+plt.plot(biases, dc_k, label="dc_k, sent to the child")
 plt.xlabel("b_f")
-plt.legend()
+plt.legend(loc="upper left")
 plt.show()
 
 assert max(db_f[0], db_f[-1]) < 0.001 < 1 < dc_k[-1]
 
 # %% [markdown]
-# At either end the gate is *saturated*: $f(1 - f)$ is nearly 0, and its own weights stop learning.
-# That is a fourth way to fool the judge, since a wrong formula times nearly 0 is still nearly 0.
+# At either end the gate is **saturated**: $f(1 - f)$ is nearly 0, and its own weights stop
+# learning. That is a fourth way to mislead a check, since a wrong formula times nearly 0 is still
+# nearly 0.
 #
 # But look at the green line. A gate that is stuck *open* learns nothing itself, yet passes the
-# gradient on to the child's memory undimmed. The next lesson is about what that buys.
+# gradient on to the child's memory in full. The next lesson is about what that buys.
 #
 # ## What to keep
 #
 # - Two gradients come in, `dh` and `dc`. Three go out, `dx`, `dh_k` and `dc_k`, besides the
 #   weights' own.
 # - $c$ is used twice, so `dc_total` has two terms.
-# - For `a = W @ x`: `dW = np.outer(da, x)` and `dx = da @ W`.
+# - For $a = W x$, the weights get an outer product, and $x$ gets the transposed matrix.
 #
 # ## Exercises
 #
@@ -252,3 +333,6 @@ assert max(db_f[0], db_f[-1]) < 0.001 < 1 < dc_k[-1]
 # 2. `gate_backward`: one whole gate, with vectors.
 # 3. `leaf_backward`: a node with no child, from `dh` and `dc` to the weights.
 # 4. `coupled_backward`: a cell that we have not derived, which forgets just as much as it writes.
+# 5. `gradient_errors`: a gradient check for a whole dict of arrays, from your 1.3.
+# 6. `lstm_forward`: the node's forward pass.
+# 7. `lstm_backward`: its backward pass.

@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # 3. A chain: backprop through time
+# # 3. A chain: backpropagation through time
 #
 # **The loss is measured after the last word. Can it teach the network anything about the first
 # word, fifty words earlier?**
@@ -19,9 +19,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import draw_tree, set_style
-from treelstm_np import Forest, Tree
-from treelstm_np.cells import Inputs, child_sum
+from toolbox.pictures import draw_tree, panels, set_style
 from treelstm_np.cells.child_sum import init_weights, node_backward, node_forward
 from treelstm_np.check.numerical import complex_step
 from treelstm_np.layers.activations import sigmoid
@@ -31,9 +29,10 @@ set_style()
 # %% [markdown]
 # ## Three words
 #
-# An ordinary LSTM reads from left to right, so each word is the only child of the next. The first
-# word has no child: its `h_k` and `c_k` have no rows. Every node uses the *same* weights, here the
-# last lesson's. Let the loss be the last node's $h$.
+# An ordinary LSTM is a **recurrent neural network** (RNN): it reads from left to right, so each
+# word is the only child of the next. The first word has no child: its `h_k` and `c_k` have no rows.
+# Every node uses the *same* weights, which is called **weight tying**. We take the last lesson's,
+# and let the loss be the last node's $h$.
 
 # %%
 weights = {
@@ -47,7 +46,7 @@ xs = np.array([[-1.5], [2.0], [0.5]])
 
 def read(weights, xs):
     """The last h, and every node's cache."""
-    h_k = c_k = np.zeros((0, 1))
+    h_k = c_k = np.zeros((0, weights["U"].shape[1]))
     caches = []
     for x in xs:
         h, c, cache = node_forward(weights, x, h_k, c_k)
@@ -63,68 +62,65 @@ print(f"L = {h.item():.3f}")
 # What should we pass to the middle node as its $dh$ and $dc$? Its $h$ and $c$ *are* the last
 # node's $h_k$ and $c_k$: the same numbers under other names. So their gradients are the same
 # numbers too. **The `dh_k` and `dc_k` that come out of one node are the `dh` and `dc` that go into
-# the node before.** That is the whole of "backpropagation through time".
+# the node before.** That is the whole of **backpropagation through time**.
 #
 # To start it off, the last node gets $dh = 1$, because $L = h$, and $dc = 0$, because nothing
 # reads its $c$ but its own $h$.
 
-# %%
-dh, dc = np.ones(1), np.zeros(1)
-shares = []
-for word, cache in zip(words[::-1], caches[::-1], strict=True):
-    dweights, dx, dh_k, dc_k = node_backward(weights, cache, dh, dc)
-    print(f"{word:6} gets dh = {dh[0]:6.3f}, dc = {dc[0]:6.3f}   its db = {dweights['b']}")
-    shares.append(dweights["b"])
-    dh, dc = dh_k.sum(axis=0), dc_k.sum(axis=0)  # the one child's row; the first word has none
-
-# %% [markdown]
-# Three nodes, three opinions about the one bias vector. It was used three times, and a reused
-# value adds up.
 
 # %%
-judged = complex_step(lambda b: read(weights | {"b": b}, xs)[0].item(), weights["b"])
-print("sum of the shares", sum(shares))
-print("complex step     ", judged)
-assert np.allclose(sum(shares), judged)
-
-# %% [markdown]
-# The package has these two loops ready made, as `child_sum.forward` and `child_sum.backward`. We
-# will open them in lesson 5. They keep every node's values and gradients, one row for each node.
-
-
-# %%
-def there_and_back(weights, xs, dh_last):
-    """Run a chain, with the loss at its last node."""
-    forest = Forest([Tree.chain(["word"] * len(xs))])
-    trace = child_sum.forward(forest, Inputs(xs, np.arange(len(xs))), weights)
-    dh = np.zeros_like(trace.h)
-    dh[-1] = dh_last
-    return trace, child_sum.backward(forest, weights, trace, dh)
+def read_back(weights, caches, dh):
+    """For each word, first to last: the dh and dc that reach it, and its contribution dweights."""
+    dc, steps = np.zeros_like(dh), []
+    for cache in reversed(caches):
+        dweights, _, dh_k, dc_k = node_backward(weights, cache, dh, dc)
+        steps.append((dh, dc, dweights))
+        dh, dc = dh_k.sum(axis=0), dc_k.sum(axis=0)  # the one child's row; the first word has none
+    return zip(*reversed(steps), strict=True)
 
 
-trace, grads = there_and_back(weights, xs, 1.0)
+dhs, dcs, contributions = read_back(weights, caches, np.ones(1))
+for word, dweights in zip(words, contributions, strict=True):
+    print(f"{word:6} db = {dweights['b']}")
 
 # %% tags=["hide-input"]
-sent = [f"dh = {grads.dh[k, 0]:.3f}\ndc = {grads.dc[k, 0]:.3f}" for k in range(3)]
-draw_tree(Tree.chain(words).parents, words, sent, backward=True)
+sent = [f"dh = {dh.item():.3f}\ndc = {dc.item():.3f}" for dh, dc in zip(dhs, dcs, strict=True)]
+draw_tree([1, 2, -1], words, sent, backward=True)
 plt.show()
 
 # %% [markdown]
-# ## Why gradients die
+# Three nodes give three gradients for the one bias vector. It was used three times, and a reused
+# value adds up.
+
+# %%
+db = sum(dweights["b"] for dweights in contributions)
+numerical = complex_step(lambda b: read(weights | {"b": b}, xs)[0].item(), weights["b"])
+print("their sum   ", db)
+print("complex step", numerical)
+assert np.allclose(db, numerical)
+
+# %% [markdown]
+# ## Vanishing and exploding gradients
 #
 # Before the LSTM, a recurrent network was one line, with no memory but $h$:
 #
 # $$ h = \tanh(W x + U h_k + b) $$
 #
-# Going back, the tanh scales by its slope, and the weighted sum multiplies by $U$, as in the last
-# lesson's `da @ U`:
+# **Your turn.** Find $dh_k$ from $dh$. What happens when that step is repeated fifty times?
 #
-# $$ dh_k = \left(dh \cdot (1 - h^2)\right) U $$
+# <details>
+# <summary>Check your derivation</summary>
 #
-# That happens at *every* step, with the same $U$. If a step shrinks the gradient to 0.5 of its
-# length, fifty steps leave $0.5^{50} \approx 10^{-15}$. If it stretches it by 1.5, they leave
-# $6 \cdot 10^{8}$. And $U$ cannot be kept at the balance point for the gradient's sake, since it
-# also has to do the network's work.
+# $$ dh_k = U^\top \left(dh \odot (1 - h^2)\right) $$
+#
+# </details>
+#
+# Every step multiplies the gradient by a Jacobian, with the same $U$ in it. If a step shrinks the
+# gradient to 0.5 of its length, fifty steps leave $0.5^{50} \approx 10^{-15}$: a **vanishing
+# gradient**. If it stretches it by 1.5, they leave $6 \times 10^{8}$: an **exploding gradient**.
+# And $U$ cannot be kept at the balance point for the gradient's sake, since it also has to do the
+# network's work. Explosions have a blunt cure, **gradient clipping**, which scales down any
+# gradient that is longer than some limit. Nothing so simple brings a vanished gradient back.
 
 # %%
 rng = np.random.default_rng(0)
@@ -151,37 +147,40 @@ for scale, lengths in rnn.items():
 assert rnn[0.5][50] < 1e-10 and rnn[4][50] > 100
 
 # %% [markdown]
-# ## The memory's way round
+# ## The path through the cell state
 #
-# An LSTM's $h$ has much the same trouble. But its $c$ gives the gradient a second road. From the
+# An LSTM's $h$ has much the same trouble. But its $c$ gives the gradient a second path. From the
 # last lesson,
 #
-# $$ dc_k = dc_\text{total} \cdot f = (dc + \text{a share from } h) \cdot f $$
+# $$ dc_k = (dc + \text{a term from } dh) \odot f $$
 #
-# Follow just the $dc$ in that, down the chain. There is no matrix on this road, and no slope of a
+# Follow just the $dc$ in that, down the chain. There is no matrix on this path, and no slope of a
 # tanh. After $n$ steps it has been multiplied by
 #
-# $$ f_1 \, f_2 \cdots f_n $$
+# $$ f_1 \odot f_2 \odot \dots \odot f_n $$
 #
-# and by nothing else. We can see this exactly if we close the other road, by setting $U$ to zero.
+# and by nothing else. We can see this exactly if we close the other path, by setting $U$ to zero.
 
 # %%
 lstm = init_weights(rng, D, H)
-trace, grads = there_and_back(lstm | {"U": 0 * lstm["U"]}, xs, dh_last)
+no_U = lstm | {"U": 0 * lstm["U"]}
+_, caches = read(no_U, xs)
+_, dcs, _ = read_back(no_U, caches, dh_last)
 
-dc_total = dh_last * trace.o[-1] * (1 - np.tanh(trace.c[-1]) ** 2)  # at the last node
-gates = trace.f[:-1].prod(axis=0)  # the 50 forget gates on the way
+last = caches[-1]
+dc_total = dh_last * last.o * (1 - np.tanh(last.c) ** 2)
+gates = np.prod([cache.f[0] for cache in caches[1:]], axis=0)  # the 50 forget gates on the way
 with np.printoptions(suppress=False):
-    print("dc at the first node    ", grads.dc[0, :3])
+    print("dc at the first node    ", dcs[0][:3])
     print("dc_total times the gates", (dc_total * gates)[:3])
-assert np.allclose(grads.dc[0], dc_total * gates, rtol=1e-9, atol=0)
+assert np.allclose(dcs[0], dc_total * gates, rtol=1e-9, atol=0)
 
 # %% [markdown]
 # The formula holds, but look at the size: next to nothing arrived. With small random weights each
 # gate is about $\sigma(0) = 0.5$, and we are back at $0.5^{50}$. **An LSTM does not keep gradients
 # alive by itself. It does so while its forget gates are open.**
 #
-# What it gains is control. A gate is never above 1, so this road cannot explode, and one bias
+# What it gains is control. A gate is never above 1, so this path cannot explode, and one bias
 # opens it: $\sigma(4) = 0.982$, and $0.982^{50} = 0.4$. Put $U$ back, and try it.
 
 
@@ -192,52 +191,56 @@ def with_forget_bias(weights, b_f):
     return weights | {"b": b}
 
 
-lstms = {b_f: there_and_back(with_forget_bias(lstm, b_f), xs, dh_last)[1] for b_f in (0, 2, 4)}
+lstms = {}
+for b_f in (0, 2, 4):
+    opened = with_forget_bias(lstm, b_f)
+    _, lstms[b_f], _ = read_back(opened, read(opened, xs)[1], dh_last)
 
 # %% tags=["hide-input"]
-_, (left, right) = plt.subplots(1, 2, sharey=True)
+top, bottom = panels(2, 2.8, sharex=True, sharey=True)
 for scale, lengths in rnn.items():
-    left.semilogy(lengths, label=f"U times {scale}")
+    top.semilogy(lengths, label=f"U times {scale}")
 arrived = {}
-for b_f, grads in lstms.items():
-    lengths = np.linalg.norm(grads.dc[-2::-1], axis=1)
-    right.semilogy(range(1, T), lengths, label=f"forget bias {b_f}")
+for b_f, dcs in lstms.items():
+    lengths = np.linalg.norm(dcs[-2::-1], axis=1)
+    bottom.semilogy(range(1, T), lengths, label=f"forget bias {b_f}")
     arrived[b_f] = lengths[-1]
-left.set(title="Plain RNN: dh", xlabel="steps from the loss", ylabel="length of the gradient")
-right.set(title="LSTM: dc", xlabel="steps from the loss")
-left.legend()
-right.legend()
+top.set(title="Plain RNN: dh", ylabel="length")
+bottom.set(title="LSTM: dc", xlabel="steps from the loss", ylabel="length")
+top.legend()
+bottom.legend()
 plt.show()
 
 assert arrived[0] < 1e-7 and 0.01 < arrived[4] < 10
 
 # %% [markdown]
-# The green line even climbs a little. That is the road through $h$, adding its share at each step.
+# The green line even climbs a little. That is the path through $h$, which adds to it at each step.
 #
 # ## Does it matter?
 #
 # Here is a task that is nothing but memory. The first word is one of two, and 29 words of noise
 # follow. At the end, the first entry of $h$ must say which it was, as $+0.5$ or $-0.5$. We train
-# by plain gradient descent, from starts that differ only in the forget bias.
+# by gradient descent at a learning rate of 0.005, from starts that differ only in the forget bias.
 
 
 # %%
 def learn_to_remember(b_f, seed, T=30, steps=80):
     rng = np.random.default_rng(seed)
     weights = with_forget_bias(init_weights(rng, D=2, H=16) | {"b": np.zeros(4 * 16)}, b_f)
-    forest = Forest([Tree.chain(["word"] * T)] * 2)  # one chain for each first word
-    target, losses = np.array([0.5, -0.5]), []
-    for _ in range(steps):
-        xs = np.zeros((2, T, 2))
-        xs[:, 0, 0] = [1, -1]  # the first word
-        xs[:, 1:, 1] = rng.normal(scale=0.5, size=T - 1)  # the same noise after each
-        trace = child_sum.forward(forest, Inputs(xs.reshape(-1, 2), np.arange(2 * T)), weights)
-        dh = np.zeros_like(trace.h)
-        dh[forest.roots, 0] = trace.h[forest.roots, 0] - target
-        losses.append(0.5 * (dh**2).sum())
-        dweights = child_sum.backward(forest, weights, trace, dh).dweights
-        weights = {name: weights[name] - 0.005 * dweights[name] for name in weights}
-    return np.array(losses)
+    losses = np.zeros(steps)
+    for step in range(steps):
+        xs, contributions = np.zeros((T, 2)), []
+        xs[1:, 1] = rng.normal(scale=0.5, size=T - 1)  # the same noise after either first word
+        for first_word in (1, -1):
+            xs[0, 0] = first_word
+            h, caches = read(weights, xs)
+            dh = np.zeros(16)
+            dh[0] = h[0] - 0.5 * first_word
+            losses[step] += 0.5 * dh[0] ** 2
+            contributions += [*read_back(weights, caches, dh)][2]
+        for name in weights:
+            weights[name] = weights[name] - 0.005 * sum(dw[name] for dw in contributions)
+    return losses
 
 
 # %% tags=["hide-input"]
@@ -254,7 +257,7 @@ plt.show()
 # %% [markdown]
 # A loss of 0.25 is what you get by answering 0 to both. With its gates half shut the network stays
 # there: the gradient that would tell it to open them is the very one that they block. With its
-# gates open it learns. (Try a bias of 6 as well, and print `trace.c`. Can a memory be too good?)
+# gates open it learns. (Try a bias of 6 as well, and print the last `c`. Can a memory be too good?)
 #
 # There is another way to help a gradient, which is to shorten its journey. In a chain of 30 words,
 # the first is 29 steps from the loss. In a tree, it may be three or four.
@@ -262,8 +265,8 @@ plt.show()
 # ## What to keep
 #
 # - A node's `dh_k` and `dc_k` are its child's `dh` and `dc`.
-# - All nodes share the weights, so the weights' gradient is the sum of the nodes' shares.
-# - Along $c$, a gradient is multiplied by the forget gates alone. It lives while they are open.
+# - The weights are tied, so their gradient is the sum of the nodes' contributions.
+# - Along $c$, a gradient is multiplied by the forget gates alone. It vanishes unless they are open.
 #
 # ## Exercises
 #
@@ -272,5 +275,6 @@ plt.show()
 # ```
 #
 # 1. `forget_bias_for`: the bias at which half of a gradient survives a given number of steps.
-# 2. `rnn_backward`: backprop through time for the plain RNN.
+# 2. `rnn_backward`: backpropagation through time for the plain RNN, all the way to the first word.
 # 3. `chain_backward`: the same for the LSTM, with a loss at *every* word.
+# 4. `gradient_norms`: join your own 2.6 and 2.7 into a chain, and measure what reaches each word.

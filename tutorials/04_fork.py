@@ -11,15 +11,15 @@
 #
 # **A node has two children, and one gradient comes back to it. Does each child get half?**
 #
-# In "dogs chase cats", both nouns depend on the verb. A *dependency tree* makes them its children,
-# and that small fork is all that separates a Tree-LSTM from an LSTM.
+# In "dogs chase cats", both nouns depend on the verb. A **dependency tree** makes them its
+# children, and that small fork is all that separates a Tree-LSTM from an LSTM.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import draw_tree, set_style
-from toolbox.reading import look_inside, show_lines
+from toolbox.pictures import draw_tree, panels, set_style
+from toolbox.reading import look_inside, show_values
 from treelstm_np.cells import child_sum
 from treelstm_np.cells.child_sum import node_backward, node_forward
 from treelstm_np.check import bugs, gradcheck
@@ -31,8 +31,8 @@ set_style()
 # ## Forward
 #
 # A word may have any number of children, $K$, but $U_i$ has room for one vector. The Child-Sum
-# Tree-LSTM (Tai, Socher and Manning, 2015) takes the plainest way out: it adds the children's
-# outputs up. The forget gate is the exception. There is one for each child, and it looks at that
+# Tree-LSTM (Tai, Socher and Manning, 2015) takes the plainest way out: it sums the children's
+# hidden states. The forget gate is the exception. There is one for each child, and it looks at that
 # child alone.
 #
 # $$
@@ -42,8 +42,8 @@ set_style()
 # f_k &= \sigma(W_f x + U_f h_k + b_f) && (4) \\
 # o &= \sigma(W_o x + U_o h_\text{sum} + b_o) && (5) \\
 # u &= \tanh(W_u x + U_u h_\text{sum} + b_u) && (6) \\
-# c &= i \, u + \textstyle\sum_k f_k \, c_k && (7) \\
-# h &= o \, \tanh(c) && (8)
+# c &= i \odot u + \textstyle\sum_k f_k \odot c_k && (7) \\
+# h &= o \odot \tanh(c) && (8)
 # \end{aligned}
 # $$
 #
@@ -61,7 +61,7 @@ h_k = np.array([[0.5], [-0.3]])  # dogs, cats
 c_k = np.array([[0.8], [-0.4]])
 
 there = look_inside(node_forward, weights, x, h_k, c_k)
-show_lines(node_forward, there, "h_sum i f o u c h")
+show_values(there, "h_sum i f o u c h")
 
 # %% [markdown]
 # Why should the forget gate be special? A gate that saw only $h_\text{sum}$ would have to treat
@@ -69,8 +69,8 @@ show_lines(node_forward, there, "h_sum i f o u c h")
 # gates share their weights:
 
 # %%
-choosy = weights | {"U": np.array([[-2.0], [2.0], [0.5], [30.0]])}
-f = node_forward(choosy, x, h_k, c_k)[2].f
+selective = weights | {"U": np.array([[-2.0], [2.0], [0.5], [30.0]])}
+f = node_forward(selective, x, h_k, c_k)[2].f
 print(f"with U_f = 30, the node keeps {f[0, 0]:.0%} of 'dogs' and {f[1, 0]:.0%} of 'cats'")
 assert f[0, 0] > 0.99 and f[1, 0] < 0.01
 
@@ -83,42 +83,59 @@ assert f[0, 0] > 0.99 and f[1, 0] < 0.01
 # %%
 dh, dc = np.array([2.0]), np.array([0.5])
 back = look_inside(node_backward, weights, node_forward(weights, x, h_k, c_k)[2], dh, dc)
-show_lines(node_backward, back, "dc_total da_i da_o da_u")
+show_values(back, "dc_total da_i da_o da_u")
 
 # %% [markdown]
-# ### The memories fan out
+# ### The children's cell states
 #
-# Written out, equation 7 is $c = i \, u + f_1 c_1 + f_2 c_2$. A sum *copies* its gradient. It does
-# not divide it: raise any one term by 0.01, and $c$ rises by the full 0.01, however many other
-# terms there are. So each product gets all of $dc_\text{total}$, and swaps its factors:
+# **Your turn.** With two children, equation 7 is a sum of three products. Find $dc_k$, $df_k$ and
+# $da_{f,k}$ for each child. Does each get half of $dc_\text{total}$?
+#
+# <details>
+# <summary>Check your derivation</summary>
+#
+# A sum *copies* its gradient. It does not divide it: raise any one term by 0.01, and $c$ rises by
+# the full 0.01, however many other terms there are. So each product gets all of $dc_\text{total}$.
 #
 # $$
-# df_k = dc_\text{total} \cdot c_k \qquad
-# dc_k = dc_\text{total} \cdot f_k \qquad
-# da_{f,k} = df_k \cdot f_k (1 - f_k)
+# \begin{aligned}
+# dc_k &= dc_\text{total} \odot f_k \\
+# df_k &= dc_\text{total} \odot c_k \\
+# da_{f,k} &= df_k \odot f_k \odot (1 - f_k)
+# \end{aligned}
 # $$
+#
+# </details>
 
 # %% tags=["remove-input"]
-show_lines(node_backward, back, "df dc_k da_f")
+show_values(back, "dc_k df da_f")
 
 # %% [markdown]
-# ### Each child's $h$ is used twice
+# ### The children's hidden states
 #
-# It goes into $h_\text{sum}$, and into the child's own forget gate. Take the first road first.
-# Three neurons read $h_\text{sum}$, so it adds up three shares, each lesson 2's `da @ U`:
+# **Your turn.** Find $dh_\text{sum}$: which gates read it? Then list every use of one child's
+# $h_k$, and find $dh_k$.
 #
-# $$ dh_\text{sum} = da_i U_i + da_o U_o + da_u U_u $$
+# <details>
+# <summary>Check your derivation</summary>
 #
-# Equation 2 is a sum, and copies that to every child. The second road is private: $h_k$ feeds
-# $f_k$ and no other forget gate. Add the two:
+# Three gates read $h_\text{sum}$, so it adds up three contributions. Equation 2 is a sum, and
+# copies that to every child. Each $h_k$ also feeds its own $f_k$, and no other forget gate.
 #
-# $$ dh_k = dh_\text{sum} + da_{f,k} \, U_f $$
+# $$
+# \begin{aligned}
+# dh_\text{sum} &= U_i^\top da_i + U_o^\top da_o + U_u^\top da_u \\
+# dh_k &= dh_\text{sum} + U_f^\top da_{f,k}
+# \end{aligned}
+# $$
+#
+# </details>
 
 # %% tags=["remove-input"]
-show_lines(node_backward, back, "dh_sum dh_k")
+show_values(back, "dh_sum dh_k")
 
 # %% tags=["hide-input"]
-_, (up, down) = plt.subplots(1, 2, figsize=(7.5, 2.5))
+up, down = panels(2, 2.1)
 parents, words = [1, -1, 1], ["dogs", "chase", "cats"]
 values = [f"h = {h_k[k, 0]}\nc = {c_k[k, 0]}\nf = {there.f[k, 0]:.3f}" for k in (0, 1)]
 gradients = [f"dh = {back.dh_k[k, 0]:.3f}\ndc = {back.dc_k[k, 0]:.3f}" for k in (0, 1)]
@@ -129,30 +146,37 @@ plt.show()
 assert back.dc_k.sum() > back.dc_total.item()
 
 # %% [markdown]
-# So the answer is no, they do not get half each. Here the two together get *more* $dc$ than
-# the parent had. A gradient is a sensitivity, not a cake.
+# So the answer is no, they do not get half each. Here the two together get *more* $dc$ than the
+# parent had. A gradient measures sensitivity, and nothing says that it is conserved.
 #
-# ### The forget gates' weights add up
+# ### The forget gates' weights
 #
-# All $K$ forget gates use the same $W_f$, $U_f$ and $b_f$, and the same $x$. Each of those adds up
-# $K$ shares:
+# **Your turn.** All $K$ forget gates use the same $W_f$, $U_f$ and $b_f$. Find their gradients. One
+# of the three cannot be written with $\sum_k da_{f,k}$. Which, and why?
+#
+# <details>
+# <summary>Check your derivation</summary>
 #
 # $$
-# db_f = \sum_k da_{f,k} \qquad
-# dW_f = \Big(\sum_k da_{f,k}\Big) \, x^\top \qquad
-# dU_f = \sum_k da_{f,k} \, h_k^\top
+# \begin{aligned}
+# db_f &= \textstyle\sum_k da_{f,k} \\
+# dW_f &= \big(\textstyle\sum_k da_{f,k}\big) \, x^\top \\
+# dU_f &= \textstyle\sum_k da_{f,k} \, h_k^\top
+# \end{aligned}
 # $$
 #
-# Here $p \, q^\top$ is `np.outer(p, q)`. In $dW_f$ we could take $x$ out of the sum, because every
-# gate saw the same $x$. In $dU_f$ we cannot, because each saw its own $h_k$. With the children in
-# rows, that sum of outer products is one matrix product, `da_f.T @ h_k`: its entry $(m, n)$ is
-# $\sum_k (da_{f,k})_m (h_k)_n$.
+# In $dW_f$ we could take $x$ out of the sum, because every gate saw the same $x$. In $dU_f$ we
+# cannot, because each saw its own $h_k$. If the matrices $A$ and $B$ have a row for each child, a
+# sum of outer products of their rows is one matrix product, $A^\top B$.
+#
+# </details>
 
 # %% tags=["remove-input"]
-show_lines(node_backward, back, "da dU")
+show_values(back, "db dW dU")
 
 # %% [markdown]
-# It is tempting to treat $U_f$ like the other three, and multiply by $h_\text{sum}$. Ask the judge.
+# The last entry of each is the forget gate's. It is tempting to treat $U_f$ like the other three,
+# and multiply by $h_\text{sum}$. Check that numerically.
 
 
 # %%
@@ -161,24 +185,27 @@ def loss(U):
     return dh @ h + dc @ c
 
 
-judged = complex_step(loss, weights["U"])[3].item()
-ours, tempting = (back.da_f.T @ h_k).item(), back.da_f.sum() * back.h_sum.item()
-print(f"complex step {judged:.4f}   ours {ours:.4f}   tempting {tempting:.4f}")
-assert np.isclose(ours, judged) and not np.isclose(tempting, judged)
+numerical = complex_step(loss, weights["U"])[3].item()
+ours, tempting = back.dU[3].item(), back.da_f.sum() * back.h_sum.item()
+print(f"complex step {numerical:.4f}   ours {ours:.4f}   tempting {tempting:.4f}")
+assert np.isclose(ours, numerical) and not np.isclose(tempting, numerical)
 
 # %% [markdown]
-# ## A judge that says where
+# ## A gradient check that names the line
 #
-# So far we have wired up the judge by hand. The package's `gradcheck` does that for any pair of
+# So far we have set up each check by hand. The package's `gradcheck` does that for any pair of
 # node functions, on trees of many shapes. When it finds a fault, it cuts the tree down to the
-# smallest that still shows it, and names the node and the quantity.
+# smallest that still shows it, and names the node, the quantity and the line.
 #
-# The package keeps a gallery of bugs to try it on. This one gives each child half.
+# The package keeps a gallery of bugs to try it on. This one gives each child half. The full report
+# quotes the cell's code, so we print only its verdict. You will see reports on your own code in
+# exercise 2.
 
 # %%
 halves = bugs.plant("shared-among-children")
 report = gradcheck(halves)
-print(report)
+print(str(report).splitlines()[0])
+print("the smallest tree that fails has parents", report.parents)
 assert len(report.parents) == 3 and report.quantity == "dh"
 
 # %% [markdown]
@@ -206,14 +233,13 @@ assert np.allclose(dogs_chase_cats, cats_chase_dogs)
 
 # %% [markdown]
 # To this cell, "dogs chase cats" and "cats chase dogs" are the same sentence, and no training can
-# part them. If who did what to whom matters, it has to come in through $x$, for instance as each
-# word's role in the sentence. The package's [default model](../docs/aligned.md) feeds each node
-# more than its word.
+# separate them. If who did what to whom matters, it has to come in through $x$, for instance as
+# each word's role in the sentence. [Lesson 12](12_what_a_tree_gives.py) does that.
 #
 # ## What to keep
 #
 # - A sum copies its gradient to every child. Nothing is divided by $K$.
-# - A child's `dh` has two parts: all of `dh_sum`, and a share from its own forget gate.
+# - A child's `dh` has two parts: all of `dh_sum`, and a contribution from its own forget gate.
 # - `dU_f` pairs each forget gate with its own child's $h$.
 # - Some bugs show only at a fork, so test on forks.
 #
@@ -226,3 +252,13 @@ assert np.allclose(dogs_chase_cats, cats_chase_dogs)
 # 1. `forget_backward`: all $K$ forget gates at once.
 # 2. `node_backward`: the whole node, for any $K$. The checker will tell you where you slip.
 # 3. `child_max_backward`: what if a node took the *largest* of its children's outputs?
+# 4. `node_forward`: your 2.6, for any $K$.
+#
+# Your file is now a whole cell, and the package can train it. This takes a minute or two:
+#
+# ```console
+# treelstm train --cell tutorials/answers/lesson04.py --preset paper-1
+# ```
+#
+# The package supplies the walk over the tree, the head, the loss and the optimiser. In the next
+# lessons you write those too.

@@ -12,15 +12,15 @@
 # **We can take a gradient through any one node. What more do we need for a whole sentence?**
 #
 # No more calculus. We need to visit the nodes in a good order, and to write `+=` in the right
-# places. This lesson finds the order and the places. At its end you write the full backward pass,
-# so it is the one piece of the package that we do not print.
+# places. This lesson finds the order and the places. The result is called
+# **backpropagation through structure**, and at the end you write it.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
 from toolbox.pictures import draw_tree, set_style
-from toolbox.reading import numbers, show
+from toolbox.reading import numbers
 from treelstm_np import Forest, Tree
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.check.numerical import complex_step
@@ -45,8 +45,9 @@ plt.show()
 #
 # A node needs its children's $h$ and $c$, so reading order will not do: "chased" comes before its
 # child "cat". Give each node a *height*: 0 for a leaf, and otherwise one more than its tallest
-# child. A parent is always higher than its children, so sorting by height gives an order that
-# works. A `Forest` is one or more trees with that sorting done.
+# child. A parent is always higher than its children, so sorting by height gives a
+# **topological order**: one in which every node comes after all that it reads. A `Forest`
+# is one or more trees with that sorting done.
 
 # %%
 forest = Forest([tree])
@@ -55,11 +56,10 @@ print("order   ", forest.order, [words[j] for j in forest.order])
 print("children", forest.children)
 
 # %% [markdown]
-# The words' vectors stand in a table, and node `j` reads row `rows[j]`. Both "the"s read the same
-# row. With that, the forward pass is one loop, in which `step` is the `node_forward` that you know.
-
-# %% tags=["remove-input"]
-show(child_sum.forward)
+# The words' vectors are the rows of an **embedding matrix**, `table` in the code, and node `j`
+# reads row `rows[j]`. Both "the"s read the same row. The forward pass is then one loop over
+# `forest.order`, which calls `node_forward` on each node's embedding and its children's states.
+# The package's is `child_sum.forward`.
 
 # %%
 rng = np.random.default_rng(1)
@@ -73,9 +73,9 @@ print("rows:", rows)
 print("the sentence's vector, h at the root:", trace.h[tree.root])
 
 # %% [markdown]
-# The `Trace` has a row for each node in each of `i`, `f`, `o`, `u`, `c` and `h`. But a node has
-# $K$ forget gates, so how do they fit? Each belongs to an edge, and each node has just one edge
-# above it. So `f[k]` is the gate between child `k` and its parent.
+# It returns a `Trace`, with a row for each node in each of `i`, `f`, `o`, `u`, `c` and `h`. But a
+# node has $K$ forget gates, so how do they fit? Each belongs to an edge, and each node has just one
+# edge above it. So `f[k]` is the gate between child `k` and its parent.
 #
 # ## Down: parents before children
 #
@@ -85,13 +85,14 @@ print("the sentence's vector, h at the root:", trace.h[tree.root])
 #
 # $$
 # \begin{aligned}
-# dh_j &= (\text{what the loss sends directly}) + (p \text{'s } dh_k \text{ for } j) \\
+# dh_j &= \text{direct}_j + (p \text{'s } dh_k \text{ for } j) \\
 # dc_j &= p \text{'s } dc_k \text{ for } j
 # \end{aligned}
 # $$
 #
-# The forward order, reversed, puts every parent before its children. Let the loss be the sum of
-# the root's $h$, and watch the gradient run down.
+# Here $\text{direct}_j$ is what the loss sends straight to $h_j$. The forward order, reversed, puts
+# every parent before its children. Let the loss be the sum of the root's $h$, and watch the
+# gradient run down.
 
 # %%
 direct = np.zeros((len(forest), H))
@@ -99,63 +100,56 @@ direct[tree.root] = 1
 grads = child_sum.backward(forest, weights, trace, direct)
 
 # %% tags=["hide-input"]
-sent = [f"dh {numbers(grads.dh[k])}\ndc {numbers(grads.dc[k])}" for k in range(len(forest))]
+labels = [f"{w}\n{numbers(grads.dh[k])}\n{numbers(grads.dc[k])}" for k, w in enumerate(words)]
 widths = 0.5 + 8 * np.linalg.norm(grads.dc, axis=1)
-draw_tree(tree.parents, words, sent, widths, backward=True, axes=plt.subplots()[1])
+draw_tree(tree.parents, labels, None, widths, backward=True).set_title(
+    "each word, its dh and its dc"
+)
 plt.show()
 
 # %% [markdown]
-# These numbers are claims that we can test. The $dc$ above "dog" says: if you reached in and
-# nudged the $c$ that "dog" hands up, the loss would move by this much. So reach in.
+# These numbers are claims that we can test. The $dc$ of "dog" says how fast the loss would change
+# if you perturbed the $c$ that "dog" hands up. So perturb it.
 
 
 # %%
-def loss_with_dog_nudged(nudge):
+def loss_with_dog_perturbed(delta):
     def step(weights, x, h_k, c_k):
         h, c, cache = child_sum.node_forward(weights, x, h_k, c_k)
         is_dog = np.array_equal(x, inputs.table[rows[2]])
-        return h, c + nudge * is_dog, cache
+        return h, c + delta * is_dog, cache
 
     table = inputs.table.astype(complex)  # so that the trace has room for a complex step
     return (child_sum.forward(forest, Inputs(table, rows), weights, step).h * direct).sum()
 
 
-judged = complex_step(loss_with_dog_nudged, np.zeros(H))
+numerical = complex_step(loss_with_dog_perturbed, np.zeros(H))
 print("dc[2]       ", grads.dc[2])
-print("complex step", judged)
-assert np.allclose(grads.dc[2], judged)
+print("complex step", numerical)
+assert np.allclose(grads.dc[2], numerical)
 
 # %% [markdown]
-# That is how the checker of the last lesson can name a node: it nudges each in turn, from the root
-# down, and reports the first at which you and the judge part.
+# That is how the checker of the last lesson can name a node: it perturbs each in turn, from the
+# root down, and reports the first at which your gradient and the numerical one differ.
 #
-# Now walk through this tree at your own pace, up and then down, in the
-# [stepper](../docs/stepper.md). It has numbers of its own. Outside a notebook,
-# `treelstm step --out page.html` writes a page like it. From the loss onward it shows the package's
-# backward code, so stop there if you want to write exercise 3 unaided.
-
-# %%
-stepper.show(tree, height=1000)
-
-# %% [markdown]
-# ## Shared weights
+# ## Tied weights
 #
-# Why is it right to add up the nodes' shares of $dW$? Imagine that each node $j$ had a private
-# copy $W_j$. Each copy is used by one node, so that node's share is its whole gradient, $dW_j$.
-# Now tie them together again: $W_j = W$ for all $j$. A nudge to $W$ nudges every copy by as much,
-# and small effects add:
+# Why is it right to add up the nodes' contributions to $dW$? Imagine that each node $j$ had a
+# private copy $W_j$. Each copy is used by one node, so that node's contribution is its whole
+# gradient, $dW_j$. Now tie them together again: $W_j = W$ for all $j$. A change to $W$ changes
+# every copy by as much, and small effects add:
 #
 # $$ dW = \sum_j dW_j $$
 #
-# Here are the six shares of the bias's gradient, and their sum.
+# Here are the six contributions to the bias's gradient, for the first hidden unit, and their sum.
 
 # %%
-shares = []
+contributions = []
 
 
 def recording_step(*arguments):
     result = child_sum.node_backward(*arguments)
-    shares.append(result[0]["b"])
+    contributions.append(result[0]["b"])
     return result
 
 
@@ -166,30 +160,29 @@ def loss(weights, inputs):
     return (child_sum.forward(forest, inputs, weights).h * direct).sum()
 
 
-judged = complex_step(lambda b: loss(weights | {"b": b}, inputs), weights["b"])
-assert np.allclose(sum(shares), judged)
+numerical = complex_step(lambda b: loss(weights | {"b": b}, inputs), weights["b"])
+assert np.allclose(sum(contributions), numerical)
 
 # %% tags=["hide-input"]
-table = np.array([*shares, sum(shares), judged])
+cells = np.array([*contributions, sum(contributions), numerical])[:, ::H]
 names = [*(words[j] for j in forest.order[::-1]), "sum", "complex step"]
 
-plt.imshow(
-    table, cmap="RdBu_r", vmin=-2 * abs(table).max(), vmax=2 * abs(table).max(), aspect="auto"
-)
-for (row, column), value in np.ndenumerate(table):
-    plt.text(column, row, f"{value:.3f}" if value else "0", ha="center", va="center", size=9)
-plt.xticks(range(4 * H), [f"db_{gate}[{n}]" for gate in "iouf" for n in range(H)])
+limit = 2 * abs(cells).max()
+plt.imshow(cells, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
+for (row, column), value in np.ndenumerate(cells):
+    plt.text(column, row, f"{value:.3f}" if value else "0", ha="center", va="center")
+plt.xticks(range(4), [f"db_{gate}" for gate in "iouf"])
 plt.yticks(range(len(names)), names)
-plt.axhline(len(shares) - 0.5, color="black")
+plt.axhline(len(contributions) - 0.5, color="black")
 plt.grid(False)
 plt.show()
 
-assert not np.any(np.array(shares)[-3:, -H:])
+assert not np.any(np.array(contributions)[-3:, -H:])
 
 # %% [markdown]
-# The three leaves have nothing to say about $b_f$: with no children, they have no forget gates.
+# The three leaves contribute nothing to $b_f$: with no children, they have no forget gates.
 #
-# ## Shared words, and a trap
+# ## Repeated words, and a trap
 #
 # The row for "the" is read by two nodes, so its gradient is the sum of their two $dx$. It is
 # natural to gather every node's `dx` and add them all in one line. Watch what NumPy does with that:
@@ -255,7 +248,7 @@ assert np.allclose(together, apart)
 #    `dh[j]` and `dc[j]`.
 # 3. **Add** its `dh_k` and `dc_k` to its children's rows of `dh` and `dc`.
 # 4. **Add** its `dx` to row `rows[j]` of `dtable`.
-# 5. **Add** its share to `dweights`.
+# 5. **Add** its contribution to `dweights`.
 #
 # ## Exercises
 #
@@ -263,9 +256,19 @@ assert np.allclose(together, apart)
 # python tutorials/check.py 5
 # ```
 #
-# 1. `children_first`: an order for the nodes, for a tree too deep for recursion.
-# 2. `table_backward`: from each node's `dx` to the table's gradient.
-# 3. `backward`: the full backward pass of a Child-Sum Tree-LSTM, from nothing but NumPy.
+# 1. `children_first`: a topological order, for a tree too deep for recursion.
+# 2. `table_backward`: from each node's `dx` to the embedding matrix's gradient.
+# 3. `backward`: backpropagation through structure, with your own node step.
+# 4. `forward`: the walk up, with your own node step.
 #
-# When the third passes, set yours beside `backward` in `treelstm_np/cells/child_sum.py`. The whole
-# derivation is on one page in [The backward pass](../docs/backward.md).
+# ## After the exercises
+#
+# Now set your code beside `treelstm_np/cells/child_sum.py`. The whole derivation is on one page in
+# [The backward pass](../docs/backward.md).
+#
+# The [stepper](../docs/stepper.md) walks through this lesson's tree at your own pace, up and then
+# down, with the package's code and numbers of its own. Outside a notebook,
+# `treelstm step --out page.html` writes a page like it.
+
+# %% tags=["hide-output"]
+stepper.show(tree)

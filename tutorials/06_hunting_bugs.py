@@ -20,7 +20,7 @@ import numpy as np
 from hypothesis import find, given, settings
 from matplotlib.colors import ListedColormap
 
-from toolbox.pictures import PAPER, RED, draw_tree, set_style
+from toolbox.pictures import PAPER, RED, draw_tree, panels, set_style
 from treelstm_np import Forest
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.check import bugs, gradcheck, strategies
@@ -38,13 +38,13 @@ for name in ("dc-dropped", "forget-reads-sum", "dh-overwritten"):
 # %% [markdown]
 # ## A gradient check for the price of one pass
 #
-# We are going to run hundreds of checks, and nudging every weight in turn is slow. So nudge them
-# all at once, along a random direction $v$. If $\theta$ is every weight and input in one long
-# vector, the chain rule says
+# We are going to run hundreds of checks, and perturbing every weight in turn is slow. So perturb
+# them all at once, along a random direction $v$. If $\theta$ is every weight and input in one long
+# vector, the chain rule gives the **directional derivative**
 #
 # $$
 # \frac{\partial}{\partial t} L(\theta + t v) \Big|_{t = 0}
-# = \sum_n \frac{\partial L}{\partial \theta_n} v_n = d\theta \cdot v
+# = d\theta^\top v
 # $$
 #
 # The left side is one complex step. The right side is one dot product with our gradient. A wrong
@@ -100,8 +100,8 @@ assert {"dh-overwritten", "repeated-word-lost", "sentence-order"} < set(survivor
 
 # %% [markdown]
 # Each of our tidy habits hid a bug. With the loss only at the root, `dh[k] = ...` is as good as
-# `dh[k] += ...`. With no repeated word, lesson 5's trap never springs. With nodes numbered from
-# the leaves up, counting down *is* a valid order. We choose examples with the same blind spots
+# `dh[k] += ...`. With no repeated word, lesson 5's lost update never happens. With nodes numbered
+# from the leaves up, counting down *is* a valid order. We choose examples with the same blind spots
 # that we write code with.
 #
 # ## Let the machine choose
@@ -140,7 +140,7 @@ def smallest_failure(holds, cell):
 # %% tags=["hide-input"]
 sizes = []
 names = ["tanh-twice", "dh-overwritten", "last-child-only"]
-for name, axes in zip(names, plt.subplots(1, 3, figsize=(7.5, 2.1))[1], strict=True):
+for name, axes in zip(names, panels(3, 1.5), strict=True):
     forest = smallest_failure(gradient_is_right, cells[name]).forest
     draw_tree(forest.parents.tolist(), [f"node {j}" for j in range(len(forest))], axes=axes)
     axes.set(title=name, ylim=(-1.4, 0.4))
@@ -150,8 +150,8 @@ plt.show()
 assert sizes == [1, 2, 3]
 
 # %% [markdown]
-# The shape is a clue in itself. If one node fails, look at the gates. If it takes two, look at what
-# passes between parent and child. If it takes a fork, look for a sum over $k$.
+# The shape is evidence in itself. If one node fails, look at the gates. If it takes two, look at
+# what passes between parent and child. If it takes a fork, look for a sum over $k$.
 #
 # ## The right gradient of the wrong function
 #
@@ -199,7 +199,7 @@ def every_weight_matters(cell, problem):
 
 
 # %% [markdown]
-# Now the full trial. We collect 100 of hypothesis's problems, and put every cell through each
+# Now the full comparison. We collect 100 of hypothesis's problems, and put every cell through each
 # property.
 
 # %%
@@ -207,9 +207,9 @@ problems = []
 repeatable(given(strategies.problems())(lambda problem: problems.append(problem)))()
 
 properties = {
-    "random\nforests": gradient_is_right,
+    "random forests": gradient_is_right,
     "numbering": numbering_does_not_matter,
-    "every weight\nmatters": every_weight_matters,
+    "every weight": every_weight_matters,
 }
 for test, holds in properties.items():
     tried = problems[::5] if holds is every_weight_matters else problems  # it takes 13 passes
@@ -219,16 +219,16 @@ for test, holds in properties.items():
 # %% tags=["hide-input"]
 order = sorted(cells, key=lambda name: [name not in found for found in caught.values()])
 grid = np.array([[name in found for found in caught.values()] for name in order])
-axes = plt.subplots(figsize=(7.5, 6))[1]
+axes = panels(1, 6.5)[0]
 axes.pcolormesh(grid, cmap=ListedColormap([PAPER, RED]), edgecolor="white", linewidth=2)
-axes.set_xticks(np.arange(len(caught)) + 0.5, caught)
+axes.set_xticks(np.arange(len(caught)) + 0.5, caught, rotation=90)
 axes.set_yticks(np.arange(len(order)) + 0.5, order)
 axes.tick_params(length=0, labeltop=True, labelbottom=False)
-axes.set(xlabel="red: the test catches the bug", frame_on=False, ylim=(len(order), 0))
+axes.set(xlabel="red: caught", frame_on=False, ylim=(len(order), 0))
 axes.grid(False)
 plt.show()
 
-assert cells.keys() - caught["random\nforests"] == {"neighbours-word", "forget-ignores-word"}
+assert cells.keys() - caught["random forests"] == {"neighbours-word", "forget-ignores-word"}
 assert grid.any(axis=1).all()
 
 # %% [markdown]
@@ -237,8 +237,8 @@ assert grid.any(axis=1).all()
 #
 # ## All of it in one command
 #
-# `treelstm gradcheck` is this lesson made into a tool: many trees, shrinking, and lesson 5's nudge
-# at each node. Tell it which cell you meant, and it checks the forward pass too.
+# `treelstm gradcheck` is this lesson made into a tool: many trees, shrinking, and lesson 5's
+# perturbation at each node. Tell it which cell you meant, and it checks the forward pass too.
 
 # %%
 report = gradcheck(cells["forget-ignores-word"], cell="child_sum")
@@ -256,7 +256,7 @@ assert report.fault.kind == "forward"
 # ## What to keep
 #
 # - Test your tests: plant a bug, and see that they fail.
-# - State a property, and let the machine choose the examples. Read the shrunken one as a clue.
+# - State a property, and let the machine choose the examples. The shrunken one shows where to look.
 # - A gradient check says that backward fits forward. Whether forward is right is another question.
 #
 # ## Exercises
@@ -269,3 +269,4 @@ assert report.fault.kind == "forward"
 # 2. `trees_are_independent`: a property that catches one tree leaking into the next.
 # 3. `sibling_order_is_ignored`: a property that catches a cell with a favourite child.
 # 4. `witness`: one small tree that shows up a bug which chains and single forks all miss.
+# 5. `gradients_are_right`: the gradient property itself, from your own 2.5.

@@ -12,9 +12,10 @@
 # **"The old dog barks" entails "the dog barks", but not the other way round. Can our model learn
 # that?**
 #
-# Each sentence is now a vector, the $h$ at its root. We still need a *head* that compares two such
-# vectors, a loss, and a way to move the weights. We will build those, train a whole model, and
-# find that the answer to the question is "not as it was published".
+# That is the task of **textual entailment**. Each sentence is now a vector, the $h$ at its root. We
+# still need a **head** that compares two such vectors, a loss, and a way to move the weights. We
+# will build those, train a whole model, and find that the answer to the question is "not as it was
+# published".
 
 # %% tags=["hide-input"]
 from itertools import product
@@ -23,11 +24,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from toolbox.pictures import GREY, set_style
-from toolbox.reading import look_inside, show, show_lines
+from toolbox.reading import look_inside, show_values
 from treelstm_np import Forest, Tree
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.check.numerical import central_difference, relative_error
-from treelstm_np.layers import comparison, head, linear
+from treelstm_np.layers import comparison, head
 from treelstm_np.layers.activations import softmax
 from treelstm_np.layers.losses import cross_entropy
 from treelstm_np.training.optimisers import adam_step
@@ -40,15 +41,16 @@ set_style()
 # The first sentence is the *text*, and the second the *hypothesis*. The head of Adebayo and
 # colleagues, whose model this package implements, sets their vectors against each other in three
 # ways, entry by entry. It lays the results side by side as $r$, and puts that through a layer of
-# sigmoid neurons. A last layer gives one score, or *logit*, $z$ for each label.
+# sigmoid neurons. A last layer gives one score, or **logit**, $z$ for each label.
 #
 # $$
 # \begin{aligned}
-# h_\text{times} &= h_\text{txt} \cdot h_\text{hyp} && (9) \\
+# h_\text{times} &= h_\text{txt} \odot h_\text{hyp} && (9) \\
 # h_\text{plus} &= h_\text{txt} + h_\text{hyp} && (10) \\
 # h_\text{angle} &= |h_\text{txt} - h_\text{hyp}| && (11) \\
-# h_s &= \sigma(W_0 \, r + b_0) && (12) \\
-# p &= \operatorname{softmax}(z), \quad z = W_p \, h_s + b_p && (13)
+# h_s &= \sigma(W_s \, r + b_s) && (12) \\
+# z &= W_p \, h_s + b_p \\
+# p &= \operatorname{softmax}(z) && (13)
 # \end{aligned}
 # $$
 #
@@ -63,64 +65,76 @@ print("r =", comparison.forward(h_txt, h_hyp, PAPER))
 # %% [markdown]
 # ## Softmax and the loss
 #
-# We go backward, so we start at the end. Softmax makes scores into probabilities, and the
-# *cross-entropy* loss is small when the right label $y$ gets a large one:
+# We go backward, so we start at the end. **Softmax** makes logits into probabilities, and the
+# **cross-entropy** loss is small when the right label $y$ gets a large one:
 #
-# $$ p_m = \frac{e^{z_m}}{\sum_n e^{z_n}} \qquad\qquad L = -\log p_y $$
+# $$ p_m = \frac{e^{z_m}}{\sum_n e^{z_n}} \qquad L = -\log p_y $$
 #
-# Every $p$ depends on every $z$, which looks like trouble. But put the first into the second, and
-# the log undoes the fraction:
+# **Your turn.** Every $p$ depends on every $z$, so softmax's Jacobian is a full matrix. Avoid it:
+# put the first formula into the second, simplify, and then find $dz_m$.
+#
+# <details>
+# <summary>Check your derivation</summary>
+#
+# The log undoes the fraction:
 #
 # $$ L = -z_y + \log \sum_n e^{z_n} $$
 #
-# The first term has slope $-1$ for $z_y$, and 0 for the other scores. The second is a log of a sum:
+# The first term has slope $-1$ for $z_y$, and 0 for the other logits. The second is a log of a sum:
 # its slope for $z_m$ is one over the sum, times the slope of the sum, which is $e^{z_m}$. That is
 # $p_m$ again. So
 #
 # $$ dz_m = p_m - [m = y] $$
 #
-# where $[m = y]$ is 1 for the right label and 0 otherwise. The gradient is what you said, less
-# what you should have said.
+# where $[m = y]$ is 1 for the right label and 0 otherwise.
+#
+# </details>
 
 # %%
 logits, y = np.array([[2.0, 1.0, -1.0]]), np.array([1])
 print("p =", softmax(logits))
-show_lines(cross_entropy, look_inside(cross_entropy, logits, y), "target loss dlogits")
+show_values(look_inside(cross_entropy, logits, y), "loss dlogits")
 
 # %% [markdown]
-# The code takes the mean over a batch of `B` pairs, hence the division. It also never works out
-# $e^{z}$ as it stands, since $e^{1000}$ overflows. Taking the same number from every score changes
-# no $p$, because it cancels in the fraction, so it takes away the largest first.
+# The package never works out $e^{z}$ as it stands, since $e^{1000}$ overflows. Taking the same
+# number from every logit changes no $p$, because it cancels in the fraction, so it subtracts the
+# largest first. The loss of a **minibatch** of $B$ pairs is their mean, which divides each $dz$ by
+# $B$.
 #
 # ## Back through the head
 #
-# Equations 12 and 13 are weighted sums and a sigmoid, as in lesson 2. The one novelty is the batch:
-# each pair is a row. All rows share the weights, so their outer products add up, and that is one
-# matrix product, just as it was for a node's children in lesson 4.
-
-# %% tags=["remove-input"]
-show(linear.backward)
-
-# %% [markdown]
-# That brings us to $dr$, which we cut back into its three parts. Each sentence's vector was used in
-# all three, so it adds up three shares. The product swaps, and the sum copies. An absolute value
-# has slope $+1$ or $-1$, here $s = \operatorname{sign}(h_\text{txt} - h_\text{hyp})$. So
+# Equations 12 and 13 are weighted sums and a sigmoid, as in lesson 2. That brings us to $dr$, which
+# we cut back into $dh_\text{times}$, $dh_\text{plus}$ and $dh_\text{angle}$.
+#
+# **Your turn.** Find $dh_\text{txt}$ and $dh_\text{hyp}$. Where do the two differ?
+#
+# <details>
+# <summary>Check your derivation</summary>
+#
+# Each vector was used three times. The product swaps, and the sum copies. An absolute value has
+# slope $+1$ or $-1$, here $s = \operatorname{sign}(h_\text{txt} - h_\text{hyp})$. So
 #
 # $$
 # \begin{aligned}
-# dh_\text{txt} &= dh_\text{times} \cdot h_\text{hyp} + dh_\text{plus} + dh_\text{angle} \cdot s \\
-# dh_\text{hyp} &= dh_\text{times} \cdot h_\text{txt} + dh_\text{plus} - dh_\text{angle} \cdot s
+# dh_\text{txt} &= dh_\text{times} \odot h_\text{hyp} + dh_\text{plus} \\
+# &\quad + dh_\text{angle} \odot s \\
+# dh_\text{hyp} &= dh_\text{times} \odot h_\text{txt} + dh_\text{plus} \\
+# &\quad - dh_\text{angle} \odot s
 # \end{aligned}
 # $$
 #
 # The last sign differs because $h_\text{hyp}$ is the one subtracted. Two identical sentences sit
 # right on the kink, where there is no slope, and there we use 0.
 #
+# </details>
+#
 # These two are what the loss sends to the two roots: the `dh` that we have been making up since
-# lesson 2. Now every piece can be joined. This is the whole model, there and back.
+# lesson 2. Now every piece can be joined. `there_and_back` does that with the package's
+# pieces. Its code is folded away, since in lesson 11 you join your own. One Tree-LSTM reads both
+# sentences, which makes this a **siamese network**.
 
 
-# %%
+# %% tags=["hide-input"]
 def there_and_back(weights, features, forest, inputs, y):
     """The loss, its gradients, and the logits. The forest holds B texts, then B hypotheses."""
     cell, top = weights["cell"], weights["head"]
@@ -190,8 +204,8 @@ assert error < 1e-6
 # %% [markdown]
 # ## Adam
 #
-# Plain gradient descent takes the step `w -= rate * dw`, with one rate for all weights. But look at
-# the sizes of the gradients that we have just worked out:
+# Plain gradient descent takes the step `w -= rate * dw`, with one learning rate for all weights.
+# But look at the sizes of the gradients that we have just worked out:
 
 # %%
 sizes = {
@@ -202,29 +216,37 @@ for name, size in sizes.items():
 assert max(sizes.values()) > 100 * min(sizes.values())
 
 # %% [markdown]
-# A rate that suits the largest leaves the smallest standing still. Adam gives each weight its own
-# scale. It keeps two running means, of the gradient and of its square:
+# A learning rate that is safe for the largest hardly moves the smallest. **Adam** gives each weight
+# its own scale. It keeps two running means, of the gradient and of its square:
 #
 # $$
-# m \leftarrow \beta_1 m + (1 - \beta_1) \, dw \qquad\qquad
-# v \leftarrow \beta_2 v + (1 - \beta_2) \, dw^2
+# \begin{aligned}
+# m &\leftarrow \beta_1 m + (1 - \beta_1) \, dw \\
+# v &\leftarrow \beta_2 v + (1 - \beta_2) \, dw^2
+# \end{aligned}
 # $$
 #
 # and steps by $m / \sqrt{v}$. Multiply a weight's gradients by 1,000, and both $m$ and $\sqrt{v}$
 # grow by 1,000, so the step stays the same.
 #
-# One repair is needed. Both means start at 0, so at first they are too small. By how much? If the
+# It needs a *bias correction*. Both means start at 0, so at first they are too small. If the
 # gradient were always $g$, then after $t$ steps the geometric series would give
 #
 # $$
-# m = (1 - \beta_1)(1 + \beta_1 + \dots + \beta_1^{t-1}) \, g = (1 - \beta_1^t) \, g
+# \begin{aligned}
+# m &= (1 - \beta_1)(1 + \beta_1 + \dots + \beta_1^{t-1}) \, g \\
+# &= (1 - \beta_1^t) \, g
+# \end{aligned}
 # $$
 #
-# So divide $m$ by $1 - \beta_1^t$, and likewise $v$ by $1 - \beta_2^t$. The code has
-# $\beta_1 = 0.9$ and $\beta_2 = 0.999$, and adds $10^{-8}$ so as never to divide by zero.
-
-# %% tags=["remove-input"]
-show(adam_step)
+# So use $\hat m = m / (1 - \beta_1^t)$ and $\hat v = v / (1 - \beta_2^t)$. With the learning rate
+# $\eta$, the step is
+#
+# $$ w \leftarrow w - \eta \, \frac{\hat m}{\sqrt{\hat v} + \epsilon} $$
+#
+# The usual values are $\beta_1 = 0.9$, $\beta_2 = 0.999$ and $\epsilon = 10^{-8}$. Without
+# $\epsilon$, a weight whose gradient is 0 would get $0 / 0$. Predict the first step for the three
+# gradients below.
 
 # %%
 w, dw = np.zeros(3), np.array([500.0, 0.002, -0.3])
@@ -310,7 +332,12 @@ assert all(accuracy > 0.9 for _, accuracy in signed)
 # python tutorials/check.py 7
 # ```
 #
-# 1. `softmax_loss`: the loss and its gradient, even for scores in the thousands.
+# 1. `softmax_loss`: the loss and its gradient, even for logits in the thousands.
 # 2. `compare_backward`: back through all four features.
 # 3. `adam`: several steps of Adam.
 # 4. `dropout_backward`: back through a layer that switches entries off at random.
+# 5. `head_forward`: from two roots to the logits.
+# 6. `head_backward`: and back.
+#
+# You now have every piece of a model. If you cannot wait, go to [lesson 11](11_capstone.py), which
+# needs nothing from lessons 8 to 10.

@@ -22,7 +22,7 @@ import timeit
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import BLUE, GOLD, GREY, canvas, set_style
+from toolbox.pictures import BLUE, GOLD, GREY, canvas, panels, set_style
 from toolbox.reading import show_kernel
 from treelstm_np import Forest, MissingResourceError, threads
 from treelstm_np.cells import Inputs, child_sum, get_cell
@@ -40,7 +40,7 @@ def milliseconds(function):
 
 
 # %% [markdown]
-# The job is one batch: 25 pairs from the built-in synthetic corpus, with word vectors of 300
+# The job is one batch: 25 pairs from the built-in synthetic corpus, with embeddings of 300
 # numbers and 150 hidden units, in float32.
 
 # %%
@@ -116,7 +116,7 @@ print(f"W @ x, a node at a time:    {milliseconds(lambda: [W @ row for row in x]
 print(f"x @ W.T, all nodes at once: {milliseconds(lambda: x @ W.T):.2f} ms")
 
 # %% [markdown]
-# So there are two thieves. One is overhead: each call to NumPy has a fixed cost, however small the
+# So there are two costs. One is overhead: each call to NumPy has a fixed cost, however small the
 # arrays. The other is memory. `W @ x` fetches all 180,000 weights and uses each one *once*, while a
 # product of two matrices uses each weight for many nodes before it fetches the next. Both have the
 # same cure: **do many nodes at once.**
@@ -131,10 +131,10 @@ print(f"x @ W.T, all nodes at once: {milliseconds(lambda: x @ W.T):.2f} ms")
 levels = range(forest.heights.max() + 1)
 
 # %% tags=["hide-input"]
-shown = [*trees[1:4], max(trees, key=lambda tree: max(tree.heights))]
+shown = [trees[1], max(trees, key=lambda tree: max(tree.heights))]
 xs = [layout(tree.parents)[0] for tree in shown]
 offsets = np.cumsum([0, *(x.max() + 1.3 for x in xs)])
-axes = canvas([-0.4, offsets[-1] + 3], levels, (7.5, 2.6))
+axes = canvas([-0.4, offsets[-1] + 3], levels, 2.6)
 for n in levels:
     axes.axhspan(n - 0.3, n + 0.3, color=GOLD, alpha=0.15, linewidth=0)
     axes.text(offsets[-1] - 0.5, n, f"level {n}: {(forest.heights == n).sum()} nodes", va="center")
@@ -143,14 +143,14 @@ for tree, across, offset in zip(shown, xs, offsets, strict=False):
         if j >= 0:
             axes.plot(offset + across[[k, j]], [tree.heights[k], tree.heights[j]], color=GREY)
     axes.plot(offset + across, tree.heights, "o", color=BLUE)
-axes.set_title(f"Four of the {len(trees)} trees. The counts are for the whole batch.")
+axes.set_title(f"Two trees, and the counts for all {len(trees)}")
 plt.show()
 
 # %% [markdown]
-# Hundreds of steps become a handful. The equations are the same, with a row for each node of the
-# level. The one new problem is that each node has its own number of children. So we list all the
-# level's children together as `k`, and let `up` say which row each belongs to. A sum over children
-# is then lesson 5's `np.add.at`.
+# Hundreds of steps become a handful. This is known as **dynamic batching**. The equations are the
+# same, with a row for each node of the level. The one new problem is that each node has its own
+# number of children. So we list all the level's children together as `k`, and let `up` say which
+# row each belongs to. A sum over children is then lesson 5's `np.add.at`.
 
 
 # %%
@@ -178,7 +178,7 @@ climb("levels", lambda: by_levels(table[rows] @ W.T + b))
 # ## Rung 4: each word once
 #
 # The batch has far fewer words than nodes, and $Wx$ depends on the word alone. So multiply first
-# and look up afterwards. This is why inputs are a table and a list of rows.
+# and look up afterwards. This is why inputs are an embedding matrix and a list of rows.
 
 # %%
 climb("each word once", lambda: by_levels((table @ W.T + b)[rows]))
@@ -201,10 +201,10 @@ else:
     climb("Cython", lambda: kernel.encode(forest, Inputs(table, rows), weights, forest.roots)[0])
 
 # %% tags=["hide-input"]
-bars = plt.subplots(figsize=(7.5, 2.6))[1].barh(list(times), list(times.values()))
+bars = panels(1, 2.6)[0].barh(list(times), list(times.values()))
 labels = [f"{time:.2f} ms ({times['recursion'] / time:.1f}×)" for time in times.values()]
 plt.bar_label(bars, labels, padding=4)
-plt.gca().set(xlabel="one forward pass, in ms", xlim=(0, 1.25 * max(times.values())))
+plt.gca().set(xlabel="one forward pass, in ms", xlim=(0, 1.9 * max(times.values())))
 plt.gca().invert_yaxis()
 plt.grid(False)
 plt.show()
@@ -241,7 +241,7 @@ show_kernel("gates.pxi", "forget_forward", "forget_backward")
 # ### One level
 #
 # This is the body of our `by_levels`. Each `product` is one matrix product, and `A_BT` asks for
-# `A @ B.T`. `units` is one thread's share of the hidden units; on one thread it is all of them.
+# `A @ B.T`. `units` is one thread's part of the hidden units; on one thread it is all of them.
 
 # %% tags=["remove-input"]
 show_kernel("child_sum.pxi", "forward_level")
@@ -338,3 +338,4 @@ else:
 # 1. `split_into_levels`: group a forest's nodes by height.
 # 2. `level_backward`: the backward step for a whole level at once.
 # 3. `weight_gradients`: `dW`, `dU` and `db` for a whole forest, with no loop over nodes.
+# 4. `backward_by_levels`: join those three into a faster version of your 5.3.

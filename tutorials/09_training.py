@@ -23,8 +23,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import treelstm_np
+from toolbox.backend import choose_backend
 from toolbox.corpora import choose
-from toolbox.pictures import BLUE, GREEN, GREY, RED, set_style
+from toolbox.pictures import BLUE, GREEN, GREY, RED, panels, set_style
 from toolbox.reading import show
 from treelstm_np.training.baselines import baselines, word_overlap
 from treelstm_np.training.evaluation import accuracy_of
@@ -36,8 +37,9 @@ logging.getLogger("treelstm_np").setLevel(logging.ERROR)  # a dozen runs would r
 # ## The data
 #
 # RTE3 has long sentences from news and the web, and two labels. SICK has 4,500 training pairs of
-# short picture captions, and three labels. This lesson never downloads. It uses them if they are on
-# your machine, and otherwise the built-in synthetic corpus stands in for both. To get them:
+# short picture captions, and three labels. This lesson never downloads. It uses each one that is on
+# your machine. In place of one that is not, it uses synthetic pairs: they show the method, and say
+# nothing about the real corpus. Every printed figure names its corpus. To get both:
 #
 # ```console
 # python -m pip install -e ".[parse]"
@@ -47,13 +49,14 @@ logging.getLogger("treelstm_np").setLevel(logging.ERROR)  # a dozen runs would r
 # The first run then parses their sentences, which adds about a minute, once.
 
 # %%
-small, large, backend = choose()
+backend = choose_backend()
+small, large = choose(backend)
 print(f"\n{small.train[0].text}\n  -> {small.train[0].hypothesis}\n  {small.train[0].label}")
 
 # %% [markdown]
 # ## First, what does it take to impress us?
 #
-# Before training anything, find the score that comes for free. One baseline always gives the
+# Before training anything, find the score that comes for free. One **baseline** always gives the
 # commonest label. Another only counts shared words, and knows no word's meaning:
 
 # %% tags=["remove-input"]
@@ -70,9 +73,9 @@ for corpus in (small, large):
 # ## Train
 #
 # `treelstm_np.train` is lesson 7's loop on lesson 8's kernel. We take the paper's first model, with
-# 48 hidden units in place of 300 so that a run takes seconds. After each *epoch*, one pass through
-# the training pairs, it is scored on *validation* pairs that it does not learn from. The best epoch
-# is kept, and only that one meets the *test* pairs.
+# 48 hidden units in place of 300 so that a run takes seconds. After each **epoch**, one pass
+# through the training pairs, it is scored on **validation** pairs that it does not learn from. The
+# best epoch is kept, which is **early stopping**, and only that one meets the *test* pairs.
 
 
 # %%
@@ -84,11 +87,14 @@ def train(corpus, epochs, seed=0):
 model = train(small, epochs=16)
 report = model.report
 for part in ("training", "validation", "test"):
-    print(f"{part:10} {report[part]['accuracy']:6.1%} of {report[part]['pairs']} pairs")
+    print(
+        f"{small.name}, {part:10} {report[part]['accuracy']:6.1%} of {report[part]['pairs']} pairs"
+    )
 
 # %% [markdown]
-# That is a long way from 82%. Is the model failing to learn? Far from it. To see what it is doing,
-# train it once more with the labels *shuffled*, so that there is nothing true to find.
+# On RTE3 the test score is a long way from 82%: [Results](../docs/results.md) has it for the
+# full-size model. Does a model with so few pairs fail to learn? To see what it is doing, train it
+# once more with the labels *shuffled*, so that there is nothing true to find.
 
 # %%
 rng = np.random.default_rng(0)
@@ -97,17 +103,19 @@ nonsense = [replace(pair, label=label) for pair, label in zip(small.train, label
 shuffled = train(replace(small, train=nonsense), epochs=16).report
 
 # %% tags=["hide-input"]
-panels = plt.subplots(1, 2, sharey=True)[1]
-for axes, run, title in zip(panels, (report, shuffled), ("true", "shuffled"), strict=True):
+plots = panels(2, 2.6, sharey=True)
+for axes, run, title in zip(plots, (report, shuffled), ("true", "shuffled"), strict=True):
     history = run["history"][0]
     epochs = [epoch["epoch"] for epoch in history]
     axes.plot(epochs, [epoch["loss"] for epoch in history], label="training")
     axes.plot(epochs, [epoch["validation_loss"] for epoch in history], label="validation")
-    axes.set(title=f"{small.name}, {title} labels", xlabel="epoch", xticks=epochs[1::2])
+    axes.set(
+        title=f"{small.name}, {title} labels", xlabel="epoch", ylabel="loss", xticks=epochs[1::2]
+    )
     assert history[-1]["loss"] < 0.5 * history[0]["loss"]
     assert history[-1]["validation_loss"] > 2 * history[-1]["loss"]
-panels[0].set(ylabel="loss", ylim=0)
-panels[0].legend()
+plots[0].set(ylim=0)
+plots[0].legend()
 plt.show()
 
 print(f"{model.networks[0].parameters.values.size:,} weights, {len(small.train)} pairs")
@@ -119,13 +127,13 @@ print(f"{model.networks[0].parameters.values.size:,} weights, {len(small.train)}
 #
 # ## Error bars
 #
-# Could the gap between us and the paper be luck? Suppose that a model is right with probability
+# Could a gap of thirty points be luck? Suppose that a model is right with probability
 # $p$. Its score on one pair is 1 or 0, with mean $p$ and variance
 #
-# $$ p \, (1 - p)^2 + (1 - p) \, (0 - p)^2 = p \, (1 - p) $$
+# $$ p \, (1 - p)^2 + (1 - p) \, p^2 = p \, (1 - p) $$
 #
 # Over $n$ independent pairs the variances add up to $n \, p (1 - p)$. Dividing the total by $n$
-# divides its variance by $n^2$. So an accuracy has the *standard error*
+# divides its variance by $n^2$. So an accuracy has the **standard error**
 #
 # $$ \sqrt{\frac{p \, (1 - p)}{n}} $$
 #
@@ -136,9 +144,9 @@ print(f"{model.networks[0].parameters.values.size:,} weights, {len(small.train)}
 p, n = report["test"]["accuracy"], report["test"]["pairs"]
 error = np.sqrt(p * (1 - p) / n)
 low, high = report["test"]["interval"]
-print(f"by hand:             {p - 1.96 * error:.1%} to {p + 1.96 * error:.1%}")
-print(f"the package reports: {low:.1%} to {high:.1%}")
-assert high < 0.8
+print(f"{small.name}, by hand: {p - 1.96 * error:.1%} to {p + 1.96 * error:.1%}")
+print(f"{small.name}, by the package: {low:.1%} to {high:.1%}")
+assert small.name != "RTE3" or high < 0.8
 
 # %% [markdown]
 # (The package uses Wilson's interval, which also behaves near 0 and 100%.)
@@ -152,10 +160,10 @@ scores = coins.mean(axis=1)
 best = accuracy_of(coins[scores.argmax()])
 
 # %% tags=["hide-input"]
-plt.figure(figsize=(7.5, 2.6))
+panels(1, 2.6)
 plt.hist(100 * scores, np.arange(43, 58, 0.5), color=GREY, label="350 coins")
 plt.axvline(100 * scores.max(), color=BLUE, label="the best of them")
-plt.axvspan(82.2, 86.9, color=RED, alpha=0.4, label="the paper's first model")
+plt.axvspan(82.2, 86.9, color=RED, alpha=0.4, label="the paper's model")
 plt.legend(loc="center")
 plt.gca().set(xlabel="accuracy on 800 pairs, %", ylabel="coins")
 plt.show()
@@ -168,13 +176,13 @@ assert 0.5 < best["interval"][0] < best["accuracy"] < 0.6
 # on validation pairs, and look at the test once. But even this cheat buys about five points, and
 # not thirty. Luck is not the explanation.
 #
-# ## What the model lacks is examples
+# ## A learning curve
 #
 # Now take the larger corpus, and give the same model more and more of it. The starting weights and
 # the order of the pairs are luck too, so we try more than one seed.
 
 # %%
-sizes = [len(large.train) // share for share in (20, 5, 1)]
+sizes = [len(large.train) // divisor for divisor in (20, 5, 1)]
 seeds = range(3 if backend == "cython" else 1)
 runs = [
     [train(replace(large, train=large.train[:size]), 6, seed).report for seed in seeds]
@@ -183,7 +191,7 @@ runs = [
 accuracy = 100 * np.array([[run["test"]["accuracy"] for run in row] for row in runs])
 
 # %% tags=["hide-input"]
-plt.semilogx(sizes, accuracy.mean(axis=1), color=BLUE, label="Tree-LSTM, a dot for each seed")
+plt.semilogx(sizes, accuracy.mean(axis=1), color=BLUE, label="Tree-LSTM; a dot per seed")
 plt.plot(sizes, accuracy, "o", color=BLUE, markersize=4)
 for name, colour, line in [("overlap", GREEN, "--"), ("majority", GREY, ":")]:
     plt.axhline(100 * runs[-1][0]["baselines"][name], color=colour, linestyle=line, label=name)
@@ -194,14 +202,16 @@ plt.legend()
 plt.show()
 
 for size, row in zip(sizes, accuracy, strict=True):
-    print(f"{size:5} pairs: {row.mean():.1f}%, from {row.min():.1f} to {row.max():.1f}")
+    print(
+        f"{large.name}, {size:5} pairs: {row.mean():.1f}%, from {row.min():.1f} to {row.max():.1f}"
+    )
 assert accuracy[-1].min() > max(accuracy[0].max(), 100 * runs[-1][0]["baselines"]["overlap"])
 
 # %% [markdown]
-# The same code, given enough examples, leaves both baselines behind. How many are enough depends on
-# the corpus. This model must learn from the training pairs alone that a word in the hypothesis
-# ought to be matched in the text, and it sees only two finished vectors. That is easier when the
-# same few words keep coming back. So count how often they do:
+# On this corpus the same code, given enough examples, leaves both baselines behind. How many are
+# enough depends on the corpus. This model must learn from the training pairs alone that a word in
+# the hypothesis ought to be matched in the text, and it sees only two finished vectors. That is
+# easier when the same few words keep coming back. So count how often they do:
 
 
 # %%
@@ -215,15 +225,19 @@ for corpus in (small, large):
     new = np.mean([len(words(pair) - seen) for pair in corpus.test])
     print(f"{corpus.name}: after {len(some)} pairs, a test pair has {new:.1f} words never seen")
 
+if small.name == "RTE3":
+    print("\nEach RTE3 pair is about something new. Probably 800 such pairs are too few")
+    print("to teach the rule that the overlap baseline has built in.")
+else:
+    print("\nRTE3 was not used, so this run shows nothing about it, or about the paper's figure.")
+
 # %% [markdown]
-# On the real corpora the two counts are far apart. RTE3's pairs are each about something new. The
-# likely story is that 800 such pairs are too few to teach the rule that word overlap has built in.
-#
-# So we cannot reproduce 87%, and we do not know how it came about. [Results](../docs/results.md)
-# has the full-size models over several seeds. If a rule cannot be learnt, it can be built in: the
-# package's [default model](../docs/aligned.md) tells each node how well its word is matched in the
-# other sentence. Its cell, and its backward pass through the tree, are those of lesson 5. Set the
-# two side by side, and read the results as this lesson has taught you to:
+# [Results](../docs/results.md) has the full-size models on the real RTE3, over several seeds. They
+# do not reproduce 87%, and we do not know how it came about. What cannot be learnt from so few
+# pairs can be supplied as input: the package's [default model](../docs/aligned.md) gives each node
+# features beyond its word, and [lesson 12](12_what_a_tree_gives.py) shows the idea. Its cell, and
+# its backward pass through the tree, are those of lesson 5. Set the two side by side, and read the
+# results as this lesson has taught you to:
 #
 # ```console
 # treelstm train rte3 --preset paper-1 --out paper.safetensors
@@ -246,3 +260,4 @@ for corpus in (small, large):
 # 2. `honest_score`: early stopping, without a peek at the test.
 # 3. `split_by_text`: hold out validation pairs so that no text is on both sides.
 # 4. `sign_test`: is one model really better than another, on the same test pairs?
+# 5. `fit_baseline`: logistic regression, from your own loss and your own Adam.

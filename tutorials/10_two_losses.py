@@ -13,19 +13,18 @@
 #
 # "A dog chases a cat" contradicts "No dog chases a cat", and yet the two are closely related. The
 # SICK corpus records both facts for each pair: a label, and a *relatedness* score from 1 to 5.
-# Each says something about the other, so it may pay to learn them together.
+# Each says something about the other, so it may pay to learn them together:
+# **multi-task learning**.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import draw_tree, set_style
-from toolbox.reading import show
+from toolbox.pictures import draw_tree, panels, set_style
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.check.numerical import complex_step, relative_error
 from treelstm_np.layers import head, losses
 from treelstm_np.layers.activations import softmax
-from treelstm_np.networks.objective import objective
 from treelstm_np.trees import Forest, Tree
 
 set_style()
@@ -44,9 +43,9 @@ print(target)
 assert np.allclose(target @ losses.SCORES, 3.6)
 
 # %% [markdown]
-# The loss is the Kullback-Leibler divergence, $\sum_r t_r (\log t_r - \log p_r)$. Its first term
-# holds no weight, and the rest is a cross-entropy. So the gradient for the logits is the one that
-# you know, $p - t$. All that is new is a target with two entries instead of one.
+# The loss is the **Kullback-Leibler divergence**, $\sum_r t_r (\log t_r - \log p_r)$. Its first
+# term holds no weight, and the rest is a cross-entropy. So the gradient for the logits is the one
+# that you know, $p - t$. All that is new is a target with two entries instead of one.
 
 # %%
 logits = np.array([[0.3, -1.2, 0.5, 0.1, 0.9]])
@@ -55,7 +54,7 @@ print(dlogits)
 assert np.allclose(dlogits, softmax(logits) - target)
 
 # %% [markdown]
-# ## The fork
+# ## Two heads
 #
 # Now put two heads on the same two roots: one with 3 logits, one with 5. A weight $\lambda$ says
 # how much the score matters.
@@ -103,8 +102,7 @@ print(f"L_label = {L_label:.3f}   L_score = {L_score:.3f}")
 by_label = child_sum.backward(forest, cell, trace, dh_label)
 by_score = child_sum.backward(forest, cell, trace, dh_score)
 
-_, panels = plt.subplots(1, 2, figsize=(7.5, 3))
-for axes, grads, name in zip(panels, (by_label, by_score), tasks, strict=True):
+for axes, grads, name in zip(panels(2, 2.8), (by_label, by_score), tasks, strict=True):
     sizes = np.linalg.norm(grads.dh[len(text) :], axis=1)
     labels = [f"{word}\n{size:.4f}" for word, size in zip(hypothesis.words, sizes, strict=True)]
     draw_tree(hypothesis.parents, labels, backward=True, axes=axes).set_title(f"from the {name}")
@@ -119,7 +117,7 @@ plt.show()
 #
 # Below the root, look at what any line of `node_backward` does: it multiplies a gradient by
 # numbers from the *forward* pass, or adds gradients. It never multiplies one gradient by another.
-# So however crooked the forward pass is, **the backward pass is linear in $dh$**. Adding at the
+# So however nonlinear the forward pass is, **the backward pass is linear in $dh$**. Adding at the
 # root and going down once must give the same as going down twice and adding at the end.
 
 # %%
@@ -133,20 +131,20 @@ def both_losses(weights):
     return np.array([ask(task, trace)[0] for task in tasks])
 
 
-judge = complex_step(lambda W: both_losses(cell | {"W": W}) @ [1, lam], cell["W"])
-for name, other in [("two passes", twice), ("the complex step", judge)]:
+numerical = complex_step(lambda W: both_losses(cell | {"W": W}) @ [1, lam], cell["W"])
+for name, other in [("two passes", twice), ("the complex step", numerical)]:
     error = relative_error(once.dweights["W"], other)
     print(f"one pass against {name}: {error:.0e}")
     assert error < 1e-12
 
 # %% [markdown]
-# The second task costs a few more logits, and the tree never learns that it is there.
+# The second task costs a few more logits, and no more work in the tree.
 #
 # The classic bug is to write `dh[roots] = ...` once for each head, so that the second overwrites
-# the first. Both losses can still fall, as both heads still learn. But the tree hears only one.
+# the first. Both losses can still fall, as both heads still learn. But only one reaches the cell.
 
 # %%
-error = relative_error(lam * by_score.dweights["W"], judge)
+error = relative_error(lam * by_score.dweights["W"], numerical)
 print(f"with = in place of +=: {error:.2f}")
 assert error > 0.1
 
@@ -154,11 +152,11 @@ assert error > 0.1
 # ## Do they pull the same way?
 #
 # Call the two gradients for the cell's weights $g_\text{label}$ and $g_\text{score}$. A small step
-# of size $\eta$ down their weighted sum changes the label's loss by
+# of size $\eta$ down their weighted sum changes the label's loss by about
 #
 # $$
-# \Delta L_\text{label} \approx -\eta \left( g_\text{label} \cdot g_\text{label}
-# + \lambda \; g_\text{label} \cdot g_\text{score} \right)
+# -\eta \left( g_\text{label}^\top g_\text{label}
+# + \lambda \, g_\text{label}^\top g_\text{score} \right)
 # $$
 #
 # The first term always helps. The second helps if the gradients point the same way. If they do
@@ -193,14 +191,11 @@ assert min(agreements) < 0 < max(agreements)  # one score helps the label, and o
 #
 # ## In the package
 #
-# There the fork comes one layer later. A single head gives all eight logits, each loss fills in
-# its own columns of `doutputs`, and the last layer's `dy @ W` does the adding. A pair that has no
-# score gets a target of zeros, and so sends nothing back through the score's columns.
-
-# %% tags=["remove-input"]
-show(objective)
-
-# %% [markdown]
+# In `networks/objective.py` the fork comes one layer later. A single head gives all eight logits,
+# each loss fills in its own columns of their gradient, and the last layer's backward step does the
+# adding. A pair that has no score gets a target of zeros, and so sends nothing back through the
+# score's columns.
+#
 # Sharing a tree is not the only way for two tasks to help each other. Vo and Popescu chain them:
 # a cheap score settles the easy labels, a Tree-LSTM takes the rest, and the label then corrects
 # the score. No gradient passes between the stages. That is the `cascade` preset, and
@@ -221,3 +216,4 @@ show(objective)
 # 1. `soft_target`: from scores to distributions over the five steps.
 # 2. `mean_score_backward`: another loss for the score, the squared error of the mean step.
 # 3. `two_losses_backward`: one loss at the roots and one at every node, in a single pass.
+# 4. `score_loss`: the cross-entropy for a soft target, from your own 10.1 and 7.1.

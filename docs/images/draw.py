@@ -22,6 +22,7 @@ direct[tree.root] = 1
 grads = child_sum.backward(forest, weights, trace, direct)
 
 set_style()
+plt.rcParams["font.size"] = 9.5
 plt.rcParams["figure.constrained_layout.h_pad"] = 0.15
 figure, panels = plt.subplots(1, 2, figsize=(10, 4.1))
 passes = [

@@ -1,3 +1,5 @@
+import json
+import re
 import runpy
 import shutil
 import subprocess
@@ -20,7 +22,7 @@ def test_the_first_check_makes_the_file_from_any_folder(tmp_path):
     command = [sys.executable, TUTORIALS / "check.py", "1", "--answers", "mine"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (1, "")
-    assert result.stdout.count("not started") == 4
+    assert result.stdout.count("not started") == 5
     blank = (TUTORIALS / "blanks/lesson01.py").read_bytes()
     assert (tmp_path / "mine/lesson01.py").read_bytes() == blank
 
@@ -32,12 +34,13 @@ def test_answers_are_kept_and_counted(check, tmp_path):
         assert (result.exit_code, result.output.splitlines()[-1]) == (0, "All passed.")
     progress = check()
     assert progress.exit_code == 1
-    assert "Lesson  1  4 of 4" in progress.output
+    assert "Lesson  1  5 of 5" in progress.output
     assert progress.output.endswith("check.py 2\n")
     assert [path.name for path in tmp_path.iterdir()] == ["lesson01.py"]
 
 
 def test_an_answer_may_import_an_earlier_one(check, tmp_path):
+    shutil.copy(TUTORIALS / "solutions/lesson01.py", tmp_path)
     shutil.copy(TUTORIALS / "solutions/lesson02.py", tmp_path / "earlier_answers.py")
     (tmp_path / "lesson02.py").write_text("from earlier_answers import *")
     assert check("2").exit_code == 0
@@ -64,12 +67,66 @@ def test_a_bad_choice_is_explained(check, tmp_path, words):
         ("def safe_abs(z):\n    return ...\n", ["unfinished"]),
         ("def safe_abs(z):\n    return z[:2]\n", ["shape (2,)"]),
         ("def safe_abs(z):\n    return -abs(z)\n", ["-1 times"]),
-        ("", ["no function called safe_abs"]),
+        ("", ["no function called safe_abs", "blanks"]),
+        ("def safe_abs(z):\n    while True: z = -z\n", ["line 2, in safe_abs", "endless loop"]),
     ],
 )
 def test_a_fault_is_told_in_the_learners_terms(check, tmp_path, text, said):
     (tmp_path / "lesson01.py").write_text(text)
-    result = check("1.4")
+    result = check("1.4", "--timeout", "1" if "while" in text else "60")
     assert result.exit_code == 1
     assert all(words in result.output for words in said)
     assert "toolbox" not in result.output
+
+
+def test_an_unwritten_earlier_answer_is_named(check, tmp_path):
+    shutil.copy(TUTORIALS / "solutions/lesson04.py", tmp_path)
+    assert "It needs your answer to 2.1, output_backward." in check("4.2").output
+
+
+def test_a_wrong_earlier_answer_is_named(check, solved, tmp_path):
+    shutil.copytree(solved, tmp_path, dirs_exist_ok=True)
+    path = tmp_path / "lesson01.py"
+    path.write_text(path.read_text("utf-8").replace("np.sign(z.real) * z", "z"), "utf-8")
+    assert "earlier answers first, since it uses them: 1.4." in check("7.5").output
+
+
+def test_marks_as_json(check, tmp_path):
+    solution = (TUTORIALS / "solutions/lesson01.py").read_text("utf-8")
+    wrong = solution.replace("np.sign(z.real) * z", "z") + "print('noise')"
+    (tmp_path / "lesson01.py").write_text(wrong, "utf-8")
+    result = check("--json")
+    marks = json.loads(result.stdout)
+    rows = {row["number"]: row for row in marks["exercises"]}
+    assert (result.exit_code, marks["passed"], marks["total"]) == (1, 4, len(rows))
+    verdicts = [rows[number]["verdict"] for number in ("1.1", "1.4", "13.2")]
+    assert verdicts == ["passed", "failed", "not started"]
+    assert "is wrong" in rows["1.4"]["reason"]
+    assert [path.name for path in tmp_path.iterdir()] == ["lesson01.py"]
+    assert check("1.1", "--json").exit_code == 0
+
+
+def test_the_student_copy_has_no_solutions_and_works(tmp_path):
+    copy, handout = runpy.run_path(str(TUTORIALS / "student_copy.py"))["main"], tmp_path / "handout"
+    assert CliRunner().invoke(copy, [str(handout)]).exit_code == 0
+    assert {path.parent.name for path in handout.rglob("lesson05.*")} == {"blanks", "checks"}
+    assert not list(handout.rglob("test_*.py"))
+    assert CliRunner().invoke(copy, [str(handout)]).exit_code == 2  # it never overwrites
+    command = [sys.executable, "tutorials/check.py", "5.3", "--hint", "--hint"]
+    result = subprocess.run(command, cwd=handout, capture_output=True, text=True)
+    assert "Hint for 5.3" in result.stdout
+    assert "solutions" not in result.stdout
+
+
+def test_the_capstone_trains_the_learners_model(solved):
+    capstone = runpy.run_path(str(TUTORIALS / "capstone.py"))["main"]
+    words = ["--pairs", "48", "--epochs", "8", "--hidden", "16", "--answers", str(solved)]
+    result = CliRunner().invoke(capstone, words, catch_exceptions=False)
+    losses = [float(loss) for loss in re.findall(r"epoch \d+: loss (.*)", result.output)]
+    assert losses[-1] < 0.8 * losses[0]
+    assert (solved / "curve.png").stat().st_size
+
+    shutil.copy(TUTORIALS / "blanks/lesson05.py", solved)
+    result = CliRunner().invoke(capstone, words)
+    assert result.exit_code == 1
+    assert "11.1 does not pass" in result.output

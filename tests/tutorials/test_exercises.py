@@ -1,31 +1,32 @@
 import ast
+import re
 
 import pytest
 
 from toolbox import exercises as course
 
 TASKS = [
-    pytest.param(course.file_name(lesson), task, id=f"{lesson}.{n}-{task.name}")
+    pytest.param(course.file_name(lesson), task, id=f"{number}-{task.name}")
     for lesson in course.lessons()
-    for n, task in enumerate(course.exercises(lesson), 1)
+    for number, task in course.exercises(lesson).items()
 ]
 
 
 @pytest.mark.parametrize(("name", "task"), TASKS)
 def test_the_blank_fails(name, task):
-    assert course.judge(task, course.TUTORIALS / "blanks" / name)[0] == course.NOT_STARTED
+    assert course.grade(task, course.TUTORIALS / "blanks" / name)[0] == course.NOT_STARTED
 
 
 @pytest.mark.parametrize(("name", "task"), TASKS)
-def test_the_solution_passes(name, task):
-    assert course.judge(task, course.TUTORIALS / "solutions" / name) == (course.PASSED, "")
+def test_the_solution_passes(name, task, solved):
+    assert course.grade(task, solved / name) == (course.PASSED, "")
 
 
 @pytest.mark.parametrize(("name", "task"), TASKS)
-def test_an_answer_that_does_nothing_fails(name, task, tmp_path):
+def test_an_answer_that_does_nothing_fails(name, task, solved):
     blank = (course.TUTORIALS / "blanks" / name).read_text("utf-8")
-    (tmp_path / name).write_text(blank.replace("raise NotImplementedError", "pass"), "utf-8")
-    assert course.judge(task, tmp_path / name)[0] == course.FAILED
+    (solved / name).write_text(blank.replace("raise NotImplementedError", "pass"), "utf-8")
+    assert course.grade(task, solved / name)[0] == course.FAILED
 
 
 @pytest.mark.parametrize("lesson", course.lessons())
@@ -37,8 +38,19 @@ def test_lesson_blank_and_solution_set_the_same_exercises(lesson):
 
     [path] = course.TUTORIALS.glob(f"{lesson:02}_*.py")
     blanks, solutions = functions("blanks"), functions("solutions")
-    for n, task in enumerate(course.exercises(lesson), 1):
+    for number, task in course.exercises(lesson).items():
         assert blanks[task.name] == solutions[task.name]
-        assert blanks[task.name][1].startswith(f"{lesson}.{n} ")
-        assert f"# {n}. `{task.name}`" in path.read_text("utf-8")
+        assert blanks[task.name][1].startswith(f"{number} ")
+        assert f"# {number.partition('.')[2]}. `{task.name}`" in path.read_text("utf-8")
         assert len(task.hints) >= 2
+
+
+@pytest.mark.parametrize("lesson", course.lessons()[1:])
+def test_a_lesson_builds_on_earlier_answers(lesson):
+    def imports(folder):
+        source = (course.TUTORIALS / folder / course.file_name(lesson)).read_text("utf-8")
+        return re.findall(r"^from lesson(\d+) import (.*)", source, re.MULTILINE)
+
+    assert imports("blanks") == imports("solutions")
+    assert imports("blanks")
+    assert all(int(earlier) < lesson for earlier, _ in imports("blanks"))

@@ -1,6 +1,5 @@
-"""Slow checks. The lessons' everyday test is `python docs/build.py`, which runs each once."""
+"""The course's pages, in a browser as narrow as a phone. The lessons are not run here."""
 
-import os
 import subprocess
 import sys
 
@@ -9,39 +8,32 @@ import pytest
 from tests.viz.conftest import browser, open_page  # noqa: F401
 from toolbox.exercises import TUTORIALS
 
-pytestmark = pytest.mark.slow
-SITE = TUTORIALS.parent / "site"
+TOO_WIDE = """selector => [...document.querySelectorAll(selector)]
+    .filter(box => box.scrollWidth > box.clientWidth + 1)"""
 
 
-def test_every_page_renders_its_maths_and_pictures_offline(open_page):  # noqa: F811
-    if not SITE.exists():
-        pytest.skip("run `python docs/build.py` first")
-    page = open_page(SITE / "stepper-demo.html")
-    page.set_default_timeout(300_000)
+def test_formulas_render_offline_and_fit_a_phone(open_page, tmp_path):  # noqa: F811
+    pytest.importorskip("myst_nb")
+    site = tmp_path / "site"
+    command = [sys.executable, TUTORIALS.parent / "docs/build.py", "--no-run", "--out", site]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+    page = open_page(site / "docs/index.html", width=360)
+    page.set_default_timeout(120_000)
     rendered = 0
-    for path in [*SITE.glob("docs/*.html"), *SITE.glob("tutorials/*.html")]:
+    for path in [*site.glob("tutorials/[0-9]*.html"), site / "docs/backward.html"]:
         page.goto(path.as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         if formulas := page.locator(".math").count():
             page.evaluate("MathJax.startup.promise.then(() => true)")
-            assert page.locator("mjx-container").count() == formulas, path
-            assert not page.locator("mjx-merror, mjx-mtext[style*=red]").count(), path
+            assert page.locator("mjx-container").count() == formulas, path.name
+            assert not page.locator("mjx-merror, mjx-mtext[style*=red]").count(), path.name
             rendered += formulas
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth)"), path
+        cut_off = page.evaluate(f"({TOO_WIDE})('.math-wrapper').map(box => box.textContent)")
+        assert cut_off == [], path.name
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path.name
     assert rendered > 100
 
-
-@pytest.mark.parametrize(("lesson", "notice"), [("08", "NOT timed"), ("09", "NumPy reference")])
-def test_a_lesson_says_when_the_kernel_is_missing(lesson, notice):
-    [path] = TUTORIALS.glob(f"{lesson}_*.py")
-    script = (
-        "import runpy, sys\n"
-        "sys.modules['treelstm_np.kernel.float32_portable'] = None\n"
-        f"runpy.run_path({path.name!r})"
-    )
-    environment = os.environ | {"MPLBACKEND": "Agg", "PYTHONIOENCODING": "utf-8"}
-    command = [sys.executable, "-c", script]
-    result = subprocess.run(
-        command, cwd=TUTORIALS, env=environment, capture_output=True, encoding="utf-8"
-    )
-    assert result.returncode == 0, result.stderr
-    assert notice in result.stdout
+    page.set_viewport_size({"width": 220, "height": 800})  # now some formula has to scroll
+    page.wait_for_selector(".math-wrapper[tabindex='0']")

@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 
 from toolbox.exercises import TUTORIALS
-from toolbox.reading import look_inside, show_kernel, show_lines
+from toolbox.reading import look_inside, show_kernel, show_values
 from treelstm_np.cells import child_sum
+from treelstm_np.cells.compiled import CompiledLayer
 from treelstm_np.layers import comparison, linear, losses
+
+LESSONS = {path.name: path.read_text("utf-8") for path in sorted(TUTORIALS.glob("[0-9]*.py"))}
 
 
 def test_the_derivation_quotes_real_lines_and_all_of_the_cells():
@@ -25,15 +28,46 @@ def test_the_derivation_quotes_real_lines_and_all_of_the_cells():
 
 def test_the_contents_list_every_lesson():
     listed = re.findall(r"\]\((\d\w+\.py)\)", (TUTORIALS / "README.md").read_text("utf-8"))
-    assert listed == sorted(path.name for path in TUTORIALS.glob("[0-9]*.py"))
+    assert listed == list(LESSONS)
 
 
-def test_a_line_is_shown_with_its_value(capsys):
+def test_the_lessons_use_each_term_of_the_glossary_where_it_says():
+    glossary = (TUTORIALS.parent / "docs/glossary.md").read_text("utf-8")
+    rows = re.findall(r"^\| ([\w -]+) \|.*\| (\d+) \|$", glossary, re.MULTILINE)
+    assert len(rows) > 50
+    texts = [re.sub(r"[\s#*]+", " ", text).lower() for text in LESSONS.values()]
+    assert [term for term, n in rows if term.lower() not in texts[int(n) - 1]] == []
+
+
+def test_each_product_has_one_notation():
+    assert [name for name, text in LESSONS.items() if re.search(r"\\cdot\b", text)] == []
+
+
+def test_no_lesson_prints_or_holds_the_node_step_before_it_is_set():
+    step = inspect.getsource(child_sum.node_backward) + inspect.getsource(child_sum.node_forward)
+    lines = re.findall(r"^    (\w+ = .*?)  #", step, re.MULTILINE)
+    assert len(lines) > 15
+    for text in list(LESSONS.values())[:5]:
+        assert [line for line in lines if line in text] == []
+        assert not re.search(r"\bshow\(node|\bshow\(child_sum|print\(report\)", text)
+
+
+def test_the_library_example_learns_on_the_kernel():
+    page, names = (TUTORIALS.parent / "docs/library.md").read_text("utf-8"), {}
+    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(block, names)
+    assert isinstance(names["cell"], CompiledLayer)
+    assert names["right"][names["roots"]].mean() > 0.9 > 2 * names["majority"]
+    tree, scores = names["tree"], names["scores"]
+    assert scores[[tree.root, *tree.children()[tree.root]]].tolist() == [1, 4, 1]
+
+
+def test_a_value_is_shown_without_its_line(capsys):
     inside = look_inside(
         linear.backward, np.array([[2.0, 3.0]]), np.ones((1, 2)), np.array([[0.5]])
     )
-    show_lines(linear.backward, inside, "dx")
-    assert capsys.readouterr().out.strip() == "dx = dy @ W  # 1.000, 1.500"
+    show_values(inside, "dx")
+    assert capsys.readouterr().out.strip() == "dx = 1.000, 1.500"
 
 
 def test_a_kernel_function_is_shown_whole_and_alone(capsys):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 import tiny_treelstm as tiny
+
 from treelstm_np import Tree
 from treelstm_np.cells import Inputs
 from treelstm_np.layers.losses import cross_entropy

@@ -1,9 +1,19 @@
 """Each check refuses the mistakes that its exercise is about."""
 
+import re
+import sys
+
+import numpy as np
 import pytest
 
 from toolbox import exercises as course
+from toolbox.expectations import expect
 
+BY_COPIES = "dx[index] = (f(x + delta) - f(x - delta)) / (2 * step)"
+THROUGH_RAVEL = (
+    "flat = x.ravel(); flat += delta.ravel(); above = f(x); flat -= 2 * delta.ravel(); "
+    "dx[index] = (above - f(x)) / (2 * step); flat += delta.ravel()"
+)
 # The exercise, a piece of its solution, and a slip in its place.
 SLIPS = [
     ("1.1", "dy * (1 - y**2)", "dy * y * (1 - y)"),
@@ -11,26 +21,39 @@ SLIPS = [
     ("1.3", "step = 1e-5", "step = 1e-2"),
     ("1.3", "step = 1e-5", "step = 1e-11"),
     ("1.3", "    return dx", "    x += step\n    return dx"),
+    ("1.3", "delta[index] = step", "delta.ravel()[np.ravel_multi_index(index, x.shape)] = step"),
+    ("1.3", BY_COPIES, THROUGH_RAVEL),
     ("1.4", "np.sign(z.real) * z", "np.abs(z)"),
     ("1.4", "np.sign(z.real) * z", "z"),
+    ("1.5", " - targets) / len(xs)", " - targets)"),
     ("2.1", "dc + dh * o", "dh * o"),
     ("2.2", "da @ U", "U @ da"),
     ("2.3", "(1 - u**2)\n    dx", "(1 - np.tanh(u) ** 2)\n    dx"),
     ("2.4", "dc * u - dc * c_k", "dc * u"),
+    ("2.5", "/ size if size", "if size"),
+    ("2.6", "a_i, a_o, a_u, a_f = ", "a_i, a_f, a_u, a_o = "),
+    ("2.7", 'da @ weights["U"], dc_total * f', 'da @ weights["U"], dc * f'),
     ("3.1", "np.log(f / (1 - f))", "f"),
     ("3.2", "if t > 0:", "if True:"),
+    ("3.2", "reversed(range(len(xs)))", "range(len(xs))[::-1][:10]"),
+    ("3.2", "reversed(range(len(xs)))", "range(len(xs))[::-1][:100]"),
+    ("3.4", "norms[::-1]", "norms"),
     ("3.3", "dxs[::-1]", "dxs"),
     ("3.3", "dh + direct[t]", "direct[t]"),
     ("4.1", "da_f.T @ h_k", "np.outer(da_f.sum(axis=0), h_k.sum(axis=0))"),
     ("4.1", "da_f.T @ h_k", "sum(map(np.outer, da_f, h_k))"),
     ("4.2", " + dh_k_by_f", " + 0 * dh_k_by_f"),
     ("4.3", "h_k == h_k.max(axis=0)", "h_k == h_k.max()"),
+    ("4.4", "h_k @ U[3 * H :].T", "h_k @ U[3 * H :]"),
     ("5.1", "return order[::-1]", "return order"),
     ("5.1", "return order[::-1]", "return list(range(len(parents)))"),
     ("5.2", "np.add.at(dtable, rows, dx)", "dtable[rows] += dx"),
     ("5.3", "dh[k] +=", "dh[k] ="),
-    ("5.3", "dtable[rows[j]] +=", "dtable[rows[j]] ="),
-    ("5.3", "dtable, dh, dc)", "dtable, direct, dc)"),
+    ("5.3", "dweights[name] +=", "dweights[name] ="),
+    ("5.3", "len(table)), dh, dc)", "len(table)), direct, dc)"),
+    ("5.3", "len(table)), dh, dc)", "len(table)), dh, dc + dh * o * (1 - np.tanh(c) ** 2))"),
+    ("5.3", "direct.copy()", "direct"),
+    ("5.4", "for j in forest.order:", "for j in range(len(rows)):"),
     ("6.1", "(1 - np.tanh(c) ** 2)\n    da_i", "(1 - np.tanh(c)) ** 2\n    da_i"),
     ("6.1", "da_f @ U_f", "da_f @ U_f.T"),
     ("6.1", "da_f.sum(axis=0)", "da_f.sum(axis=0) / max(len(f), 1)"),
@@ -41,30 +64,84 @@ SLIPS = [
     ("6.3", "c_k[::-1]", "c_k"),
     ("6.4", "[-1, 0, 1, 1]", "[-1, 0, 0, 1]"),
     ("6.4", "[-1, 0, 1, 1]", "[-1, 0, 1, 1, 1]"),
+    ("6.5", "all(error", "any(error"),
     ("7.1", "    z = z - z.max()\n", ""),
     ("7.2", "dh_plus - ddifference", "dh_plus + ddifference"),
     ("7.3", "(m / (1 - 0.9**t))", "m"),
+    ("7.3", " + 1e-8)", ")"),
+    ("7.3", "0.999**t)) + 1e-8)", "0.999**t) + 1e-8))"),
+    ("7.5", "safe_abs(h_txt - h_hyp), h_txt - h_hyp", "safe_abs(h_txt - h_hyp), h_hyp - h_txt"),
+    ("7.6", " * h_s * (1 - h_s)", " * h_s"),
     ("7.4", "dy * kept / (1 - rate)", "dy * kept"),
     ("8.1", "if not waiting[j]:", "if j not in ready:"),
     ("8.2", " + da_f @ U[3 * H :]", ""),
     ("8.3", "np.add.at(h_sum, parents[k], h[k])", "h_sum[parents[k]] += h[k]"),
     ("8.3", "np.add.at(h_sum, parents[k], h[k])", "np.add.at(h_sum, parents, h)"),
+    ("8.4", "dh[k] += dh_k", "dh[k] = dh_k"),
     ("9.1", "math.ceil", "math.floor"),
     ("9.2", "return test[best]", "return max(test)"),
     ("9.2", "> validation[best]", ">= validation[best]"),
-    ("9.3", "text in held for", "rng.random() < share for"),
+    ("9.3", "text in held for", "rng.random() < fraction for"),
     ("9.4", "int(np.sum(right_a != right_b))", "len(right_a)"),
+    ("9.5", "0.1, 50)", "0.1, 49)"),
+    ("10.3", "dh[roots] +=", "dh[roots] ="),
+    ("10.4", "t @ np.array(dzs)", "dzs[round(score) - 1]"),
+    ("11.1", "zip(h_txt, h_hyp,", "zip(h_hyp, h_txt,"),
+    ("11.2", "dz / B", "dz"),
+    ("11.2", "dhead[name] +=", "dhead[name] ="),
+    ("11.4", "batches[len(losses)]", "batches[0]"),
+    ("11.5", "np.mean(", "np.sum("),
+    ("12.1", 'tree.lemmas[subject] == "that"', 'tree.relations[j] == "relcl"'),
+    ("12.2", 'not in ("root", "relcl")', '!= "root"'),
+    ("12.3", '"settled" if', '"in scope" if'),
+    ("13.1", "(r * m) + w", "m * r + w"),
+    ("13.2", " + np.outer(dscores, q)", ""),
 ]
 
 
+def grade(number, folder, edit):
+    lesson = int(number.partition(".")[0])
+    path = folder / course.file_name(lesson)
+    solution = path.read_text("utf-8")
+    assert edit(solution) != solution
+    path.write_text(edit(solution), "utf-8")
+    return course.grade(course.exercises(lesson)[number], path)
+
+
 @pytest.mark.parametrize(("number", "right", "wrong"), SLIPS)
-def test_a_slip_fails_with_a_reason(number, right, wrong, tmp_path):
-    lesson, n = map(int, number.split("."))
-    solution = (course.TUTORIALS / "solutions" / course.file_name(lesson)).read_text("utf-8")
-    assert right in solution
-    path = tmp_path / "answers.py"
-    path.write_text(solution.replace(right, wrong), "utf-8")
-    verdict, reason = course.judge(course.exercises(lesson)[n - 1], path)
+def test_a_slip_fails_with_a_reason(number, right, wrong, solved):
+    verdict, reason = grade(number, solved, lambda text: text.replace(right, wrong))
     assert verdict == course.FAILED
     assert reason
-    assert "Error" not in reason  # the numbers were judged, and nothing crashed
+    assert "Error" not in reason  # the numbers were compared, and nothing crashed
+
+
+@pytest.mark.parametrize(
+    ("number", "line"),
+    [
+        ("1.3", "from treelstm_np.check.numerical import central_difference as numerical_gradient"),
+        ("4.2", "from treelstm_np.cells.child_sum import node_backward"),
+        ("5.3", "from treelstm_np.cells.child_sum import backward"),
+        ("5.3", "from treelstm_np.cells.child_sum import node_backward"),
+        ("5.3", "import treelstm_np.cells as c\nbackward = lambda *a: c.child_sum.backward(*a)"),
+        ("5.3", "from solutions.lesson05 import backward"),
+        ("11.2", "from treelstm_np.cells.child_sum import backward"),
+    ],
+)
+def test_an_imported_answer_fails(number, line, solved, monkeypatch):
+    monkeypatch.setitem(sys.modules, "solutions.lesson05", None)
+    del sys.modules["solutions.lesson05"]  # the patch unloads it again afterwards
+    verdict, reason = grade(number, solved, lambda text: f"{text}\n{line}\n")
+    assert verdict == course.FAILED
+    assert "not your work" in reason
+
+
+@pytest.mark.parametrize("size", [3, 100])
+@pytest.mark.parametrize("factor", [1 + 2e-7, 1 + 1e-5, 1.002])
+def test_a_near_miss_is_shown_with_enough_digits(factor, size):
+    right = np.linspace(1, 2, size)
+    with pytest.raises(AssertionError) as failure:
+        expect("dx", factor * right, right)
+    yours, true = re.findall(r"(?:yours|right)  (.*)", str(failure.value))
+    assert yours != true
+    assert "is 1 times" not in str(failure.value)

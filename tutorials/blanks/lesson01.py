@@ -21,12 +21,21 @@ def swish_backward(a, dy):
 def numerical_gradient(f, x):
     """1.3  The gradient of f at x, by central differences. Choose the step yourself.
 
-    x is a float64 array of any shape, and f(x) is one number. Return an array shaped like x,
-    good to 8 digits, and leave x as you found it.
+    x is a float64 array of any shape, perhaps a slice or a transpose of another, and f(x) is one
+    number. Return an array shaped like x, good to 8 digits, and leave x as you found it.
     """
     raise NotImplementedError
 
 
 def safe_abs(z):
     """1.4  |z| for a real array z, written so that a complex step finds the right slope."""
+    raise NotImplementedError
+
+
+def fit_neuron(xs, targets, learning_rate, steps):
+    """1.5  Train the neuron of 1.1 by gradient descent, from w = 0 and b = 0.
+
+    xs is (B, D) and targets is (B,). The loss is the mean of (y - target)**2 / 2 over all B
+    examples. Each step subtracts learning_rate times its gradient. Return w and b.
+    """
     raise NotImplementedError

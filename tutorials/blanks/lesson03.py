@@ -1,6 +1,7 @@
 """Lesson 3: a chain. Check with `python tutorials/check.py 3`."""
 
 import numpy as np
+from lesson02 import lstm_backward, lstm_forward
 
 from treelstm_np.cells.child_sum import node_backward
 
@@ -24,8 +25,17 @@ def rnn_backward(W, U, xs, hs, dh_last):
 def chain_backward(weights, caches, direct):
     """3.3  caches[t] is what `node_forward` gave for word t, as in the lesson's `read`.
 
-    This time the loss reads every node: it sends direct[t] (H,) straight to node t's h. Use
-    `node_backward(weights, cache, dh, dc)`, which returns dweights, dx, dh_k and dc_k; the last
-    two are (1, H), or (0, H) at the first word. Return dweights, a dict, and dxs (T, D).
+    This time the loss reads every node: it sends direct[t] (H,) straight to node t's h. Use the
+    package's `node_backward(weights, cache, dh, dc)`, which returns dweights, dx, dh_k and dc_k;
+    the last two are (1, H), or (0, H) at the first word. Return dweights, a dict, and dxs (T, D).
+    """
+    raise NotImplementedError
+
+
+def gradient_norms(weights, xs, dh_last):
+    """3.4  Measure the vanishing gradient in an LSTM that is all your own: use 2.6 and 2.7.
+
+    Read xs (T, D), starting from h = c = 0. The loss sends dh_last (H,) to the last h. Return
+    an array (T,) whose entry t is np.linalg.norm of word t's dx.
     """
     raise NotImplementedError

@@ -1,8 +1,9 @@
 """Lesson 5: the whole tree. Check with `python tutorials/check.py 5`."""
 
 import numpy as np
+from lesson04 import node_backward, node_forward
 
-from treelstm_np.cells import Grads
+from treelstm_np.cells import Grads, Trace
 
 
 def children_first(parents):
@@ -15,12 +16,12 @@ def children_first(parents):
 
 
 def table_backward(rows, dx, V):
-    """5.2  The forward pass was x = table[rows]. Given dx (N, D), return dtable (V, D)."""
+    """5.2  An embedding lookup was x = table[rows]. Given dx (N, D), return dtable (V, D)."""
     raise NotImplementedError
 
 
 def backward(forest, weights, trace, direct):
-    """5.3  The full backward pass for `child_sum.forward`. Call none of the package's maths.
+    """5.3  The backward pass through a whole forest, from your 4.2 and 5.2.
 
         forest.order        the nodes, children before parents
         forest.children[j]  a list of node j's children
@@ -30,7 +31,14 @@ def backward(forest, weights, trace, direct):
         direct              (N, H), what the loss sends straight to each node's h
 
     Return Grads(dweights, dtable, dh, dc). Row j of dh and of dc (N, H) is what reaches node j
-    from outside: the `dh` and `dc` that you would pass to `node_backward`. You may use your own
-    answer to 4.2: `from lesson04 import node_backward`.
+    from outside: the `dh` and `dc` that you would pass to `node_backward`. Leave `direct` as it is.
+    """
+    raise NotImplementedError
+
+
+def forward(forest, inputs, weights):
+    """5.4  The forward pass through a whole forest, from your 4.4. `inputs` is (table, rows).
+
+    Return Trace(inputs, i, f, o, u, c, h), as 5.3 describes it. A root's row of f is zero.
     """
     raise NotImplementedError

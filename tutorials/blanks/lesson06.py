@@ -1,6 +1,7 @@
 """Lesson 6: hunting bugs. Check with `python tutorials/check.py 6`."""
 
 import numpy as np
+from lesson02 import gradient_errors
 
 from treelstm_np import Forest
 from treelstm_np.cells import Inputs
@@ -56,5 +57,16 @@ def witness():
 
     They test with the loss at the root alone, on chains and on one fork, and all is well. Return
     the list of parents of a tree, as small as can be, on which their test would fail.
+    """
+    raise NotImplementedError
+
+
+def gradients_are_right(cell, forest, inputs, weights, direct):
+    """6.5  The property itself, from your 2.5: True if every relative error is below 1e-6.
+
+        trace = cell.forward(forest, inputs, weights)
+        grads = cell.backward(forest, weights, trace, direct)
+
+    The loss is (trace.h * direct).sum(). Check both grads.dweights and grads.dtable.
     """
     raise NotImplementedError

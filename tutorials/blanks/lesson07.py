@@ -1,12 +1,15 @@
 """Lesson 7: the head, softmax and Adam. Check with `python tutorials/check.py 7`."""
 
 import numpy as np
+from lesson01 import safe_abs
+
+from treelstm_np.layers.activations import sigmoid
 
 
 def softmax_loss(z, y):
-    """7.1  One pair's scores are z (C,), and its right label is the number y.
+    """7.1  One pair's logits are z (C,), and its right label is the number y.
 
-    Return the cross-entropy loss and dz (C,). Scores may be in the thousands.
+    Return the cross-entropy loss and dz (C,). Logits may be in the thousands.
     """
     raise NotImplementedError
 
@@ -24,17 +27,35 @@ def compare_backward(h_txt, h_hyp, dr):
 def adam(w, gradient, rate, steps):
     """7.3  Start at w (P,), take `steps` steps of Adam, and return where you end.
 
-    `gradient(w)` gives dw. Use beta1 = 0.9 and beta2 = 0.999, and add 1e-8 to the square root.
+    `rate` is the learning rate. `gradient(w)` gives dw: call it once for each step. Use
+    beta1 = 0.9 and beta2 = 0.999, and add an epsilon of 1e-8 to the square root.
     """
     raise NotImplementedError
 
 
 def dropout_backward(kept, rate, dy):
-    """7.4  In training, dropout sets a share `rate` of the entries to 0, and scales up the rest
-    so that the mean stays the same:
+    """7.4  In training, dropout sets a fraction `rate` of the entries to 0, and scales up the
+    rest so that the mean stays the same:
 
         kept = rng.random(x.shape) >= rate        y = np.where(kept, x / (1 - rate), 0)
 
     Given dy, return dx. Why do you need the forward pass's `kept`, and not a fresh one?
+    """
+    raise NotImplementedError
+
+
+def head_forward(weights, h_txt, h_hyp):
+    """7.5  Equations 9 to 13 for one pair, with the four features of 7.2 and no dropout.
+
+    The weights are "W_s" (S, 4H) and "b_s" (S,), and then "W_p" (C, S) and "b_p" (C,). Take the
+    absolute value with your 1.4. Return the logits z (C,), and a cache for your 7.6.
+    """
+    raise NotImplementedError
+
+
+def head_backward(weights, cache, dz):
+    """7.6  The backward pass for your 7.5, which ends with your 7.2.
+
+    Return a dict of the four weights' gradients, and then dh_txt and dh_hyp (H,).
     """
     raise NotImplementedError

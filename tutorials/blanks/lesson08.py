@@ -1,6 +1,8 @@
 """Lesson 8: levels. Check with `python tutorials/check.py 8`."""
 
 import numpy as np
+from lesson02 import output_backward
+from lesson05 import table_backward
 
 
 def split_into_levels(parents):
@@ -26,5 +28,14 @@ def weight_gradients(parents, x, h, da_iou, da_f):
     parents is an array (N,), x is (N, D), h is (N, H) and da_iou is (N, 3H). Row k of da_f (N, H)
     is for the gate between k and its parent, and is zero at a root. With no loop, return
     dW (4H, D), dU (4H, H) and db (4H,).
+    """
+    raise NotImplementedError
+
+
+def backward_by_levels(forest, weights, trace, direct):
+    """8.4  Your 5.3 again, with a loop over levels and none over nodes. Return dweights and dtable.
+
+    Join 8.1 to 8.3 with your 2.1, which works on rows as it stands, and your 5.2. The lesson's
+    `by_levels` shows how to find a level's children `k` and their `up`.
     """
     raise NotImplementedError

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from lesson07 import adam, softmax_loss
 
 
 def pairs_needed(p, margin):
@@ -21,12 +22,12 @@ def honest_score(validation, test, patience):
     raise NotImplementedError
 
 
-def split_by_text(texts, share, rng):
+def split_by_text(texts, fraction, rng):
     """9.3  texts[n] is pair n's text, and one text may serve many pairs. If it stood on both
     sides of a split, validation would reward learning it by heart.
 
-    Choose about `share` of the different texts at random, with the NumPy generator `rng`. Return
-    a list with True for each pair that is held out, and False for the rest.
+    Choose about `fraction` of the different texts at random, with the NumPy generator `rng`.
+    Return a list with True for each pair that is held out, and False for the rest.
     """
     raise NotImplementedError
 
@@ -37,5 +38,15 @@ def sign_test(right_a, right_b):
     Pairs on which they agree say nothing about which is better. If they were equally good, each
     of the others would go to A or to B like the toss of a coin. Return the probability that A
     would then win at least as many of those as it did. `math.comb(n, k)` may help.
+    """
+    raise NotImplementedError
+
+
+def fit_baseline(xs, ys, C):
+    """9.5  Logistic regression, the baseline to try first, from your 7.1 and 7.3.
+
+    xs (B, D) holds each pair's features, such as its word overlap and a constant 1, and ys (B,)
+    its label. The logits are W @ x. Start from W = 0, and take 50 steps of Adam at a learning
+    rate of 0.1 on the mean loss of all B pairs. Return W (C, D).
     """
     raise NotImplementedError

@@ -1,6 +1,7 @@
 """Lesson 10: two losses through one tree. Check with `python tutorials/check.py 10`."""
 
 import numpy as np
+from lesson07 import softmax_loss
 
 from treelstm_np.layers.activations import softmax
 
@@ -27,5 +28,13 @@ def two_losses_backward(backward, roots, dh_roots, dh_nodes, lam):
     dh_roots (T, H) is the gradient of L_roots for h[roots], and dh_nodes (N, H) is that of L_nodes
     for h. `backward(dh)` takes a dh (N, H) down the trees. Call it once, return what it returns,
     and leave the arrays as you found them.
+    """
+    raise NotImplementedError
+
+
+def score_loss(z, score):
+    """10.4  The cross-entropy -(t * log p).sum() of logits z (5,) against a score's soft target t.
+
+    Return the loss and dz (5,). Your 10.1 and 7.1 are enough: you need no new derivative.
     """
     raise NotImplementedError

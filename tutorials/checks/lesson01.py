@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from toolbox.exercises import exercise, expect, expect_all
+from toolbox.exercises import exercise
+from toolbox.expectations import (
+    copies,
+    expect,
+    expect_all,
+    expect_unchanged,
+    gradients,
+)
 from treelstm_np.check.numerical import complex_step
 from treelstm_np.layers.activations import sigmoid
 
@@ -25,7 +32,7 @@ def neuron_backward(answer):
 @exercise(
     "Split it into two lines: s = sigmoid(a), then y = a * s. Now a is used twice.",
     "The product sends dy * s to a, and ds = dy * a to s. Take ds back through the sigmoid, and "
-    "add the two shares.",
+    "add the two contributions.",
 )
 def swish_backward(answer):
     a, dy = np.random.default_rng(0).normal(size=(2, 4))
@@ -41,12 +48,18 @@ def numerical_gradient(answer):
     def f(x):
         return np.sin(3 * x).sum() * np.cos(x.sum())
 
-    for shape in [(3,), (2, 3)]:
-        x = np.random.default_rng(0).normal(size=shape)
-        given = x.copy()
+    rng = np.random.default_rng(0)
+    cases = {
+        "a vector": rng.normal(size=3),
+        "a matrix": rng.normal(size=(2, 3)),
+        "a transpose (on which ravel gives a copy)": rng.normal(size=(2, 3)).T,
+        "a slice with a stride (on which ravel gives a copy)": rng.normal(size=(3, 5))[::2, ::2],
+    }
+    for case, given in cases.items():
+        x = given.copy()
         yours = answer(f, given)
-        expect("x, after your function has run,", given, x, tolerance=1e-14)
-        expect("the gradient, to 8 digits,", yours, complex_step(f, x), tolerance=1e-8)
+        expect_unchanged("x", given, x)
+        expect(f"the gradient for {case}", yours, complex_step(f, x), tolerance=1e-8)
 
 
 @exercise(
@@ -57,3 +70,22 @@ def safe_abs(answer):
     z = np.array([-2.0, -1e-6, 0.5, 3.0])
     expect("the value", answer(z.copy()), np.abs(z))
     expect("the slope, by complex step,", np.diag(complex_step(answer, z)), np.sign(z))
+
+
+@exercise(
+    "For one example, dy is (y - target) / B. Your 1.1 turns that into dw and db.",
+    "All B examples use the same w and b, so add up their dw and db. Only then take the step.",
+)
+def fit_neuron(answer):
+    xs = np.random.default_rng(0).normal(size=(6, 2))
+    targets = np.tanh(xs @ [1.0, -0.5] + 0.3)
+
+    def loss(w, b):
+        return np.mean((np.tanh(xs @ w + b) - targets) ** 2) / 2
+
+    w, b = np.zeros(2), 0.0
+    for steps in range(1, 4):
+        true = gradients(loss, w=w, b=b)
+        w, b = w - 0.5 * true["dw"], b - 0.5 * true["db"]
+        yours = answer(*copies(xs, targets), 0.5, steps)
+        expect_all(yours, **{f"w after step {steps}": w, f"b after step {steps}": b})

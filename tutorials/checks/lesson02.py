@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from toolbox.exercises import copies, exercise, expect_all, gradients
+from toolbox.exercises import exercise
+from toolbox.expectations import (
+    copies,
+    expect_all,
+    expect_dict,
+    gradients,
+)
+from treelstm_np.cells import child_sum
 from treelstm_np.layers.activations import sigmoid
 
 D, H = 2, 3
@@ -10,7 +17,7 @@ D, H = 2, 3
 
 @exercise(
     "c is used twice: it is handed on, and it makes h.",
-    "tanh(c) gets dh * o, and its slope is 1 - tanh(c)**2. Add dc to that share.",
+    "tanh(c) gets dh * o, and its slope is 1 - tanh(c)**2. Add dc to that.",
 )
 def output_backward(answer):
     o, c, dh, dc = np.random.default_rng(0).uniform(0.1, 0.9, (4, H))
@@ -63,3 +70,55 @@ def coupled_backward(answer):
         return dc @ (sigmoid(a_i) * np.tanh(a_u) + (1 - sigmoid(a_i)) * c_k)
 
     expect_all(answer(*copies(a_i, a_u, c_k, dc)), **gradients(loss, a_i=a_i, a_u=a_u, c_k=c_k))
+
+
+@exercise(
+    "numerical_gradient wants a function of one array. Make one that calls `loss` with that array "
+    "in the place of values[name].",
+    "lambda z: loss(values | {name: z}) is that function. Mind the division when both are zero.",
+)
+def gradient_errors(answer):
+    values = {"p": np.array([1.0, -2.0]), "q": np.array([[3.0], [0.5]]), "unused": np.ones(2)}
+
+    def loss(values):
+        return values["p"] ** 2 @ values["q"][:, 0]
+
+    right = {"p": np.array([6.0, -2.0]), "q": np.array([[1.0], [4.0]]), "unused": np.zeros(2)}
+    wrong = {"p": np.array([6.0, 1.0]), "q": np.array([[1.0], [-16.0]]), "unused": np.ones(2)}
+    yours = answer(loss, *copies(values, wrong))
+    expect_dict("the errors", yours, {"p": 0.5, "q": 1.25, "unused": 1.0})
+    for name, error in answer(loss, *copies(values, right)).items():
+        assert error < 1e-7, f'The gradient for "{name}" is right, and you gave it {error}.'
+
+
+def one_child():
+    """The weights, x, h_k and c_k of a node with one child."""
+    rng = np.random.default_rng(0)
+    return child_sum.init_weights(rng, D, H), rng.normal(size=D), *rng.normal(size=(2, H))
+
+
+@exercise(
+    "With one child, all four gates read the same x and h_k. One W @ x + U @ h_k + b serves all.",
+    "Split that into a_i, a_o, a_u and a_f, in this order. u takes a tanh, and the rest a sigmoid.",
+)
+def lstm_forward(answer):
+    weights, x, h_k, c_k = one_child()
+    h, c, _ = child_sum.node_forward(weights, x, h_k[None], c_k[None])
+    expect_all(answer(*copies(weights, x, h_k, c_k)), h=h, c=c, cache=None)
+
+
+@exercise(
+    "It is 2.3 with a forget gate, a child and biases. Undo the equations from 8 to 3.",
+    "Stack the four da in the order i, o, u, f. The stacked W and U then act as one gate's do in "
+    "2.2. dc_k comes straight from equation 7.",
+    also=("lstm_forward",),
+)
+def lstm_backward(answer, lstm_forward):
+    weights, x, h_k, c_k = one_child()
+    dh, dc = np.random.default_rng(1).normal(size=(2, H))
+    cache = child_sum.node_forward(weights, x, h_k[None], c_k[None])[2]
+    dweights, dx, dh_k, dc_k = child_sum.node_backward(weights, cache, dh, dc)
+    forward = lstm_forward(*copies(weights, x, h_k, c_k))
+    expect_all(forward, h=None, c=None, cache=None)
+    yours = answer(*copies(weights, forward[2], dh, dc))
+    expect_all(yours, dweights=dweights, dx=dx, dh_k=dh_k[0], dc_k=dc_k[0])

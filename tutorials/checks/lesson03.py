@@ -2,12 +2,36 @@
 
 import numpy as np
 
-from toolbox.exercises import copies, exercise, expect, expect_all, gradients
+from toolbox.exercises import exercise
+from toolbox.expectations import (
+    copies,
+    expect,
+    expect_all,
+    gradients,
+)
 from treelstm_np import Forest, Tree
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.layers.activations import sigmoid
 
-T, D, H = 4, 3, 2
+D, H = 3, 2
+LENGTHS = (1, 4, 300)  # the longest shows a backward pass that stops early
+
+
+def lstm_chain(T):
+    """Weights with open forget gates, xs, the forest, its trace, and each node's cache."""
+    rng = np.random.default_rng(0)
+    weights, xs = child_sum.init_weights(rng, D, H), 0.3 * rng.normal(size=(T, D))
+    weights["b"][2 * H :] = np.repeat([0, 5], H)
+    weights["U"] *= 0.1
+    forest, caches = Forest([Tree.chain(["word"] * T)]), []
+
+    def recording_step(*arguments):
+        result = child_sum.node_forward(*arguments)
+        caches.append(result[2])
+        return result
+
+    trace = child_sum.forward(forest, Inputs(xs, np.arange(T)), weights, recording_step)
+    return weights, xs, forest, trace, caches
 
 
 @exercise(
@@ -28,34 +52,46 @@ def forget_bias_for(answer):
 )
 def rnn_backward(answer):
     rng = np.random.default_rng(0)
-    W, U, xs, dh = (0.7 * rng.normal(size=shape) for shape in [(H, D), (H, H), (T, D), H])
+    W, dh = rng.normal(size=(H, D)), rng.normal(size=H)
+    U = np.array([[0.6, -0.8], [0.8, 0.6]])  # a rotation, so that the gradient does not vanish
 
-    def read(W, U):
+    def read(W, U, xs):
         hs = [np.zeros(H)]
         for x in xs:
             hs.append(np.tanh(W @ x + U @ hs[-1]))
         return np.array(hs[1:])
 
-    yours = answer(*copies(W, U, xs, read(W, U), dh))
-    expect_all(yours, **gradients(lambda W, U: dh @ read(W, U)[-1], W=W, U=U))
+    for T in LENGTHS:
+        xs = rng.normal(size=(T, D)) / T
+        true = gradients(lambda W, U, xs=xs: dh @ read(W, U, xs)[-1], W=W, U=U)
+        yours = answer(*copies(W, U, xs, read(W, U, xs), dh))
+        expect_all(yours, **{f"With T = {T}, {name}": z for name, z in true.items()})
 
 
 @exercise(
     "Each h but the last is now used twice: by the loss, and by the next node.",
     "Start with dh and dc at zero. At word t pass dh + direct[t], then take the new dh and dc from "
     "dh_k.sum(axis=0) and dc_k.sum(axis=0). You meet the dx in reverse order.",
+    calls_package=True,
 )
 def chain_backward(answer):
-    rng = np.random.default_rng(0)
-    weights = child_sum.init_weights(rng, D, H)
-    xs, direct = rng.normal(size=(T, D)), rng.normal(size=(T, H))
-    forest, caches = Forest([Tree.chain(["word"] * T)]), []
+    for T in LENGTHS:
+        weights, _, forest, trace, caches = lstm_chain(T)
+        direct = np.random.default_rng(1).normal(size=(T, H))
+        true = child_sum.backward(forest, weights, trace, direct)
+        right = {f"With T = {T}, dweights": true.dweights, "dxs": true.dtable}
+        expect_all(answer(*copies(weights, caches, direct)), **right)
 
-    def recording_step(*arguments):
-        result = child_sum.node_forward(*arguments)
-        caches.append(result[2])
-        return result
 
-    trace = child_sum.forward(forest, Inputs(xs, np.arange(T)), weights, recording_step)
-    true = child_sum.backward(forest, weights, trace, direct)
-    expect_all(answer(*copies(weights, caches, direct)), dweights=true.dweights, dxs=true.dtable)
+@exercise(
+    "Two loops: forward, keeping each cache, and then backward through the caches.",
+    "The last word gets dh_last and a dc of zeros. Each step's dh_k and dc_k are the next dh and "
+    "dc. You meet the words in reverse order.",
+)
+def gradient_norms(answer):
+    for T in LENGTHS:
+        weights, xs, forest, trace, _ = lstm_chain(T)
+        direct = np.zeros((T, H))
+        direct[-1] = 1, -2
+        true = np.linalg.norm(child_sum.backward(forest, weights, trace, direct).dtable, axis=1)
+        expect(f"With T = {T}, the result", answer(*copies(weights, xs, direct[-1])), true)

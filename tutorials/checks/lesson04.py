@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from toolbox.exercises import copies, exercise, expect, expect_all, expect_node_backward, gradients
+from toolbox.exercises import exercise
+from toolbox.expectations import (
+    copies,
+    expect,
+    expect_all,
+    expect_node_backward,
+    gradients,
+)
+from treelstm_np.cells import child_sum
 from treelstm_np.check.numerical import central_difference
 from treelstm_np.layers.activations import sigmoid
 
@@ -32,7 +40,7 @@ def forget_backward(answer):
 
 
 @exercise(
-    "dc_total and the gates i, o and u go as in exercise 2.3, and you can call your 4.1 for the "
+    "dc_total and the gates i, o and u go as in exercise 2.7, and you can call your 4.1 for the "
     "forget gates. Stack the blocks in the order i, o, u, f.",
     "db = np.concatenate([da_i, da_o, da_u, db_f]). Then dW = np.outer(db, x) and dx = db @ W. "
     "The first three blocks of dU are outer products with h_k.sum(axis=0).",
@@ -42,7 +50,7 @@ def node_backward(answer):
 
 
 @exercise(
-    "Nudge a child that is not the largest. What happens to h_max?",
+    "Perturb a child that is not the largest. What happens to h_max?",
     "Each entry of dh_max goes whole to the child that won that entry, and the others get 0. "
     "h_k == h_k.max(axis=0) marks the winners.",
 )
@@ -51,3 +59,20 @@ def child_max_backward(answer):
     h_k, dh_max = rng.normal(size=(K, 5)), rng.normal(size=5)
     true = central_difference(lambda h_k: dh_max @ h_k.max(axis=0), h_k)
     expect("dh_k", answer(*copies(h_k, dh_max)), true)
+
+
+@exercise(
+    "i, o and u read h_k.sum(axis=0), which is zero at a leaf. f has a row for each child.",
+    "h_k @ U_f.T is (K, H): U_f times each child's h. W_f @ x + b_f broadcasts over its rows.",
+)
+def node_forward(answer):
+    rng = np.random.default_rng(0)
+    weights, x = child_sum.init_weights(rng, 4, H), rng.normal(size=4)
+    for children in (1, K, 0):
+        h_k, c_k = rng.normal(size=(2, children, H))
+        h, c, cache = child_sum.node_forward(weights, x, h_k, c_k)
+        yours = answer(*copies(weights, x, h_k, c_k))
+        expect_all(yours, h=None, c=None, cache=None)
+        case = f"With K = {children},"
+        expect_all(yours[2], **{f"{case} the cache's {n}": z for n, z in cache._asdict().items()})
+        expect_all(yours[:2], **{f"{case} h": h, f"{case} c": c})

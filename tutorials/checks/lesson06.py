@@ -4,7 +4,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from toolbox.exercises import copies, exercise, expect_node_backward
+from toolbox.exercises import exercise
+from toolbox.expectations import (
+    copies,
+    expect_node_backward,
+)
 from treelstm_np import Forest
 from treelstm_np.cells import child_sum
 from treelstm_np.check.problems import random_problem
@@ -18,8 +22,8 @@ def require(verdict, expected, story):
 
 
 @exercise(
-    "One bug shows on a single node, one needs an edge, and one needs a fork. The report names "
-    "the wrong quantity: look at the lines that feed it and nothing that is right.",
+    "One bug shows on a single node, one needs an edge, and one needs a fork. Mend the line "
+    "that the report points to, and check again.",
     "Look at the slope of the tanh in dc_total, at which side U_f is on, and at how the K forget "
     "gates are brought together for the bias.",
 )
@@ -32,6 +36,7 @@ def three_bugs(answer):
     "table, and compare with np.allclose.",
     "Keep a running `start`. Tree t owns the rows start + np.arange(len(trees[t])), both of the "
     "table and of the whole forest's h.",
+    calls_package=True,
 )
 def trees_are_independent(answer):
     def leaking_into(t):
@@ -56,6 +61,7 @@ def trees_are_independent(answer):
     "Call node_forward twice. A child is a row of h_k and the same row of c_k: move both.",
     "h_k[::-1] and c_k[::-1] will do. Compare both h and c, with np.allclose and not ==, since "
     "adding in another order rounds differently.",
+    calls_package=True,
 )
 def sibling_order_is_ignored(answer):
     def with_favourite(state):
@@ -96,3 +102,25 @@ def witness(answer):
     theirs = child_sum.backward(forest, weights, trace, dh, buggy_step).dtable
     assert not np.allclose(right, theirs), f"On {parents} their gradients are right."
     assert len(parents) == 4, f"{parents} shows the bug, but so does a smaller tree."
+
+
+@exercise(
+    "gradient_errors wants one dict of values. Put the table in it, beside W, U and b.",
+    'The loss rebuilds Inputs(values["table"], inputs.rows), and runs cell.forward on it.',
+    calls_package=True,
+)
+def gradients_are_right(answer):
+    forest, *rest = random_problem(Forest([[1, -1, 1, 2, 2]]), np.random.default_rng(0))
+    require(answer(child_sum, forest, *copies(*rest)), True, "the real cell")
+
+    def wrong_in(name):
+        def backward(*arguments):
+            grads = child_sum.backward(*arguments)
+            (grads.dweights | {"table": grads.dtable})[name][-1] *= 1.01
+            return grads
+
+        return SimpleNamespace(forward=child_sum.forward, backward=backward)
+
+    for name in ("W", "U", "b", "table"):
+        story = f"a cell that is 1% wrong in the last row of d{name}"
+        require(answer(wrong_in(name), forest, *copies(*rest)), False, story)

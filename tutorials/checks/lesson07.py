@@ -1,15 +1,24 @@
 """The checks and hints for lesson 7."""
 
+from unittest.mock import Mock
+
 import numpy as np
 
-from toolbox.exercises import copies, exercise, expect, expect_all, gradients
+from toolbox.exercises import exercise
+from toolbox.expectations import (
+    copies,
+    expect,
+    expect_all,
+    gradients,
+)
 from treelstm_np.layers import comparison
+from treelstm_np.layers.activations import sigmoid
 from treelstm_np.layers.losses import cross_entropy
 from treelstm_np.training.optimisers import adam_step
 
 
 @exercise(
-    "np.exp(1000) is infinite, and np.log(0) is too. Shift the scores, and never take log(p).",
+    "np.exp(1000) is infinite, and np.log(0) is too. Shift the logits, and never take log(p).",
     "With z = z - z.max(), log p is z - np.log(np.exp(z).sum()). dz is p, less 1 at entry y.",
 )
 def softmax_loss(answer):
@@ -21,7 +30,7 @@ def softmax_loss(answer):
 
 
 @exercise(
-    "np.split(dr, 4) gives the four features' gradients. Each vector adds up four shares.",
+    "np.split(dr, 4) gives the four features' gradients. Each vector adds up four contributions.",
     "The last two features both go through h_txt - h_hyp. Find that difference's gradient, add it "
     "to dh_txt, and take it from dh_hyp.",
 )
@@ -41,14 +50,20 @@ def compare_backward(answer):
     "Correct m and v only for the step itself. The next step carries on from the uncorrected ones.",
 )
 def adam(answer):
-    def gradient(w):
-        return np.array([100, 1, 0.01]) * w
-
+    cases = {
+        "gradients of ordinary size": np.array([100, 1, 0.01]),
+        "gradients as small as epsilon": np.array([1e-7, 1e-8, 0]),
+    }
     start = np.array([1.0, -2.0, 0.3])
-    w, m, v = start.copy(), np.zeros(3), np.zeros(3)
-    for t in range(1, 9):
-        adam_step(w, gradient(w), m, v, 0.1, t)
-        expect(f"w after step {t}", answer(start.copy(), gradient, 0.1, t), w, tolerance=1e-5)
+    for case, curvature in cases.items():
+        w, m, v = start.copy(), np.zeros(3), np.zeros(3)
+        for t in range(1, 9):
+            adam_step(w, curvature * w, m, v, 0.1, t)
+            gradient = Mock(side_effect=curvature.__mul__)
+            with np.errstate(all="ignore"):
+                yours = answer(start.copy(), gradient, 0.1, t)
+            expect(f"For {case}, w after step {t}", yours, w)
+            assert gradient.call_count == t, "Call `gradient` just once for each step."
 
 
 @exercise(
@@ -60,3 +75,46 @@ def dropout_backward(answer):
     kept = np.array([True, False, True, True, False])
     true = gradients(lambda x: dy @ np.where(kept, x / (1 - 0.3), 0), x=x)
     expect("dx", answer(kept.copy(), 0.3, dy.copy()), true["dx"])
+
+
+def head_problem():
+    """The weights, h_txt and h_hyp."""
+    rng = np.random.default_rng(0)
+    shapes = {"W_s": (4, 8), "b_s": 4, "W_p": (3, 4), "b_p": 3}
+    return {name: rng.normal(size=shape) for name, shape in shapes.items()}, *rng.normal(
+        size=(2, 2)
+    )
+
+
+def logits(W_s, b_s, W_p, b_p, h_txt, h_hyp):
+    r = comparison.forward(h_txt[None], h_hyp[None], ("times", "plus", "angle", "minus"))[0]
+    return W_p @ sigmoid(W_s @ r + b_s) + b_p
+
+
+@exercise(
+    "Three lines: r as in 7.2, then h_s, then z. The softmax belongs to the loss, in 7.1.",
+    "h_s = sigmoid(W_s @ r + b_s) and z = W_p @ h_s + b_p. Cache h_txt, h_hyp, r and h_s.",
+)
+def head_forward(answer):
+    weights, h_txt, h_hyp = head_problem()
+    z = logits(**weights, h_txt=h_txt, h_hyp=h_hyp)
+    expect_all(answer(*copies(weights, h_txt, h_hyp)), z=z, cache=None)
+
+
+@exercise(
+    "Each of the two layers is 2.2 again, and only the first has a sigmoid.",
+    "dh_s = dz @ W_p, da_s = dh_s * h_s * (1 - h_s) and dr = da_s @ W_s.",
+    also=("head_forward",),
+)
+def head_backward(answer, head_forward):
+    weights, h_txt, h_hyp = head_problem()
+    dz = np.array([0.3, -1.0, 0.6])
+    true = gradients(lambda **z: dz @ logits(**z), **weights, h_txt=h_txt, h_hyp=h_hyp)
+    forward = head_forward(*copies(weights, h_txt, h_hyp))
+    expect_all(forward, z=None, cache=None)
+    expect_all(
+        answer(*copies(weights, forward[1], dz)),
+        dweights={name: true[f"d{name}"] for name in weights},
+        dh_txt=true["dh_txt"],
+        dh_hyp=true["dh_hyp"],
+    )

@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from toolbox.exercises import copies, exercise, expect_all
+from toolbox.exercises import exercise
+from toolbox.expectations import (
+    copies,
+    expect_all,
+    expect_unchanged,
+)
 from toolbox.reading import look_inside
 from treelstm_np import Forest
 from treelstm_np.cells import child_sum
@@ -72,3 +77,17 @@ def weight_gradients(answer):
         da_f[k] = at[j].da_f
     yours = answer(*copies(forest.parents, table[rows], trace.h, da_iou, da_f))
     expect_all(yours, **{f"d{name}": grads.dweights[name] for name in "WUb"})
+
+
+@exercise(
+    "Walk the levels from the top, filling in rows of dh, dc, da_iou and da_f. The weights and dx "
+    "can wait until the walk is over.",
+    "Row k of da_f belongs to the gate that read k's PARENT's x. So dx is da_iou @ W[: 3 * H], "
+    "plus da_f[k] @ W[3 * H :] added into row parents[k] with np.add.at.",
+)
+def backward_by_levels(answer):
+    (forest, _, weights, direct), trace, grads, _ = walk()
+    given = direct.copy()
+    yours = answer(forest, *copies(weights, trace), given)
+    expect_all(yours, dweights=grads.dweights, dtable=grads.dtable)
+    expect_unchanged("direct", given, direct)

@@ -3,7 +3,13 @@
 import numpy as np
 from scipy.stats import binom
 
-from toolbox.exercises import exercise, expect
+from toolbox.exercises import exercise
+from toolbox.expectations import (
+    copies,
+    expect,
+)
+from treelstm_np.layers.losses import cross_entropy
+from treelstm_np.training.optimisers import adam_step
 
 
 @exercise(
@@ -57,3 +63,16 @@ def sign_test(answer):
         right_b = np.repeat([True, False, True, False], counts)
         name = f"the probability when A wins {only_a} and B wins {only_b}"
         expect(name, answer(right_a, right_b), binom.sf(only_a - 1, only_a + only_b, 0.5))
+
+
+@exercise(
+    "Your adam takes a flat w. Reshape it to (C, D) inside `gradient`, and flatten dW.",
+    "dW is the mean over the pairs of np.outer(dz, x), where dz comes from softmax_loss.",
+)
+def fit_baseline(answer):
+    rng = np.random.default_rng(0)
+    xs, ys = rng.normal(size=(12, 2)), np.arange(12) % 3
+    W, m, v = np.zeros((3, 3, 2))
+    for t in range(1, 51):
+        adam_step(W, cross_entropy(xs @ W.T, ys)[1].T @ xs, m, v, 0.1, t)
+    expect("W", answer(*copies(xs, ys), 3), W, tolerance=1e-5)

@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from toolbox.exercises import exercise, expect
+from toolbox.exercises import exercise
+from toolbox.expectations import (
+    expect,
+    expect_all,
+    expect_unchanged,
+)
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.check.numerical import complex_step
 from treelstm_np.layers.activations import softmax
@@ -11,7 +16,7 @@ from treelstm_np.trees import Forest
 
 
 @exercise(
-    "A step's share falls in a straight line, from 1 at no distance from the score to 0 at a "
+    "A step's probability falls in a straight line, from 1 at no distance from the score to 0 at a "
     "distance of 1. Mind a score of exactly 5.",
     "Broadcast: the distances are np.abs(scores[:, None] - np.arange(1, 6)).",
 )
@@ -32,8 +37,9 @@ def mean_score_backward(answer):
 
 
 @exercise(
-    "Build one dh (N, H) that holds all that the two losses send directly. A root hears from both.",
+    "Build one dh (N, H) that holds all that the two losses send directly. A root gets both.",
     "lam * dh_nodes is a new array. Add dh_roots to its rows `roots`, with += and not with =.",
+    calls_package=True,
 )
 def two_losses_backward(answer):
     rng = np.random.default_rng(0)
@@ -54,5 +60,16 @@ def two_losses_backward(answer):
     given = dh_nodes.copy()
     yours = answer(backward, forest.roots, dh_roots.copy(), given, lam)
     expect("dW", yours, complex_step(loss, weights["W"]))
-    expect("dh_nodes, after your function has run,", given, dh_nodes)
+    expect_unchanged("dh_nodes", given, dh_nodes)
     assert len(calls) == 1, f"That took {len(calls)} passes down the trees. One is enough."
+
+
+@exercise(
+    "The loss is a weighted sum of five ordinary cross-entropies, one for each step.",
+    "The gradient of a weighted sum is the same weighted sum of the gradients.",
+)
+def score_loss(answer):
+    z = np.random.default_rng(0).normal(size=5)
+    for score in (3.6, 5.0):
+        [t] = sparse_target(np.array([score]))
+        expect_all(answer(z.copy(), score), loss=-t @ np.log(softmax(z)), dz=softmax(z) - t)

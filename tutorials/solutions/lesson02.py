@@ -1,6 +1,7 @@
 """Lesson 2: one LSTM node. Check with `python tutorials/check.py 2`."""
 
 import numpy as np
+from lesson01 import numerical_gradient
 
 from treelstm_np.layers.activations import sigmoid
 
@@ -49,3 +50,48 @@ def coupled_backward(a_i, a_u, c_k, dc):
     i, u = sigmoid(a_i), np.tanh(a_u)
     di = dc * u - dc * c_k
     return di * i * (1 - i), dc * i * (1 - u**2), dc * (1 - i)
+
+
+def gradient_errors(loss, values, claimed):
+    """2.5  A gradient check of your own, built on your 1.3. You will use it on the whole model.
+
+    `values` is a dict of arrays, `loss(values)` is a number, and claimed[name] is somebody's
+    gradient for values[name]. Return a dict with the relative error of each: the largest
+    absolute difference from the numerical gradient, over the largest absolute entry of either.
+    If both are all zeros, the error is 0.
+    """
+    errors = {}
+    for name in values:
+        true = numerical_gradient(lambda z, name=name: loss(values | {name: z}), values[name])
+        size = max(abs(true).max(), abs(claimed[name]).max())
+        errors[name] = abs(true - claimed[name]).max() / size if size else 0.0
+    return errors
+
+
+def lstm_forward(weights, x, h_k, c_k):
+    """2.6  Equations 3 to 8, for a node with one child. x is (D,), and h_k and c_k are (H,).
+
+    weights["W"] is (4H, D), weights["U"] is (4H, H) and weights["b"] is (4H,). Each stacks four
+    blocks in the order i, o, u, f, which np.split(array, 4) takes apart. Return h, c and a
+    cache: anything that your 2.7 will need.
+    """
+    a_i, a_o, a_u, a_f = np.split(weights["W"] @ x + weights["U"] @ h_k + weights["b"], 4)
+    i, o, u, f = sigmoid(a_i), sigmoid(a_o), np.tanh(a_u), sigmoid(a_f)
+    c = i * u + f * c_k
+    return o * np.tanh(c), c, (x, h_k, c_k, i, f, o, u, c)
+
+
+def lstm_backward(weights, cache, dh, dc):
+    """2.7  The backward step for your 2.6, from its cache. Start with your 2.1.
+
+    Return a dict of the gradients for "W", "U" and "b", and then dx (D,), dh_k and dc_k (H,).
+    """
+    x, h_k, c_k, i, f, o, u, c = cache
+    do, dc_total = output_backward(o, c, dh, dc)
+    da_i = dc_total * u * i * (1 - i)
+    da_o = do * o * (1 - o)
+    da_u = dc_total * i * (1 - u**2)
+    da_f = dc_total * c_k * f * (1 - f)
+    da = np.concatenate([da_i, da_o, da_u, da_f])
+    dweights = {"W": np.outer(da, x), "U": np.outer(da, h_k), "b": da}
+    return dweights, da @ weights["W"], da @ weights["U"], dc_total * f

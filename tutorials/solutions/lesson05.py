@@ -1,8 +1,9 @@
 """Lesson 5: the whole tree. Check with `python tutorials/check.py 5`."""
 
 import numpy as np
+from lesson04 import node_backward, node_forward
 
-from treelstm_np.cells import Grads
+from treelstm_np.cells import Grads, Trace
 
 
 def children_first(parents):
@@ -22,14 +23,14 @@ def children_first(parents):
 
 
 def table_backward(rows, dx, V):
-    """5.2  The forward pass was x = table[rows]. Given dx (N, D), return dtable (V, D)."""
+    """5.2  An embedding lookup was x = table[rows]. Given dx (N, D), return dtable (V, D)."""
     dtable = np.zeros((V, dx.shape[1]))
     np.add.at(dtable, rows, dx)
     return dtable
 
 
 def backward(forest, weights, trace, direct):
-    """5.3  The full backward pass for `child_sum.forward`. Call none of the package's maths.
+    """5.3  The backward pass through a whole forest, from your 4.2 and 5.2.
 
         forest.order        the nodes, children before parents
         forest.children[j]  a list of node j's children
@@ -39,32 +40,32 @@ def backward(forest, weights, trace, direct):
         direct              (N, H), what the loss sends straight to each node's h
 
     Return Grads(dweights, dtable, dh, dc). Row j of dh and of dc (N, H) is what reaches node j
-    from outside: the `dh` and `dc` that you would pass to `node_backward`. You may use your own
-    answer to 4.2: `from lesson04 import node_backward`.
+    from outside: the `dh` and `dc` that you would pass to `node_backward`. Leave `direct` as it is.
     """
     table, rows = trace.inputs
-    W, U = weights["W"], weights["U"]
-    H = direct.shape[1]
-    dW, dU, db = (np.zeros_like(weights[name]) for name in "WUb")
-    dtable, dh, dc = np.zeros_like(table), direct.copy(), np.zeros_like(direct)
-
+    i, f, o, u, c, h = trace.i, trace.f, trace.o, trace.u, trace.c, trace.h
+    dweights = {name: np.zeros_like(weight) for name, weight in weights.items()}
+    dx, dh, dc = np.zeros_like(table[rows]), direct.copy(), np.zeros_like(direct)
     for j in forest.order[::-1]:
         k = forest.children[j]
-        i, o, u, c, f = trace.i[j], trace.o[j], trace.u[j], trace.c[j], trace.f[k]
+        cache = table[rows[j]], h[k], c[k], i[j], f[k], o[j], u[j], c[j]
+        dnode, dx[j], dh_k, dc_k = node_backward(weights, cache, dh[j], dc[j])
+        dh[k] += dh_k
+        dc[k] += dc_k
+        for name in dweights:
+            dweights[name] += dnode[name]
+    return Grads(dweights, table_backward(rows, dx, len(table)), dh, dc)
 
-        dc_total = dc[j] + dh[j] * o * (1 - np.tanh(c) ** 2)
-        da_i = dc_total * u * i * (1 - i)
-        da_o = dh[j] * np.tanh(c) * o * (1 - o)
-        da_u = dc_total * i * (1 - u**2)
-        da_f = dc_total * trace.c[k] * f * (1 - f)
-        da_iou = np.concatenate([da_i, da_o, da_u])
-        da = np.concatenate([da_iou, da_f.sum(axis=0)])
 
-        dh[k] += da_iou @ U[: 3 * H] + da_f @ U[3 * H :]
-        dc[k] += dc_total * f
-        dtable[rows[j]] += da @ W
-        dW += np.outer(da, table[rows[j]])
-        dU[: 3 * H] += np.outer(da_iou, trace.h[k].sum(axis=0))
-        dU[3 * H :] += da_f.T @ trace.h[k]
-        db += da
-    return Grads({"W": dW, "U": dU, "b": db}, dtable, dh, dc)
+def forward(forest, inputs, weights):
+    """5.4  The forward pass through a whole forest, from your 4.4. `inputs` is (table, rows).
+
+    Return Trace(inputs, i, f, o, u, c, h), as 5.3 describes it. A root's row of f is zero.
+    """
+    table, rows = inputs
+    i, f, o, u, c, h = np.zeros((6, len(rows), weights["U"].shape[1]))
+    for j in forest.order:
+        k = forest.children[j]
+        h[j], c[j], cache = node_forward(weights, table[rows[j]], h[k], c[k])
+        i[j], f[k], o[j], u[j] = cache[3:7]
+    return Trace(inputs, i, f, o, u, c, h)

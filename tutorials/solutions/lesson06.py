@@ -1,6 +1,7 @@
 """Lesson 6: hunting bugs. Check with `python tutorials/check.py 6`."""
 
 import numpy as np
+from lesson02 import gradient_errors
 
 from treelstm_np import Forest
 from treelstm_np.cells import Inputs
@@ -67,3 +68,21 @@ def witness():
     the list of parents of a tree, as small as can be, on which their test would fail.
     """
     return [-1, 0, 1, 1]
+
+
+def gradients_are_right(cell, forest, inputs, weights, direct):
+    """6.5  The property itself, from your 2.5: True if every relative error is below 1e-6.
+
+        trace = cell.forward(forest, inputs, weights)
+        grads = cell.backward(forest, weights, trace, direct)
+
+    The loss is (trace.h * direct).sum(). Check both grads.dweights and grads.dtable.
+    """
+    grads = cell.backward(forest, weights, cell.forward(forest, inputs, weights), direct)
+
+    def loss(values):
+        moved = {name: values[name] for name in weights}
+        return (cell.forward(forest, Inputs(values["table"], inputs.rows), moved).h * direct).sum()
+
+    values, claimed = weights | {"table": inputs.table}, grads.dweights | {"table": grads.dtable}
+    return all(error < 1e-6 for error in gradient_errors(loss, values, claimed).values())

@@ -1,6 +1,8 @@
 """Lesson 8: levels. Check with `python tutorials/check.py 8`."""
 
 import numpy as np
+from lesson02 import output_backward
+from lesson05 import table_backward
 
 
 def split_into_levels(parents):
@@ -49,3 +51,30 @@ def weight_gradients(parents, x, h, da_iou, da_f):
     np.add.at(da_f_sum, parents[k], da_f[k])
     da = np.concatenate([da_iou, da_f_sum], axis=1)
     return da.T @ x, np.concatenate([da_iou.T @ h_sum, da_f.T @ h]), da.sum(axis=0)
+
+
+def backward_by_levels(forest, weights, trace, direct):
+    """8.4  Your 5.3 again, with a loop over levels and none over nodes. Return dweights and dtable.
+
+    Join 8.1 to 8.3 with your 2.1, which works on rows as it stands, and your 5.2. The lesson's
+    `by_levels` shows how to find a level's children `k` and their `up`.
+    """
+    table, rows = trace.inputs
+    (N, H), parents = direct.shape, forest.parents
+    dh, dc, da_f, da_iou = direct.copy(), np.zeros((N, H)), np.zeros((N, H)), np.zeros((N, 3 * H))
+    for level in reversed(split_into_levels(parents.tolist())):
+        j = np.sort(level)
+        k = np.flatnonzero(np.isin(parents, j))
+        up = np.searchsorted(j, parents[k])
+        i, o, u = trace.i[j], trace.o[j], trace.u[j]
+        do, dc_total = output_backward(o, trace.c[j], dh[j], dc[j])
+        da_i, da_o, da_u = dc_total * u * i * (1 - i), do * o * (1 - o), dc_total * i * (1 - u**2)
+        da_iou[j] = np.hstack([da_i, da_o, da_u])
+        da_f[k], dh_k, dc[k] = level_backward(
+            weights["U"], up, trace.c[k], trace.f[k], da_iou[j], dc_total
+        )
+        dh[k] += dh_k
+    dW, dU, db = weight_gradients(parents, table[rows], trace.h, da_iou, da_f)
+    dx, k = da_iou @ weights["W"][: 3 * H], np.flatnonzero(parents >= 0)
+    np.add.at(dx, parents[k], da_f[k] @ weights["W"][3 * H :])
+    return {"W": dW, "U": dU, "b": db}, table_backward(rows, dx, len(table))

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from lesson07 import adam, softmax_loss
 
 
 def pairs_needed(p, margin):
@@ -27,15 +28,15 @@ def honest_score(validation, test, patience):
     return test[best]
 
 
-def split_by_text(texts, share, rng):
+def split_by_text(texts, fraction, rng):
     """9.3  texts[n] is pair n's text, and one text may serve many pairs. If it stood on both
     sides of a split, validation would reward learning it by heart.
 
-    Choose about `share` of the different texts at random, with the NumPy generator `rng`. Return
-    a list with True for each pair that is held out, and False for the rest.
+    Choose about `fraction` of the different texts at random, with the NumPy generator `rng`.
+    Return a list with True for each pair that is held out, and False for the rest.
     """
     different = sorted(set(texts))
-    held = set(rng.choice(different, round(share * len(different)), replace=False))
+    held = set(rng.choice(different, round(fraction * len(different)), replace=False))
     return [text in held for text in texts]
 
 
@@ -48,3 +49,19 @@ def sign_test(right_a, right_b):
     """
     wins, n = int(np.sum(right_a & ~right_b)), int(np.sum(right_a != right_b))
     return sum(math.comb(n, k) for k in range(wins, n + 1)) / 2**n
+
+
+def fit_baseline(xs, ys, C):
+    """9.5  Logistic regression, the baseline to try first, from your 7.1 and 7.3.
+
+    xs (B, D) holds each pair's features, such as its word overlap and a constant 1, and ys (B,)
+    its label. The logits are W @ x. Start from W = 0, and take 50 steps of Adam at a learning
+    rate of 0.1 on the mean loss of all B pairs. Return W (C, D).
+    """
+
+    def gradient(w):
+        W = w.reshape(C, -1)
+        dz = np.array([softmax_loss(W @ x, y)[1] for x, y in zip(xs, ys, strict=True)])
+        return (dz.T @ xs).ravel() / len(xs)
+
+    return adam(np.zeros(C * xs.shape[1]), gradient, 0.1, 50).reshape(C, -1)

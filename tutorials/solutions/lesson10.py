@@ -1,6 +1,7 @@
 """Lesson 10: two losses through one tree. Check with `python tutorials/check.py 10`."""
 
 import numpy as np
+from lesson07 import softmax_loss
 
 from treelstm_np.layers.activations import softmax
 
@@ -34,3 +35,13 @@ def two_losses_backward(backward, roots, dh_roots, dh_nodes, lam):
     dh = lam * dh_nodes
     dh[roots] += dh_roots
     return backward(dh)
+
+
+def score_loss(z, score):
+    """10.4  The cross-entropy -(t * log p).sum() of logits z (5,) against a score's soft target t.
+
+    Return the loss and dz (5,). Your 10.1 and 7.1 are enough: you need no new derivative.
+    """
+    [t] = soft_target(np.array([score]))
+    losses, dzs = zip(*(softmax_loss(z, y) for y in range(5)), strict=True)
+    return t @ losses, t @ np.array(dzs)

@@ -1,41 +1,54 @@
-"""Find the exercises, and judge an answer.
+"""Find the exercises, and grade an answer.
 
 A lesson's exercises are the functions of `checks/lessonNN.py` that carry `@exercise`. Each is
 handed the learner's function of the same name, and raises AssertionError if that is wrong.
 """
 
-import copy
+import _thread
 import runpy
 import sys
+import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
 from pathlib import Path
+from types import FrameType
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from treelstm_np.cells import child_sum
-from treelstm_np.check import assert_gradients
-from treelstm_np.check.numerical import complex_step, relative_error
+import treelstm_np
 from treelstm_np.errors import InputError
 
 TUTORIALS = Path(__file__).resolve().parent.parent
+PACKAGE = Path(treelstm_np.__file__).resolve().parent
 PASSED, FAILED, NOT_STARTED = "passed", "FAILED", "not started"
-Check = Callable[[Any], None]
+TIME_LIMIT = 120.0  # seconds for one exercise
+Check = Callable[..., None]
 
 
 class Exercise(NamedTuple):
-    """One function for the learner to write. Each hint gives away more than the last."""
+    """One function for the learner to write.
+
+    Attributes:
+        name: The function's name.
+        check: Takes that function, and then those named in `also`.
+        hints: Each gives away more than the last.
+        also: Other functions of the same file that the check needs.
+        calls_package: Whether the answer may run the package's maths.
+    """
 
     name: str
     check: Check
     hints: tuple[str, ...]
+    also: tuple[str, ...]
+    calls_package: bool
 
 
-def exercise(*hints: str) -> Callable[[Check], Exercise]:
+def exercise(
+    *hints: str, also: tuple[str, ...] = (), calls_package: bool = False
+) -> Callable[[Check], Exercise]:
     """Make a check into an exercise."""
-    return lambda check: Exercise(check.__name__, check, hints)
+    return lambda check: Exercise(check.__name__, check, hints, also, calls_package)
 
 
 def file_name(lesson: int) -> str:
@@ -48,96 +61,122 @@ def lessons() -> list[int]:
     return sorted(int(path.stem[-2:]) for path in (TUTORIALS / "checks").glob("lesson??.py"))
 
 
-def exercises(lesson: int) -> list[Exercise]:
-    """A lesson's exercises, in order."""
+@cache
+def exercises(lesson: int) -> dict[str, Exercise]:
+    """A lesson's exercises in order, under numbers such as "3.2"."""
     names = runpy.run_path(str(TUTORIALS / "checks" / file_name(lesson)))
-    return [value for value in names.values() if isinstance(value, Exercise)]
+    found = [value for value in names.values() if isinstance(value, Exercise)]
+    return {f"{lesson}.{n}": task for n, task in enumerate(found, 1)}
 
 
-def judge(task: Exercise, answers: Path) -> tuple[str, str]:
-    """The verdict on one answer in a learner's file, and the reason for it."""
-    sys.path.insert(0, str(answers.parent))  # an answer may build on an earlier lesson's
+def number_of(file: str, function: str) -> str | None:
+    """The number of the exercise that a function of an answers file solves, if any."""
+    for lesson in lessons():
+        if file_name(lesson) == Path(file).name:
+            return next((n for n, task in exercises(lesson).items() if task.name == function), None)
+    return None
+
+
+@contextmanager
+def importing_from(folder: Path) -> Iterator[None]:
+    """Let the answers in a folder import each other, and unload them afterwards."""
+    sys.path.insert(0, str(folder))
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # a .pyc can miss a quick edit
     try:
-        names = runpy.run_path(str(answers))
-        if task.name not in names:
-            return FAILED, f"{answers.name} has no function called {task.name}"
-        task.check(names[task.name])
+        yield
+    finally:
+        sys.dont_write_bytecode = before
+        sys.path.remove(str(folder))
+        for path in folder.glob("*.py"):
+            if getattr(sys.modules.get(path.stem), "__file__", None) == str(path):
+                del sys.modules[path.stem]
+
+
+def grade(task: Exercise, answers: Path, seconds: float = TIME_LIMIT) -> tuple[str, str]:
+    """The verdict on one answer in a learner's file, and the reason for it."""
+    answers = answers.resolve()
+    if not answers.exists():
+        return NOT_STARTED, ""
+    try:
+        with importing_from(answers.parent), _time_limit(seconds):
+            names = runpy.run_path(str(answers))
+            for name in (task.name, *task.also):
+                if name not in names:
+                    hint = f"Copy it from tutorials/blanks/{answers.name}."
+                    return NOT_STARTED, f"{answers.name} has no function called {name}. {hint}"
+            answer = names[task.name]
+            answer = answer if task.calls_package else _own_work(answer, answers.parent)
+            task.check(answer, *(names[name] for name in task.also))
     except NotImplementedError as error:
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        if last.name != task.name and (number := number_of(last.filename, last.name)):
+            return NOT_STARTED, f"It needs your answer to {number}, {last.name}."
         return NOT_STARTED, str(error)
     except (Exception, SystemExit) as error:
         return FAILED, _explain(error, answers.parent)
-    finally:
-        sys.path.remove(str(answers.parent))
     return PASSED, ""
 
 
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Raise TimeoutError at the line that is running when the time is up."""
+    expired = threading.Event()
+
+    def interrupt() -> None:
+        expired.set()
+        _thread.interrupt_main()  # unlike signal.alarm, this works on Windows
+
+    timer = threading.Timer(seconds, interrupt)
+    timer.start()
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        if not expired.is_set():
+            raise
+        message = f"stopped after {seconds:g} seconds. Is there an endless loop?"
+        raise TimeoutError(message).with_traceback(error.__traceback__) from None
+    finally:
+        timer.cancel()
+
+
+def _own_work(answer: Callable[..., Any], folder: Path) -> Callable[..., Any]:
+    """Wrap an answer, so that its first call fails if it runs a ready-made version of the maths."""
+    ready_made = [PACKAGE / name for name in ("cells", "layers", "networks", "training", "check")]
+    ready_made += [TUTORIALS / "solutions", TUTORIALS / "tiny_treelstm.py"]
+    allowed = [folder, PACKAGE / "layers/activations.py", PACKAGE / "cells/interface.py"]
+    called: dict[tuple[str, str], None] = {}
+
+    def record(frame: FrameType, event: str, _: object) -> None:
+        if event == "call":
+            called[frame.f_code.co_filename, frame.f_code.co_name] = None
+
+    @wraps(answer)
+    def watched(*arguments: Any) -> Any:
+        if called:
+            return answer(*arguments)
+        before = sys.getprofile()
+        sys.setprofile(record)
+        try:
+            result = answer(*arguments)
+        finally:
+            sys.setprofile(before)
+        for file, function in called:
+            inside = Path(file).resolve().is_relative_to
+            if any(map(inside, ready_made)) and not any(map(inside, allowed)):
+                raise AssertionError(
+                    f"That calls {function} in {Path(file).name}, which is not your work. "
+                    "Write it yourself, or import your own earlier answer."
+                )
+        return result
+
+    return watched
+
+
 def _explain(error: BaseException, folder: Path) -> str:
-    """A check's own message, or an exception at the learner's line. No other frame helps."""
+    """A check's own message, or an exception with the learner's frames of its traceback."""
     stack = traceback.extract_tb(error.__traceback__)
-    frames = [frame for frame in stack if Path(frame.filename).parent.resolve() == folder.resolve()]
+    frames = [frame for frame in stack if Path(frame.filename).parent == folder]
     if isinstance(error, AssertionError | InputError) and not frames:
         return str(error)
     lines = [*traceback.format_list(frames[-3:]), *traceback.format_exception_only(error)]
     return "".join(lines).rstrip()
-
-
-def expect(name: str, yours: Any, right: ArrayLike, tolerance: float = 1e-7) -> None:
-    """Raise AssertionError, saying how they differ, unless the two are the same numbers."""
-    if yours is None or yours is Ellipsis:
-        raise AssertionError(f"{name} is {yours}. Is a line unfinished, or a `return` missing?")
-    yours, right = np.asarray(yours), np.asarray(right)
-    if yours.dtype.kind not in "biufc":
-        raise AssertionError(f"{name} should be numbers, and is {yours}")
-    if yours.shape != right.shape:
-        raise AssertionError(f"{name} has the shape {yours.shape}, and should have {right.shape}")
-    if relative_error(1.0 * yours, 1.0 * right, floor=1e-9) <= tolerance:
-        return
-    with np.printoptions(precision=6, threshold=40, linewidth=88):
-        rows = {"yours": yours, "right": right}
-        lines = [f"    {who}  {np.array2string(z, prefix=' ' * 11)}" for who, z in rows.items()]
-    if right.size > 1 and right.any() and np.isfinite(yours).all():
-        factor = np.vdot(right, yours).real / np.vdot(right, right).real
-        if factor and relative_error(1.0 * yours, factor * right) < 1e-6:
-            lines.append(f"Every entry is {factor:.4g} times what it should be.")
-    raise AssertionError("\n".join([f"{name} is wrong.", *lines]))
-
-
-def expect_all(yours: Any, **right: Any) -> None:
-    """`expect` for each value that a function returned, in order. A dict goes key by key."""
-    if not isinstance(yours, tuple | list) or len(yours) != len(right):
-        raise AssertionError(f"Return {len(right)} values: {', '.join(right)}.")
-    for (name, value), answer in zip(right.items(), yours, strict=True):
-        if not isinstance(value, dict):
-            expect(name, answer, value)
-        elif not isinstance(answer, dict) or answer.keys() != value.keys():
-            raise AssertionError(f"{name} should be a dict with the keys {', '.join(value)}.")
-        else:
-            for key in value:
-                expect(f'{name}["{key}"]', answer[key], value[key])
-
-
-def expect_node_backward(answer: Callable[..., Any]) -> None:
-    """Put a backward step for the package's `node_forward` through the gradient checker."""
-    D, H, K = 3, 2, 3
-    weights = child_sum.init_weights(np.random.default_rng(0), D, H)
-    _, _, cache = child_sum.node_forward(weights, np.ones(D), *np.ones((2, K, H)))
-    answer(weights, cache, *np.ones((2, H)))  # a blank should say "not started"
-    assert_gradients(
-        init_weights=child_sum.init_weights,
-        node_forward=child_sum.node_forward,
-        node_backward=answer,
-    )
-
-
-def gradients(loss: Callable[..., Any], **values: Any) -> dict[str, Any]:
-    """The true gradient of `loss(**values)` for each value `z`, under the name `dz`."""
-
-    def gradient(name: str) -> Any:
-        return complex_step(lambda z: loss(**values | {name: z}), values[name])
-
-    return {f"d{name}": gradient(name) for name in values}
-
-
-def copies(*arrays: Any) -> list[Any]:
-    """Arguments that an answer may change without changing the right answer."""
-    return [copy.deepcopy(array) for array in arrays]

@@ -14,17 +14,19 @@ from treelstm_np.viz.layout import layout
 
 BLUE, RED, GREEN, GOLD, GREY, INK = "#1f63b5", "#c8372d", "#22855b", "#c98a00", "#8a929c", "#20242a"
 PAPER = "#f3f5f8"
+# A phone shows a picture about 330 pixels wide, where 11 points in 4.8 inches is 10.5 pixels.
+WIDTH, FONT_SIZE = 4.8, 11
 STYLE: dict[Any, Any] = {
-    "figure.figsize": (7.5, 3.6),
+    "figure.figsize": (WIDTH, 3.3),
     "figure.dpi": 130,
     "figure.constrained_layout.use": True,
-    "font.size": 10,
+    "font.size": FONT_SIZE,
     "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, GOLD, GREY]),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.titlesize": 10,
+    "axes.titlesize": FONT_SIZE,
     "grid.alpha": 0.25,
     "legend.frameon": False,
 }
@@ -37,9 +39,15 @@ def set_style() -> None:
     np.set_printoptions(precision=4, suppress=True)
 
 
-def canvas(x: Any, y: Any, size: tuple[float, float], axes: Axes | None = None) -> Axes:
+def panels(count: int, height: float, **shared: Any) -> list[Axes]:
+    """Axes of this height in inches, one above another, so that each has a phone's whole width."""
+    grid = plt.subplots(count, squeeze=False, figsize=(WIDTH, count * height), **shared)[1]
+    return list(grid[:, 0])
+
+
+def canvas(x: Any, y: Any, height: float, axes: Axes | None = None) -> Axes:
     """Bare axes, with room around the points."""
-    axes = axes or plt.subplots(figsize=size)[1]
+    axes = axes or panels(1, height)[0]
     axes.set(xlim=(min(x) - 0.5, max(x) + 0.5), ylim=(min(y) - 0.45, max(y) + 0.45))
     axes.axis("off")
     return axes
@@ -72,16 +80,16 @@ def draw_graph(
     values: Mapping[str, Any],
     gradients: Mapping[str, Any],
 ) -> None:
-    """A computation: one box for each name, with its value and gradient. `edges` is "a>b b>c"."""
+    """A computational graph, with each name's value and gradient. `edges` is as in "a>b b>c"."""
     x, y = zip(*places.values(), strict=True)
-    axes = canvas(x, y, (7.5, 0.95 * (max(y) - min(y) + 1)))
+    axes = canvas(x, y, 1.0 * (max(y) - min(y) + 1))
     boxes = {}
     for name, place in places.items():
         rows = [name, numbers(values[name]), numbers(gradients.get(name, []))]
         blank = "\n".join(" " * max(map(len, rows)) for _ in rows)
-        boxes[name] = box(axes, *place, blank, family="monospace", size=9)
-        for row, colour, lift in zip(rows, (INK, BLUE, RED), (11, 0, -11), strict=True):
-            style: dict[str, Any] = {"ha": "center", "va": "center", "size": 9, "color": colour}
+        boxes[name] = box(axes, *place, blank, family="monospace")
+        for row, colour, lift in zip(rows, (INK, BLUE, RED), (13, 0, -13), strict=True):
+            style: dict[str, Any] = {"ha": "center", "va": "center", "color": colour}
             axes.annotate(row, place, (0, lift), textcoords="offset points", **style)
     for edge in edges.split():
         start, end = edge.split(">")
@@ -100,9 +108,10 @@ def draw_tree(
     """A tree, root on top. Entry k of `edges` and `widths` is for the edge above node k."""
     x, depth = layout(parents)
     y = -depth
-    axes = canvas(x, y, (min(7.5, 2.1 * (max(x) + 1)), 1.05 * (max(depth) + 1)), axes)
+    row = 0.85 + 0.2 * max(label.count("\n") for label in [*labels, *(edges or [])])
+    axes = canvas(x, y, row * (max(depth) + 1), axes)
     colour = RED if backward else BLUE
-    boxes = [box(axes, x[j], y[j], label, size=9.5) for j, label in enumerate(labels)]
+    boxes = [box(axes, x[j], y[j], label) for j, label in enumerate(labels)]
     for k, j in enumerate(parents):
         if j < 0:
             continue
@@ -118,6 +127,5 @@ def draw_tree(
                 ha="right" if left else "left",
                 va="center",
                 color=colour,
-                size=9,
             )
     return axes

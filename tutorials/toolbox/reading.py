@@ -1,6 +1,5 @@
 """Show the package's real code, and the numbers that pass through it."""
 
-import ast
 import inspect
 import re
 import sys
@@ -47,17 +46,11 @@ def look_inside(function: Callable[..., Any], *arguments: Any) -> SimpleNamespac
     return SimpleNamespace(**variables)
 
 
-def show_lines(function: Callable[..., Any], inside: SimpleNamespace, names: str) -> None:
-    """The lines of a function that set the named variables, each with the value it gave."""
-    source = textwrap.dedent(inspect.getsource(function))
-    lines = {
-        ast.unparse(node.targets[0]): str(ast.get_source_segment(source, node))
-        for node in ast.walk(ast.parse(source))
-        if isinstance(node, ast.Assign)
-    }
-    width = max(len(lines[name]) for name in names.split())
-    shown = (f"{lines[name]:{width}}  # {numbers(vars(inside)[name])}" for name in names.split())
-    show_code("\n".join(shown))
+def show_values(inside: SimpleNamespace, names: str) -> None:
+    """Print the named variables' values. The lines that compute them are the learner's to write."""
+    width = max(map(len, names.split()))
+    for name in names.split():
+        print(f"{name:{width}} = {numbers(vars(inside)[name])}")
 
 
 def numbers(values: Any) -> str:

@@ -1,0 +1,36 @@
+"""Lesson 12: what a tree gives. Check with `python tutorials/check.py 12`.
+
+A `tree` has `parents`, `lemmas` and `relations`, with an entry for each word, and
+`tree.children()` lists each node's children.
+"""
+
+from lesson05 import children_first
+
+
+def subject_of(tree, j):
+    """12.1  Who does it? Return the node of the noun that is the subject of verb j.
+
+    Usually it is the verb's "nsubj" child. But an "xcomp" verb, as in "failed to chase", has its
+    parent's subject. And in "the dog that chased", the "nsubj" child is only the word "that",
+    which stands for the verb's parent.
+    """
+    raise NotImplementedError
+
+
+def polarity(tree):
+    """12.2  Pass polarity DOWN the tree, using your 5.1. Return a list of 1 or -1 for each node.
+
+    The root and each "relcl" verb start from 1, and any other node from its parent's polarity.
+    That flips if the node is the "xcomp" of "fail", and flips if it has a child "never".
+    """
+    raise NotImplementedError
+
+
+def compose(lemma, relation, below):
+    """12.3  Compose evidence UP the tree: be the cell. Did the chase happen?
+
+    Like a Child-Sum node, you see only your own word and `below`, a list of what your children
+    returned, in no fixed order. Return any state that you like, but at the "root" return True
+    or False.
+    """
+    raise NotImplementedError

@@ -1,0 +1,59 @@
+"""Lesson 12: what a tree gives. Check with `python tutorials/check.py 12`.
+
+A `tree` has `parents`, `lemmas` and `relations`, with an entry for each word, and
+`tree.children()` lists each node's children.
+"""
+
+from lesson05 import children_first
+
+
+def subject_of(tree, j):
+    """12.1  Who does it? Return the node of the noun that is the subject of verb j.
+
+    Usually it is the verb's "nsubj" child. But an "xcomp" verb, as in "failed to chase", has its
+    parent's subject. And in "the dog that chased", the "nsubj" child is only the word "that",
+    which stands for the verb's parent.
+    """
+    while tree.relations[j] == "xcomp":
+        j = tree.parents[j]
+    subject = next(k for k in tree.children()[j] if tree.relations[k] == "nsubj")
+    return tree.parents[j] if tree.lemmas[subject] == "that" else subject
+
+
+def polarity(tree):
+    """12.2  Pass polarity DOWN the tree, using your 5.1. Return a list of 1 or -1 for each node.
+
+    The root and each "relcl" verb start from 1, and any other node from its parent's polarity.
+    That flips if the node is the "xcomp" of "fail", and flips if it has a child "never".
+    """
+    signs, children = [1] * len(tree), tree.children()
+    for j in reversed(children_first(list(tree.parents))):
+        if tree.relations[j] not in ("root", "relcl"):
+            signs[j] = signs[tree.parents[j]]
+        if tree.relations[j] == "xcomp" and tree.lemmas[tree.parents[j]] == "fail":
+            signs[j] *= -1
+        if any(tree.lemmas[k] == "never" for k in children[j]):
+            signs[j] *= -1
+    return signs
+
+
+def compose(lemma, relation, below):
+    """12.3  Compose evidence UP the tree: be the cell. Did the chase happen?
+
+    Like a Child-Sum node, you see only your own word and `below`, a list of what your children
+    returned, in no fixed order. Return any state that you like, but at the "root" return True
+    or False.
+    """
+    if lemma == "never":
+        return "never"
+    if lemma == "chase":
+        below = [*below, ("in scope", True)]
+    state = next((state for state in below if isinstance(state, tuple)), None)
+    if state is None:
+        return None
+    scope, happened = state
+    if scope == "in scope":
+        happened ^= (lemma == "fail") ^ ("never" in below)
+    if relation == "root":
+        return happened
+    return "settled" if relation == "relcl" else scope, happened
