@@ -30,9 +30,12 @@ def real_data():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keep the tests out of the user's own cache."""
+    """Keep the tests out of the user's own cache. Parallel workers share one, which has locks."""
+    base = tmp_path_factory.getbasetemp()
+    cache = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    cache.mkdir(exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TREELSTM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TREELSTM_CACHE", str(cache))
         yield
 
 

@@ -103,8 +103,3 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror, str(target)) from None
     finally:
         scratch.unlink(missing_ok=True)
-
-
-def check_free(path: str | os.PathLike[str], overwrite: bool) -> None:
-    """Refuse to replace a file unasked."""
-    check_output(path, overwrite=overwrite)

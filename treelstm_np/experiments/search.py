@@ -20,7 +20,7 @@ from treelstm_np.experiments.runs import MAX_RUNS, Figures, Run, Runner, Task, m
 from treelstm_np.experiments.space import Space, candidates
 from treelstm_np.model.model import Model, load
 from treelstm_np.model.own_cell import check_fits
-from treelstm_np.model.run import _parse
+from treelstm_np.model.run import parse_splits
 from treelstm_np.settings import Settings, check_names, settings_for
 from treelstm_np.training.seeds import check_seeds, spread
 from treelstm_np.training.transfer import inherit_settings
@@ -132,7 +132,7 @@ def tune(
         tasks: dict[tuple[str, str], list[Task]] = {}  # parsed once for each kind of tree
         for each in settings:
             if (each.trees, each.cell) not in tasks:
-                parsed = _parse(each, splits, initial, parses, parser, vectors)
+                parsed = parse_splits(each, splits, initial, parses, parser, vectors)
                 tasks[each.trees, each.cell] = _tasks(*parsed, folds=folds, initial=initial)
         runs = [
             Run(dataclasses.replace(each, seed=seed + s), task)

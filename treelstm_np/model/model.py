@@ -174,7 +174,7 @@ class Model(Fitted):
             evaluation.groups_by(name, pairs)
         predictions = self._parse_and_answer(pairs, parses, parser)
         scores = evaluation.score(pairs, predictions, by=by, mistakes=mistakes)
-        return scores | ({"baselines": self.baselines.score(pairs)} if self.baselines else {})
+        return scores | {"baselines": self.baselines.score(pairs)}
 
     def explain(
         self,
@@ -242,11 +242,30 @@ class Model(Fitted):
     def parse(
         self, pairs: Sequence[Pair], parses: Source | None = None, parser: str | None = None
     ) -> list[Pair]:
-        """Give each pair the trees that this model needs."""
+        """Give each pair the trees that this model needs.
+
+        Args:
+            pairs: `Pair` records. Trees of the right kind that they carry are kept.
+            parses: A CoNLL-U or bracketed file to take the trees from.
+            parser: A spaCy pipeline to parse with.
+
+        Returns:
+            The pairs, with their trees.
+
+        Raises:
+            InputError: If a text is empty, too long, or cannot be parsed.
+        """
         return parse_for(self.settings, self.source, pairs, parses, parser)
 
     def answer(self, pairs: Sequence[Pair]) -> Predictions:
-        """Answer pairs that `parse` has prepared."""
+        """Answer pairs that are already parsed.
+
+        Args:
+            pairs: What `parse` returned.
+
+        Returns:
+            One answer for each pair, in order.
+        """
         if self.cascade is None:
             return self.ask_networks(pairs)
         trees = [pair.trees for pair in pairs]
@@ -257,7 +276,14 @@ class Model(Fitted):
         return Predictions(self.labels, stages.probabilities, stages.revised)
 
     def ask_networks(self, pairs: Sequence[Pair]) -> Predictions:
-        """As `answer`, but every pair goes to the Tree-LSTM, even in a cascade."""
+        """As `answer`, but every pair goes to the Tree-LSTM, even in a cascade.
+
+        Args:
+            pairs: What `parse` returned.
+
+        Returns:
+            One answer for each pair, in order.
+        """
         outputs = np.zeros((len(pairs), len(self.readout.W)))
         trees = [pair.trees for pair in pairs]
         for chunk in chunks(trees, CHUNK):
@@ -289,7 +315,7 @@ class Model(Fitted):
             "members": len(self.networks),
             "report": self.report,
             "cascade": self.cascade and dataclasses.asdict(self.cascade),
-            "baselines": self.baselines and self.baselines.record(),
+            "baselines": self.baselines.record(),
         }
         arrays = {
             "vectors": self.lexicon.table,

@@ -147,7 +147,9 @@ def train(
         years = {"dev_years": _years(dev_years), "test_years": _years(test_years)}
         splits = load_splits(data, dev, test, reading, labels=labels, with_test=True, **years)
         check_scorable(training_labels(splits.train), splits.test)
-        splits, source, word_vectors = _parse(settings, splits, initial, parses, parser, vectors)
+        splits, source, word_vectors = parse_splits(
+            settings, splits, initial, parses, parser, vectors
+        )
 
         start = time.perf_counter()
         run = identity(settings, splits, word_vectors, initial) if out is not None else {}
@@ -217,7 +219,7 @@ def _years(given: str | Sequence[str]) -> Sequence[str]:
     return given.replace(",", " ").split() if isinstance(given, str) else given
 
 
-def _parse(
+def parse_splits(
     settings: Settings,
     splits: Splits,
     initial: Model | None,
@@ -329,8 +331,8 @@ def _test_figures(model: Model, splits: Splits, last_only: bool) -> dict[str, An
     """
     if not splits.test:
         return {}
-    stored = model.baselines
-    baselines = stored if stored and stored.overlap else Baselines.fit(splits.train)
+    # A finished run of format 1 stores only the majority baseline.
+    baselines = model.baselines if model.baselines.overlap else Baselines.fit(splits.train)
     answers = model.answer(splits.test)
     figures: dict[str, Any] = {
         "test": evaluation.score(splits.test, answers),

@@ -28,8 +28,6 @@ from treelstm_np.training.loop import Loop, Member, best_epoch, threads_per_memb
 from treelstm_np.training.predictions import Predictions, Readout, calibrate, for_ensemble
 from treelstm_np.trees import NO_WORD
 
-__all__ = ["DivergedError", "Fitted", "fit"]
-
 log = logging.getLogger(__name__)
 
 AGREEMENT_SAMPLE = 256  # pairs on which the members' agreement is measured, for calibration

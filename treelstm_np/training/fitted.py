@@ -29,7 +29,7 @@ class Fitted:
     readout: Readout
     report: dict[str, Any] = field(default_factory=dict)  # how the training went
     cascade: Cascade | None = None  # if there is one, it chooses which pairs the networks see
-    baselines: Baselines | None = None
+    baselines: Baselines = field(default_factory=lambda: Baselines([], []))
     tuned: list[Array] = field(default_factory=list)  # each network's tuned `lexicon.table`, if any
 
     def prepare(self, trees: Sequence[tuple[Tree, Tree]]) -> list[Examples]:

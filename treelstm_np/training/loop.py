@@ -12,6 +12,7 @@ import numpy as np
 
 from treelstm_np import threads
 from treelstm_np.arrays import Array, Indices, Weights
+from treelstm_np.errors import InputError
 from treelstm_np.networks.interface import Examples, Network
 from treelstm_np.networks.objective import STEPS, Targets, objective
 from treelstm_np.settings import Settings
@@ -137,6 +138,11 @@ class Loop:
         epochs = self.progress.history[m]
         if epochs and not self._finished(epochs):  # resuming
             for name, array in live.items():
+                if array.shape != self.progress.live[name].shape:  # as after a change of parser
+                    raise InputError(
+                        "the checkpoint's tuned vectors are for other words than this data has, "
+                        "so it cannot be resumed: start again with --overwrite"
+                    )
                 array[:] = self.progress.live[name]
         while not self._finished(epochs):
             epoch = len(epochs) + 1

@@ -64,7 +64,14 @@ class Predictions:
         return Predictions(TWO_WAY, merged, self.relatedness)
 
     def select(self, positions: Sequence[int]) -> "Predictions":
-        """The answers at these positions."""
+        """Take some of the answers.
+
+        Args:
+            positions: The pairs to keep, counted from 0.
+
+        Returns:
+            Their answers, in that order.
+        """
         rows = list(positions)
         scores = None if self.relatedness is None else self.relatedness[rows]
         return Predictions(self.labels, self.probabilities[rows], scores)
