@@ -105,6 +105,7 @@ def test_a_dev_file_is_training_data_only_if_there_is_no_other(save):
         ("data", "train", "test"),
         ("Partition", "Training set", "TEST"),
         ("task", "train", "test"),
+        ("source", "ours_train.xml", "ours_test.xml"),
         ("is_test", "False", "True"),
         ("is_train", "1", "0"),
     ],

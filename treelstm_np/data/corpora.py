@@ -16,7 +16,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from treelstm_np.data.folders import expand, find_files, read_files
+from treelstm_np.data.folders import expand, find_files, holds_no_pairs, read_files
 from treelstm_np.data.memory import Data, Source, memory_parts
 from treelstm_np.data.named_corpora import CORPORA, SUITES, corpus_name, corpus_split, is_at_hand
 from treelstm_np.data.overlap import remove_overlap
@@ -226,7 +226,19 @@ def load_pairs(
 def load_rows(
     data: Data, options: ReadOptions | None = None, *, labels: Labels = None
 ) -> list[Pair]:
-    """As `load_pairs`, but for prediction: no row is dropped or refused because of its label."""
+    """Load pairs for prediction: no row is dropped or refused because of its label or score.
+
+    Args:
+        data: The data.
+        options: How to read it. Its `split` chooses one split.
+        labels: What the labels mean.
+
+    Returns:
+        A pair for every row. A label or score that cannot be used is `None`.
+
+    Raises:
+        InputError: If the data cannot be read.
+    """
     return load_pairs(data, replace(_with_labels(options, labels), every_row=True))
 
 
@@ -297,6 +309,7 @@ def _sources(data: Any) -> list[Source] | None:
 def _name(data: Data) -> str:
     if (sources := _sources(data)) is None:
         return "pairs"
+    sources = [source for source in sources if not holds_no_pairs(source)] or sources
     names = [corpus_name(source) or Path(source).absolute().name for source in sources]
     return "the built-in synthetic corpus" if {*names} == {"synthetic"} else " + ".join(names)
 

@@ -50,6 +50,11 @@ def expand(source: PathLike) -> list[Path]:
     return sorted(map(Path, matches))
 
 
+def holds_no_pairs(path: PathLike) -> bool:
+    """Is this one of the files that only accompany a corpus, such as its README?"""
+    return (name := Path(path).name) != ".." and bool(_NOT_DATA.fullmatch(name))
+
+
 def find_files(paths: Sequence[Path]) -> tuple[list[DataFile], list[Path]]:
     """The files of pairs that existing `paths` stand for, and the entries that are left out.
 
@@ -61,7 +66,7 @@ def find_files(paths: Sequence[Path]) -> tuple[list[DataFile], list[Path]]:
         # A folder called `test` marks a split only if the other data lies beside it.
         beside = len(set(folders)) > 1 and all(f.is_relative_to(folder.parent) for f in folders)
         above = folder.name if beside and _is_split_folder(folder) else ""
-        if len(paths) > 1 and _NOT_DATA.fullmatch(path.name) and path.name != "..":
+        if len(paths) > 1 and holds_no_pairs(path):
             skipped.append(path)  # `data/*` brings the README along
         elif path.is_dir():
             found = list(_folder_files(path, above, "" if above else str(path), skipped))
@@ -96,7 +101,7 @@ def _folder_files(folder: Path, above: str, group: str, skipped: list[Path]) -> 
         is_data = entry.name.lower().removesuffix(".gz").endswith(SUFFIXES)
         if entry.is_dir() and _is_split_folder(entry) and not above:
             yield from _folder_files(entry, entry.name, group, skipped)
-        elif entry.is_file() and is_data and not _NOT_DATA.fullmatch(entry.name):
+        elif entry.is_file() and is_data and not holds_no_pairs(entry):
             yield _data_file(entry, above, group)
         else:
             skipped.append(entry)

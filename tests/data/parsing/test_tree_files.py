@@ -167,7 +167,7 @@ def test_a_model_trained_on_parses_needs_them_again(save):
     first, second = source.parse(pairs, parses=path)
     assert first.text_tree is second.hypothesis_tree
     assert source.parse([first]) == [first]
-    with pytest.raises(InputError, match="give parses=..., or name a spaCy pipeline"):
+    with pytest.raises(InputError, match=r"give parses=\.\.\., or name a spaCy pipeline"):
         source.parse(pairs)
     with pytest.raises(InputError, match=r"f:9: .* has no parse of 'Cats nap\.'"):
         source.parse([Pair("Hens sit.", "Cats nap.", place="f:9")], parses=path)

@@ -97,6 +97,8 @@ def test_wrong_column_numbers(save, options, message):
 def test_anli(save):
     rows = [{"uid": "u", "context": "a", "hypothesis": "x", "label": y} for y in "enc"]
     assert [row[2] for row in contents(save("\n".join(map(json.dumps, rows))))] == [E, N, C]
+    with pytest.raises(InputError, match="unknown label 'N'"):  # neutral, or not entailment?
+        contents(save("t,h,label\na,x,E\nb,y,N\n"))
 
 
 @pytest.mark.parametrize("missing", ["NA", "NaN", "nan", "N/A", "#N/A", "null", ""])

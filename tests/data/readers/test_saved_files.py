@@ -146,7 +146,7 @@ def test_workbook_with_a_title_and_several_sheets(tmp_path, notes):
 
     book.copy_worksheet(sheet).title = "April"
     book.save(path)
-    with pytest.raises(InputError, match="'March', 'April' all fit: give .*sheet="):
+    with pytest.raises(InputError, match=r"'March', 'April' all fit: give .*sheet="):
         contents(path)
     assert contents(path, sheet="april") == EXPECTED
     with pytest.raises(InputError, match="no sheet 'May'"):

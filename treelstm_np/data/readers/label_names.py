@@ -51,8 +51,10 @@ def label_meanings(places: Mapping[str, str], mapping: Mapping[Any, str]) -> dic
     own = _user_meanings(mapping)
     keys = {label_key(spelling) for spelling in places}
     known = _SPELLINGS | own
-    if keys & {"e", "c"}:  # ANLI's e, n and c, where n is not COLIEE's N for no
-        known = _SPELLINGS | {"n": NEUTRAL} | own
+    # In ANLI's e, n and c, the n is neutral. COLIEE's N is no, and with just E and N it is unclear.
+    if keys & {"e", "c"} and "y" not in keys:
+        del known["n"]
+        known = ({"n": NEUTRAL} if "c" in keys or "n" in places else {}) | known | own
     meanings: dict[str, str | None] = {}
     for spelling, place in places.items():
         key = label_key(spelling)
@@ -98,14 +100,17 @@ def translate_labels(pairs: Sequence[Pair], name: str, options: ReadOptions) -> 
     spellings: dict[str | None, set[str]] = {}  # by split
     for pair in pairs:
         spellings.setdefault(pair.split, set()).add(pair.label or "")
-    unlabelled = set()
-    for split, used in spellings.items():
-        missing = {s for s in used if s.lower() in MISSING and label_key(s) not in own}
-        keys = {label_key(spelling) for spelling in used - missing}
-        # A small split may well be all UNKNOWN, if the other splits use that for neutral.
-        elsewhere = {label_key(s) for other in spellings.values() if other != used for s in other}
-        blind = keys <= set(_PLACEHOLDERS) - own.keys() - (elsewhere & {"unknown"})
-        unlabelled |= {(split, spelling) for spelling in (used if blind else missing)}
+    missing = {s for used in spellings.values() for s in used if s.lower() in MISSING}
+    missing -= {spelling for spelling in missing if label_key(spelling) in own}
+    keys = {split: {*map(label_key, used - missing)} for split, used in spellings.items()}
+    placeholders = set(_PLACEHOLDERS) - own.keys()
+    if any("unknown" in used and used - placeholders for used in keys.values()):
+        placeholders.discard("unknown")  # this file uses it for neutral
+    unlabelled = {
+        (split, spelling)
+        for split, used in spellings.items()
+        for spelling in (used if keys[split] <= placeholders else used & missing)
+    }
     places: dict[str, str] = {}
     for pair in pairs:
         if pair.label and (pair.split, pair.label) not in unlabelled:

@@ -80,20 +80,22 @@ class SplitColumnFinder:
         Those are refused later, by the commands that need to know the split.
         """
         found = []
-        for column, cells in self._splits.items():
+        for column in self._other_values:
             if self._gives_splits(column):
+                cells = self._splits[column]
                 marks = self._others[column] | {n: split_name(c) or c for n, c in cells.items()}
                 found.append([marks.get(row, "") for row in range(rows)])
         return [" or ".join(sorted({*row} - {""})) for row in zip(*found, strict=True)] or None
 
     def _gives_splits(self, column: str) -> bool:
-        names, others = (
-            {c.lower() for c in self._splits[column].values()},
-            self._other_values[column],
-        )
+        names = {cell.lower() for cell in self._splits[column].values()}
+        others = self._other_values[column]
         if not others:  # alone, these three are more likely to be a status or a topic
             return len(names) > 1 or not names <= {"valid", "trial", "development"}
         if len(others) > _MOST_OTHER_VALUES:
             return False
+        hints = {splits_in_name(cell) for cell in others if len(cell) <= 40}
+        if not names:  # such as `sick_train` and `sick_test`
+            return frozenset({"test"}) in hints and len(hints) > 1 and all(hints)
         # `learn` beside `test` may be a split, and so may `heldout`; `bus` beside `train` is not.
-        return "test" in names or any(map(splits_in_name, others))
+        return "test" in names or any(hints)

@@ -72,7 +72,11 @@ def _guard(value: object) -> object:
 
 
 def coliee_answers(pairs: Sequence[Pair], labels: Iterable[str], run_name: str) -> list[str]:
-    """A line `id Y|N run-name` for each pair. Only entailment is Y."""
+    """A line `id Y|N run-name` for each pair. Only entailment is Y.
+
+    Raises:
+        InputError: If the run name breaks the organisers' rule, or an id is missing or repeated.
+    """
     if not re.fullmatch(r"[A-Za-z0-9]{1,12}", run_name):
         raise InputError(
             f"a COLIEE run tag is 1 to 12 ASCII letters and digits, and {run_name!r} is not"

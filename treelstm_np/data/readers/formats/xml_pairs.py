@@ -3,10 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from xml.parsers.expat import ErrorString
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.records import InputFile, Record
@@ -22,6 +18,8 @@ class _Collector:
     """Takes the parser's events, and keeps the line and the fields of each <pair>."""
 
     def __init__(self, name: str, options: ReadOptions) -> None:
+        from defusedxml.ElementTree import DefusedXMLParser
+
         self.name = name
         self.label_is_named = "label" in options.columns
         self.parser = DefusedXMLParser(target=self)
@@ -90,6 +88,11 @@ def recognises(file: InputFile) -> bool:
 
 def records(file: InputFile, options: ReadOptions) -> Iterator[Record]:
     """One record for each <pair>. Its attributes are its other columns."""
+    from xml.parsers.expat import ErrorString
+
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import ParseError
+
     text = "\n".join(file.lines())
     blank = text[: len(text) - len(text.lstrip())]
     if text.startswith("<?xml", len(blank)):  # move blank lines behind it, to keep line numbers
