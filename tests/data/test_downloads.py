@@ -15,7 +15,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from treelstm_np.data import downloads, wordnet
+from treelstm_np.data import downloads, wordnet, wordnet_source
 from treelstm_np.data.corpora import is_at_hand, load_splits
 from treelstm_np.data.downloads import DOWNLOADS, Download, fetch
 from treelstm_np.data.parsing import pipelines
@@ -203,7 +203,7 @@ def test_the_folders_searched_are_nltks_own(tmp_path):
     subprocess.run([sys.executable, "-c", program], check=True, env=environment)
 
 
-WORDNET = {name: "\n" * lines for name, lines in wordnet.LINES.items()}
+WORDNET = {name: "\n" * lines for name, lines in wordnet_source.LINES.items()}
 
 
 @pytest.mark.parametrize("fault", ["cut file", "missing file", "cut zip"])
@@ -222,4 +222,4 @@ def test_a_cut_wordnet_is_named_or_fetched_again(server, save, tmp_path, monkeyp
         wordnet.load_wordnet.__wrapped__()
     assert "A copy of WordNet cannot be used" in notes.text
     server.offer("wordnet", whole)
-    assert wordnet._find_files()["data.verb"].decode() == WORDNET["data.verb"]
+    assert wordnet_source.find_files()["data.verb"].decode() == WORDNET["data.verb"]

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from treelstm_np.data import wordnet as module
+from treelstm_np.data import wordnet_source
 from treelstm_np.data.downloads import find_nltk_corpus
 from treelstm_np.data.lexical import definition_words, look_up, relatives, wide_senses
 from treelstm_np.data.wordnet import WordNet, load_wordnet
@@ -18,16 +19,16 @@ WORDS += ["", "s", "Dog", "zzzzzz", "a\tb", "犬", "\ud800"]
 
 
 def senses_of(index):
-    return [[index.sense(n).name for n in index.senses(w, pos)] for w in WORDS for pos in "nvar"]
+    return [[index.names[n] for n in index.senses(w, pos)] for w in WORDS for pos in "nvar"]
 
 
 def test_the_index_agrees_with_nltk():
-    index, reader = load_wordnet(), module._nltk_reader(module._find_files())
+    index, reader = load_wordnet(), wordnet_source.nltk_reader(wordnet_source.find_files())
     for word in WORDS + sorted(reader.all_lemma_names())[::500]:
         for form in (word, f"{word}s", f"{word}ed", f"{word}er"):
             for pos in "nvar":
                 assert (index.base_forms(form, pos) or [None])[0] == reader.morphy(form, pos)
-                ours = [index.sense(n).name for n in index.senses(form.lower(), pos)]
+                ours = [index.names[n] for n in index.senses(form.lower(), pos)]
                 assert ours == [synset.name() for synset in reader.synsets(form, pos)]
 
 
@@ -48,13 +49,13 @@ def test_entries():
 
 
 def test_relatives():
-    dog = relatives("dog", "NOUN")
-    assert dog.hypernyms.index("animal") < dog.hypernyms.index("entity")
-    assert "poodle" in dog.hyponyms
-    assert "wolf" in dog.sisters
-    assert relatives("man", "NOUN").antonyms == ("woman",)
-    assert "vast" in relatives("huge", "ADJ").synonyms
-    assert not any(relatives("the", "DET"))
+    hypernyms = relatives("dog", "NOUN", "hypernyms")
+    assert hypernyms.index("animal") < hypernyms.index("entity")
+    assert "canine" not in hypernyms  # most often a tooth
+    assert "wolf" in relatives("dog", "NOUN", "sisters")
+    assert relatives("man", "NOUN", "antonyms") == ("woman",)
+    assert "vast" in relatives("huge", "ADJ", "synonyms")
+    assert not relatives("the", "DET", "synonyms")
 
 
 def test_threads_get_the_same_answers():
@@ -67,8 +68,8 @@ def test_threads_get_the_same_answers():
 def test_a_forked_process_reads_the_parents_index():
     load_wordnet()
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        found = pool.starmap(relatives, [(word, "NOUN") for word in WORDS], chunksize=1)
-    assert found == [relatives(word, "NOUN") for word in WORDS]
+        found = pool.starmap(relatives, [(word, "NOUN", "sisters") for word in WORDS], chunksize=1)
+    assert found == [relatives(word, "NOUN", "sisters") for word in WORDS]
 
 
 @pytest.mark.parametrize("place", [0, 200, 10**7, -100, -10])
@@ -78,11 +79,8 @@ def test_a_damaged_index_is_built_again(cache, monkeypatch, place, sound_index):
         damaged[at] ^= 0x55
     cache.mkdir()
     (cache / sound_index.name).write_bytes(damaged)
-    monkeypatch.setattr(module, "_find_files", dict)
-    monkeypatch.setattr(module, "_nltk_reader", dict)
-    monkeypatch.setattr(
-        module, "_write", lambda path, _: path.write_bytes(sound_index.read_bytes())
-    )
+    monkeypatch.setattr(wordnet_source, "read_wordnet", tuple)
+    monkeypatch.setattr(module, "_write", lambda path: path.write_bytes(sound_index.read_bytes()))
     assert load_wordnet.__wrapped__().path.read_bytes() == sound_index.read_bytes()
 
 
@@ -97,6 +95,6 @@ def test_nltk_is_not_imported_once_the_index_is_built(sound_index, monkeypatch):
     monkeypatch.setenv("TREELSTM_CACHE", str(sound_index.parent))
     program = (
         "import sys; from treelstm_np.data.lexical import relatives\n"
-        "assert relatives('dog', 'NOUN').hyponyms and 'nltk' not in sys.modules"
+        "assert relatives('dog', 'NOUN', 'sisters') and 'nltk' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -2,11 +2,11 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any
 
-from treelstm_np.data.wordnet import Sense, load_wordnet
+from treelstm_np.data.wordnet import Table, load_wordnet
 
 SENSES = 3  # kept for each part of speech, because rare senses link unrelated words
 PARTS_OF_SPEECH = {"NOUN": "n", "PROPN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
@@ -30,16 +30,6 @@ class Entry:
     implied: frozenset[str] = NOTHING  # by entailment, cause or place: snore, sleep; Paris, France
 
 
-class Relatives(NamedTuple):
-    """Single words, in lower case, that WordNet links to a word's commonest sense."""
-
-    synonyms: tuple[str, ...] = ()
-    hypernyms: tuple[str, ...] = ()  # more general, by any number of steps; the nearest first
-    hyponyms: tuple[str, ...] = ()  # one step more specific
-    antonyms: tuple[str, ...] = ()
-    sisters: tuple[str, ...] = ()  # other hyponyms of its direct hypernyms
-
-
 @functools.lru_cache(maxsize=2**17)
 def look_up(word: str, lemma: str, tag: str, *, wordnet: bool) -> Entry:
     """The entry of a word in lower case. `lemma` and `tag` are "" where the parser gave none."""
@@ -61,52 +51,50 @@ def look_up(word: str, lemma: str, tag: str, *, wordnet: bool) -> Entry:
     if not common:  # if there is a tag, the tagger may have erred
         tagged = tag in PARTS_OF_SPEECH
         return look_up(word, lemma, "", wordnet=True) if tagged else Entry(frozenset(forms))
-    senses = [index.sense(n) for n in common]
-    own = [name for sense in senses for name in sense.lemmas if name.word in forms]
-    parents = {parent for sense in senses for parent in sense.parents}
+    first = common[0]
+    parents = _rows(index.parents, common)
     return Entry(
         forms=frozenset(forms),
         senses=_names(common),
         all_senses=_names(common + rare),
         parents=_names(parents),
-        near=_names(parents.union(*(index.sense(parent).parents for parent in parents))),
-        ancestors=NOTHING.union(*map(_ancestor_names, common)),
-        opposites=NOTHING.union(*(name.antonyms for name in own), _indirect_antonyms(senses[0])),
-        family=NOTHING.union(*(name.family for name in own)),
-        lineage=(senses[0].name, *sorted(_ancestor_names(common[0]))),
-        topic=senses[0].topic,
-        implied=NOTHING.union(*map(_implied_names, common)),
+        near=_names(parents + _rows(index.parents, parents)),
+        ancestors=_names(_rows(index.ancestors, common)),
+        opposites=frozenset(_linked(index.antonyms, common, forms) + _indirect_antonyms(first)),
+        family=frozenset(_linked(index.family, common, forms)),
+        lineage=(index.names[first], *sorted(_names(index.ancestors[first]))),
+        topic=index.topic(first),
+        implied=_names(_rows(index.implied, common)),
     )
 
 
-@functools.lru_cache(maxsize=2**14)
-def relatives(lemma: str, tag: str) -> Relatives:
-    """The words linked to the commonest sense of a lemma in lower case, in a fixed order.
+@functools.lru_cache(maxsize=2**15)
+def relatives(lemma: str, tag: str, relation: str) -> tuple[str, ...]:
+    """Single words that are linked to the commonest sense of a lemma, in a fixed order.
 
     Apart from antonyms, a word is listed only if the linked sense is its own commonest too.
-    `tag` is NOUN, PROPN, VERB, ADJ or ADV; with any other, the lemma has no relatives.
+
+    Args:
+        lemma: In lower case.
+        tag: NOUN, PROPN, VERB, ADJ or ADV. With any other, the lemma has no relatives.
+        relation: `synonyms`, `antonyms`, `hypernyms` (by any number of steps, the nearest first)
+            or `sisters` (other hyponyms of its direct hypernyms).
     """
     index, pos = load_wordnet(), PARTS_OF_SPEECH.get(tag)
-    if pos is None or not (found := index.senses(lemma, pos)):
-        return Relatives()
-    sense, forms = index.sense(found[0]), index.base_forms(lemma, pos)
-
-    def single(words: Iterable[str]) -> tuple[str, ...]:
-        return tuple(w for w in dict.fromkeys(words) if w.isalpha() and w not in forms)
-
-    def words_of(numbers: Iterable[int]) -> tuple[str, ...]:
-        named = ((name.word, n) for n in numbers for name in index.sense(n).lemmas)
-        return single(word for word, n in named if index.senses(word, pos)[0] == n)
-
-    direct = [word for name in sense.lemmas if name.word in forms for word in name.antonyms]
-    siblings = (n for parent in sense.parents for n in index.sense(parent).children)
-    return Relatives(
-        synonyms=words_of(found[:1]),
-        hypernyms=words_of(_ancestors(found[0])),
-        hyponyms=words_of(sense.children),
-        antonyms=single(direct + _indirect_antonyms(sense)),
-        sisters=words_of(n for n in siblings if n != found[0]),
-    )
+    if pos is None or not (forms := index.base_forms(lemma, pos)):
+        return ()
+    sense = index.own_senses(forms[0], pos)[0]
+    if relation == "antonyms":
+        words = _linked(index.antonyms, [sense], forms) + _indirect_antonyms(sense)
+    else:
+        linked = {
+            "synonyms": [sense],
+            "hypernyms": index.ancestors[sense],
+            "sisters": (n for n in _rows(index.children, index.parents[sense]) if n != sense),
+        }[relation]
+        named = ((index.words[w], n) for n in linked for w in index.lemmas[n])
+        words = [w for w, n in named if w.isalpha() and index.own_senses(w, pos)[0] == n]
+    return tuple(word for word in dict.fromkeys(words) if word.isalpha() and word not in forms)
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -115,7 +103,7 @@ def wide_senses(lemma: str, tag: str) -> tuple[frozenset[str], frozenset[str]]:
     found = [
         n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in load_wordnet().senses(lemma, pos)
     ]
-    return _names(found), NOTHING.union(*map(_ancestor_names, found))
+    return _names(found), _names(_rows(load_wordnet().ancestors, found))
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -123,7 +111,7 @@ def definition_words(lemma: str, tag: str) -> frozenset[str]:
     """The words, in lower case, that define the two commonest senses of a lemma in lower case."""
     index = load_wordnet()
     found = [n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in index.senses(lemma, pos)[:2]]
-    text = " ".join(index.sense(n).definition for n in found)
+    text = " ".join(map(index.definition, found))
     return frozenset(re.findall(r"[a-z]+", text.lower()))
 
 
@@ -134,39 +122,23 @@ def merged(entries: Sequence[Entry]) -> Entry:
     return Entry(**unions)
 
 
-def _names(numbers: Iterable[int]) -> frozenset[str]:
-    sense = load_wordnet().sense
-    return frozenset(sense(n).name for n in numbers)
+def _rows(table: Table, senses: Iterable[int]) -> list[int]:
+    return [n for sense in senses for n in table[sense]]
 
 
-def _indirect_antonyms(sense: Sense) -> list[str]:
+def _names(senses: Sequence[int]) -> frozenset[str]:
+    return frozenset(map(load_wordnet().names.__getitem__, senses)) if senses else NOTHING
+
+
+def _linked(table: Table, senses: Iterable[int], forms: Collection[str]) -> list[str]:
+    """The words that `forms` are linked to in these senses, in a table of pairs of words."""
+    words, ends = load_wordnet().words, _rows(table, senses)
+    return [words[b] for a, b in zip(ends[::2], ends[1::2], strict=True) if words[a] in forms]
+
+
+def _indirect_antonyms(sense: int) -> list[str]:
     """A satellite adjective, such as `huge`, takes the antonyms of its head, `large`."""
-    heads = map(load_wordnet().sense, sense.parents if sense.is_satellite else ())
-    return [word for head in heads for name in head.lemmas for word in name.antonyms]
-
-
-def _ancestors(number: int) -> list[int]:
-    """The senses above this one, in breadth-first order."""
-    return _closure(number, lambda sense: sense.parents)
-
-
-def _closure(number: int, links: Callable[[Sense], list[int]]) -> list[int]:
-    sense = load_wordnet().sense
-    found = list(links(sense(number)))
-    for reached in found:  # the list grows as it is read
-        found += [n for n in links(sense(reached)) if n not in found]  # the verbs have a cycle
-    return found
-
-
-@functools.lru_cache(maxsize=2**16)
-def _ancestor_names(number: int) -> frozenset[str]:
-    return _names(_ancestors(number))
-
-
-@functools.lru_cache(maxsize=2**16)
-def _implied_names(number: int) -> frozenset[str]:
-    """What a verb or its ancestors entail or cause, or the places that contain a place."""
-    sense = load_wordnet().sense
-    if sense(number).topic.startswith("verb"):
-        return _names(n for above in (number, *_ancestors(number)) for n in sense(above).implies)
-    return _names(_closure(number, lambda whole: whole.implies))
+    index = load_wordnet()
+    if index.names[sense].rsplit(".", 2)[1] != "s":
+        return []
+    return [index.words[w] for w in _rows(index.antonyms, index.parents[sense])[1::2]]

@@ -40,7 +40,7 @@ class Vocabulary:
         return self.forms["VERB", "ed", True].get(verb.lemma) if verb.lemma != "have" else None
 
     def replace(self, old: Phrase, relation: str) -> Phrase | None:
-        """The phrase with a new head: one of its `lexical.Relatives`, or `any` like word."""
+        """The phrase with a new head: one of its `lexical.relatives`, or `any` like word."""
         if not is_replaceable(old) or ending(old) == "irregular" or old.find("compound:prt"):
             return None
         forms = self.forms[_slot(old)]
@@ -49,7 +49,7 @@ class Vocabulary:
         elif not self.wordnet or old.tag == "PROPN" or (relation, old.tag) == ("sisters", "ADJ"):
             return None
         else:
-            related = getattr(relatives(old.lemma, old.tag or "NOUN"), relation)
+            related = relatives(old.lemma, old.tag or "NOUN", relation)
             lemmas = [lemma for lemma in related if lemma in forms and lemma not in _VAGUE][:2]
         lemma = self.rng.choice(lemmas) if lemmas else old.lemma
         return old._replace(word=forms[lemma], lemma=lemma) if lemma != old.lemma else None
