@@ -9,8 +9,8 @@ from treelstm_np.arrays import Array, Indices
 from treelstm_np.errors import InputError
 
 LOWEST, HIGHEST = 1, 5
-# Scores this close are the same score. That covers binary fractions, in which 4.3 - 1 falls short
-# of 3.3, and a third written to six decimals.
+# Scores this close count as equal. That covers floating-point error (4.3 - 1 is less than 3.3),
+# and a third written to six decimals.
 SLACK = 5e-7
 HALF_STEPS = 9  # the scores that a rater can give: 1, 1.5, ... 5
 PARTS = range(1, 11)  # bins to one point of the scale: the widths are 1, 1/2, ... 1/10
@@ -46,7 +46,7 @@ def width_name(parts: int) -> str:
 def parts_of(width: float) -> int:
     """How many bins of this width make one point."""
     for parts in PARTS:
-        if math.isclose(width * parts, 1, abs_tol=0.025):  # 0.33 and 0.17 are meant well
+        if math.isclose(width * parts, 1, abs_tol=0.025):  # accept 0.33 for 1/3, 0.17 for 1/6
             return parts
     names = ", ".join(map(width_name, PARTS))
     raise InputError(f"the width of a bin is one of {names}, and not {width}")

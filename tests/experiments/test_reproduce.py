@@ -32,6 +32,7 @@ def ids(*parts):
 
 @pytest.mark.usefixtures("wordnet")
 def test_every_experiment_runs(cli, data, tiny):
+    pytest.importorskip("gensim")
     result = cli("reproduce", *at_hand(data, *data), *tiny, "--seeds", 1, "--json")
     rows = {row["name"]: row for row in result["rows"]}
     assert list(rows) == cli("reproduce", "--list").split()

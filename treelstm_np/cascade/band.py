@@ -1,6 +1,6 @@
-"""Which first scores settle the label, and how far each label then moves the score.
+"""The cascade's two thresholds on the first score, and each label's revision of that score.
 
-Everything here is fitted to N held-out pairs with C labels: their first scores (N,), their right
+Everything here is fitted to N held-out pairs with C labels: their first scores (N,), their gold
 labels y (N,), and the labels that the Tree-LSTM gave them (N,).
 """
 
@@ -12,15 +12,15 @@ import numpy as np
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.scale import HIGHEST, LOWEST
 
-FEWEST = 20  # held-out pairs that it takes to trust one end of the scale
+FEWEST = 20  # the fewest held-out pairs beyond a threshold, for it to be used
 
 
 @dataclass(frozen=True)
 class Band:
     """A first score strictly between `low` and `high` is borderline.
 
-    Any other is answered with `below` or `above`: the labels' shares among the held-out pairs at
-    that end. An end that settles nothing lies off the scale.
+    Any other pair is settled without the Tree-LSTM. Its probabilities are `below` or `above`: the
+    labels' frequencies among the held-out pairs at that end. An unused threshold is 0 or 6.
     """
 
     low: float
@@ -34,7 +34,7 @@ class Band:
         return inside
 
     def settle(self, first: Array) -> Array:
-        """(B, C) the labels' probabilities. Borderline pairs' rows are the caller's to fill."""
+        """(B, C) the labels' probabilities. The caller replaces the borderline pairs' rows."""
         return np.where((first <= self.low)[:, None], self.below, self.above)
 
 
@@ -42,7 +42,7 @@ class End(NamedTuple):
     """One end of the scale. Row n says what happens if the n outermost pairs are settled."""
 
     edge: Array  # (N + 1,) the innermost of their scores
-    counts: Array  # (N + 1, C) their right labels; the commonest is given to them all
+    counts: Array  # (N + 1, C) counts of their gold labels; all get the commonest
     lost: Array  # (N + 1,) how many of them the Tree-LSTM had right, and that label gets wrong
     possible: Array  # (N + 1,) whether a threshold can settle just these
 
@@ -50,17 +50,17 @@ class End(NamedTuple):
         """The most pairs that can be settled with no more than `budget` lost."""
         return int((self.possible & (self.lost <= budget))[: most + 1].nonzero()[0][-1])
 
-    def shares(self, n: int) -> list[float]:
-        """(C,) one pair is added to each label, so that none is ever ruled out."""
-        shares: list[float] = ((self.counts[n] + 1) / (self.counts[n] + 1).sum()).tolist()
-        return shares
+    def frequencies(self, n: int) -> list[float]:
+        """(C,) the labels' frequencies, with add-one smoothing."""
+        smoothed: list[float] = ((self.counts[n] + 1) / (self.counts[n] + 1).sum()).tolist()
+        return smoothed
 
 
 def learn_band(first: Array, y: Indices, structural: Indices, C: int, tolerance: float) -> Band:
-    """Settle as many pairs as can be, while spoiling at most `tolerance` of them all.
+    """Settle as many pairs as possible, while losing at most the fraction `tolerance` of all pairs.
 
-    A pair is spoilt if the Tree-LSTM has it right and the score has it wrong. Pairs that go the
-    other way earn no credit: on a few hundred pairs, a search would find too many by luck.
+    A pair is lost if the Tree-LSTM has it right and the score has it wrong. Gains are not counted
+    against losses: on a few hundred pairs, the search would overfit to them.
     """
     order = first.argsort()
     bottom, top = (
@@ -73,7 +73,9 @@ def learn_band(first: Array, y: Indices, structural: Indices, C: int, tolerance:
         i = bottom.reach(spent, N)
         choices.append((i, top.reach(budget - bottom.lost[i], N - i)))
     i, j = max(choices, key=lambda c: (c[0] + c[1], -bottom.lost[c[0]] - top.lost[c[1]]))
-    return Band(float(bottom.edge[i]), float(top.edge[j]), bottom.shares(i), top.shares(j))
+    return Band(
+        float(bottom.edge[i]), float(top.edge[j]), bottom.frequencies(i), top.frequencies(j)
+    )
 
 
 def _end(first: Array, y: Indices, right: Array, C: int, beyond: float) -> End:
@@ -84,7 +86,7 @@ def _end(first: Array, y: Indices, right: Array, C: int, beyond: float) -> End:
     n = np.arange(len(counts))
     lost = had_right.sum(axis=1) - had_right[n, counts.argmax(axis=1)]
     edge = np.append(beyond, first)
-    # No threshold can part two equal scores.
+    # No threshold can separate two equal scores.
     possible = np.append(edge[:-1] != edge[1:], True) & ((n == 0) | (n >= FEWEST))
     return End(edge, counts, lost, possible)
 

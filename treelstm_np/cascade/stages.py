@@ -1,6 +1,6 @@
 """Vo and Popescu's cascade: score first, ask the Tree-LSTM if in doubt, then revise the score.
 
-Nothing that answers a pair is handed more than its two trees, so no gold label can reach it.
+Prediction receives only a pair's two trees, so no gold label can leak into it.
 Shapes: B pairs, C labels.
 """
 
@@ -30,7 +30,7 @@ QUARTERS = 4  # the paper's bins, in which the first score alone is read as a la
 
 
 class Stages(NamedTuple):
-    """What became of some pairs."""
+    """Each stage's output for B pairs."""
 
     first: Array  # (B,) the distributional module's score
     sent: Array  # (B,) whether the pair went to the Tree-LSTM
@@ -73,7 +73,7 @@ class Cascade:
 
 
 def check_scores(scores: Array, splits: Splits) -> None:
-    """Refuse, before any training is spent, pairs from which no cascade can be learnt."""
+    """Refuse, before training, pairs from which no cascade can be learnt."""
     scored = np.isfinite(scores)
     parts = {
         "training": all(scored[training].any() for training, _ in splits),
@@ -95,7 +95,7 @@ def learn_cascade(
     splits: Splits,
     structural: Array,
 ) -> tuple[Cascade, Stages]:
-    """Learn the rest, once the Tree-LSTM is trained. Also return the held-out pairs' stages.
+    """Fit the first score, band and revision to a trained Tree-LSTM. Also run the held-out pairs.
 
     `structural` has its probabilities for the held-out pairs, in order of position.
     """

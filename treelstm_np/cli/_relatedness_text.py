@@ -18,7 +18,7 @@ def _figure(value: float | None, digits: int) -> str:
 
 
 def agreement(report: dict[str, Any]) -> Iterator[str]:
-    """Kappas, and then the pairs to talk over."""
+    """Kappas, and then the pairs on which raters disagree."""
     weights = ("kappa", "linear", "quadratic")
     for key, title in (("between_raters", "Between raters"), ("against_gold", "Against gold")):
         rows = [
@@ -74,7 +74,7 @@ def analysis(report: dict[str, Any]) -> Iterator[str]:
 
 
 def _band(low: float, high: float) -> str:
-    """An end that settles nothing lies off the scale."""
+    """The band in words. A threshold outside 1 to 5 applies to no pair, and is left out."""
     ends = [f"above {low:.3f}"] * (low >= 1) + [f"below {high:.3f}"] * (high <= 5)
     return " and ".join(ends) or "anywhere"
 

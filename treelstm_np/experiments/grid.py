@@ -1,4 +1,4 @@
-"""The first paper's experiments and published figures, and our readings of it."""
+"""The first paper's experiments and published figures, and our readings of unclear passages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

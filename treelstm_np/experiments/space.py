@@ -1,4 +1,4 @@
-"""What a search may vary, and the candidates that come of it."""
+"""The search space, and the candidates that are drawn from it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,9 +14,15 @@ MAX_CANDIDATES = 10_000
 
 @dataclass(frozen=True)
 class Range:
-    """Any number from `low` to `high`, for a random search. Whole if both ends are.
+    """A range for a random search to draw from. The draws are integers if both ends are.
 
-    With `log`, each factor of ten is as likely as any other, which suits a learning rate.
+    Args:
+        low: The lowest value, 0 or more.
+        high: The highest value.
+        log: Draw uniformly on a log scale, which suits a learning rate.
+
+    Raises:
+        InputError: If the range does not rise, or a log scale starts at 0.
     """
 
     low: float
@@ -31,11 +37,18 @@ class Range:
             )
 
     def rvs(self, random_state: np.random.RandomState) -> float:
-        """One draw, under the name by which scikit-learn asks for it."""
+        """Draw one value. scikit-learn's `ParameterSampler` calls this method.
+
+        Args:
+            random_state: The generator to draw from.
+
+        Returns:
+            The value, rounded to three significant digits.
+        """
         whole = isinstance(self.low, int) and isinstance(self.high, int)
         low, high = self.low, self.high + whole  # so that rounding down can reach the top
-        share = random_state.uniform()
-        value = low * (high / low) ** share if self.log else low + (high - low) * share
+        fraction = random_state.uniform()
+        value = low * (high / low) ** fraction if self.log else low + (high - low) * fraction
         value = int(value) if whole else float(f"{value:.3g}")  # short enough to type
         return min(max(value, self.low), self.high)
 
@@ -44,7 +57,7 @@ Space: TypeAlias = Mapping[str, Sequence[Any] | Range]
 
 
 def candidates(space: Space, trials: int | None, seed: int) -> list[dict[str, Any]]:
-    """Every combination, or with `trials` that many random ones. None comes twice."""
+    """Every combination, or with `trials` that many random ones. Duplicates are dropped."""
     from sklearn.model_selection import ParameterGrid, ParameterSampler
 
     ranges = [name for name, values in space.items() if isinstance(values, Range)]

@@ -21,10 +21,23 @@ log = logging.getLogger(__name__)
 def analyze(
     data: Data, *, width: float | None = None, reading: ReadOptions | None = None
 ) -> dict[str, Any]:
-    """The report of `treelstm relatedness analyze --json`; `docs/relatedness.md` lists its keys.
+    """Tabulate labels against relatedness scores, as `treelstm relatedness analyze` does.
 
-    The name of a corpus means its training split, as in the paper. `width` is that of the bins to
-    show in tables and plots; left out, it is the suggested one.
+    Args:
+        data: Pairs with labels and scores. A corpus name means its training split, as in the paper.
+        width: The width of the bins to show in tables and plots. The default is the suggested one.
+        reading: Column names, sheet and encoding, for files that need them.
+
+    Returns:
+        The report that `--json` prints; `docs/relatedness.md` lists its keys.
+
+    Raises:
+        InputError: If no pair has both a label and a score, or `width` is not 1, 1/2, ... 1/10.
+
+    Examples:
+        >>> pairs = [("A", "B", "entailment", 4.8), ("C", "D", "neutral", 1.5)]
+        >>> analyze(pairs)["medians"]
+        {'entailment': 4.8, 'neutral': 1.5}
     """
     shown = None if width is None else width_name(parts_of(width))
     name = os.fspath(data) if isinstance(data, str | os.PathLike) else "the pairs"
@@ -68,7 +81,7 @@ def analyze(
             }
             for b, row in enumerate(counts)
         ]
-    suggested = max(purity, key=purity.__getitem__)  # of equals the first, which is the widest
+    suggested = max(purity, key=purity.__getitem__)  # a tie goes to the widest
     return {
         "name": name,
         "pairs": len(used),

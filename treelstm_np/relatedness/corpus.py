@@ -30,10 +30,19 @@ log = logging.getLogger(__name__)
 def join(
     scores: Source, data: Data, *, allow_missing: bool = False, reading: ReadOptions | None = None
 ) -> list[Pair]:
-    """The pairs of `data`, each with the score that the file `scores` gives to its id.
+    """Give each pair the score that a file has for its id.
 
-    Any id that is repeated, or that only one of the two has, is named in an error. With
-    `allow_missing`, pairs that get no score are named in a warning, and kept without one.
+    Args:
+        scores: A table with an id and a score column.
+        data: The pairs.
+        allow_missing: Keep pairs that get no score, and name them in a warning.
+        reading: Column names, sheet and encoding, for files that need them.
+
+    Returns:
+        The pairs, with their scores.
+
+    Raises:
+        InputError: If an id is repeated, or only one of the two has it. All such ids are named.
     """
     return _attach(read_ratings(scores, reading), by_id(numbered(data, reading)), allow_missing)
 
@@ -41,9 +50,18 @@ def join(
 def average(
     sheets: Sequence[Source], data: Data | None = None, *, reading: ReadOptions | None = None
 ) -> list[Pair]:
-    """Each pair with the mean of its raters' scores. A pair that nobody rated is kept without one.
+    """Give each pair the mean of its raters' scores.
 
-    `data` is what the sheets were made from. It has the labels, which raters are not shown.
+    Args:
+        sheets: The raters' files.
+        data: What the sheets were made from. It has the labels, which raters are not shown.
+        reading: Column names, sheet and encoding, for files that need them.
+
+    Returns:
+        The pairs, with their scores. A pair that nobody rated is kept without one.
+
+    Raises:
+        InputError: If the files disagree on a pair's sentences, or none of them has the sentences.
     """
     tables = read_sheets(sheets, reading).values()
     means = {}
@@ -100,7 +118,21 @@ def score(
     parser: str | None = None,
     reading: ReadOptions | None = None,
 ) -> list[Pair]:
-    """The pairs with the model's relatedness scores, marked as such. Labels stay as they were."""
+    """Give each pair a model's relatedness score, marked as model-labelled.
+
+    Args:
+        model: A model that learnt relatedness.
+        data: The pairs.
+        parses: A file of trees, to use in place of the model's parser.
+        parser: A spaCy pipeline, to use in place of the model's own.
+        reading: Column names, sheet and encoding, for files that need them.
+
+    Returns:
+        The pairs, with the model's scores and their own labels.
+
+    Raises:
+        InputError: If the model did not learn relatedness.
+    """
     if not (model.cascade or model.settings.relatedness_weight):
         raise InputError(
             "this model did not learn relatedness: train one on scored pairs, "
@@ -129,7 +161,16 @@ def corpus_table(pairs: Sequence[Pair]) -> tuple[list[str], list[list[object]]]:
 
 
 def write_corpus(pairs: Sequence[Pair], out: Source, *, overwrite: bool = False) -> None:
-    """Write the paper's five columns to a .tsv, .txt, .csv, .xlsx or .jsonl file."""
+    """Write a corpus in the paper's five columns.
+
+    Args:
+        pairs: The pairs, as `join`, `average` or `score` gives them.
+        out: A .tsv, .txt, .csv, .xlsx or .jsonl file.
+        overwrite: Replace an existing file, unless the pairs were read from it.
+
+    Raises:
+        InputError: If `out` may not be written, or has another suffix.
+    """
     sources = {pair.place.rpartition(":")[0] for pair in pairs}
     check_output(out, overwrite=overwrite, inputs=sources)
     write_table(out, *corpus_table(pairs))

@@ -1,4 +1,4 @@
-"""How far raters agree, with one another and with a gold file."""
+"""Inter-rater agreement, and agreement with a gold file."""
 
 import logging
 import os
@@ -32,9 +32,20 @@ def read_sheets(paths: Sequence[Source], reading: ReadOptions | None) -> dict[st
 def agreement(
     sheets: Sequence[Source], gold: Source | None = None, *, reading: ReadOptions | None = None
 ) -> dict[str, Any]:
-    """The report of `treelstm relatedness agreement --json`; `docs/relatedness.md` lists its keys.
+    """Measure inter-rater agreement, as `treelstm relatedness agreement` does.
 
     Each two files are compared on the pairs that both have scored.
+
+    Args:
+        sheets: The raters' files.
+        gold: A file of gold scores to compare each rater with.
+        reading: Column names, sheet and encoding, for files that need them.
+
+    Returns:
+        The report that `--json` prints; `docs/relatedness.md` lists its keys.
+
+    Raises:
+        InputError: If there are fewer than two files, or no id has a score in two of them.
     """
     paths = [*sheets, *([] if gold is None else [gold])]
     if len(paths) < 2:
@@ -78,14 +89,14 @@ def agreement(
 
 
 def kappas(a: Mapping[str, float], b: Mapping[str, float]) -> dict[str, Any]:
-    """Cohen's kappa, plain and weighted. It is `None` if the two use one step between them."""
+    """Cohen's kappa, plain and weighted. It is `None` if every score is the same."""
     from sklearn.metrics import cohen_kappa_score
 
     shared = [key for key in a if key in b]
     x, y = (nearest_step([scores[key] for key in shared]) for scores in (a, b))
     if len({*x, *y}) < 2:
         return {"pairs": len(shared)} | dict.fromkeys(WEIGHTS)
-    # With no `labels`, a step that nobody used would drop out, and its neighbours would close up.
+    # Without `labels`, an unused step would be dropped, which would change the weights' distances.
     return {"pairs": len(shared)} | {
         name: float(cohen_kappa_score(x, y, labels=range(HALF_STEPS), weights=weights))
         for name, weights in WEIGHTS.items()

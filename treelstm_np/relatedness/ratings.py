@@ -80,7 +80,7 @@ def _table_rows(path: Source, options: ReadOptions) -> list[Pair]:
 
 
 def id_key(pair_id: str | None) -> str:
-    """A spreadsheet turns the id 007 into 7, and a data frame turns it into 7.0."""
+    """Normalise an id: a spreadsheet turns 007 into 7, and a data frame turns it into 7.0."""
     whole = re.fullmatch(r"(\d+)(\.0+)?", spelt := " ".join(str(pair_id).split()))
     return whole[1].lstrip("0") or "0" if whole else spelt
 
@@ -98,7 +98,7 @@ def by_id(pairs: Iterable[Pair]) -> dict[str, Pair]:
 
 def numbered(data: Data, reading: ReadOptions | None) -> list[Pair]:
     """Pairs that are to be scored, each with its own id, or else with its position from 1."""
-    # Their scores are about to be replaced, so a column of scores that is named is not theirs.
+    # --relatedness-column refers to the file of scores, not to this one.
     options = reading and dataclasses.replace(reading, relatedness_column=None)
     return _with_ids(load_pairs(data, options))
 
@@ -108,7 +108,7 @@ def _with_ids(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 def check_same_sentences(tables: Iterable[Mapping[str, Pair]]) -> None:
-    """Every RTE file numbers its pairs from 1, so equal ids alone do not prove equal pairs."""
+    """Refuse equal ids with different sentences: every RTE file numbers its pairs from 1."""
 
     def letters(pair: Pair) -> list[str]:
         # Saving a sheet can change spaces, quotes and whatever else is not ASCII.

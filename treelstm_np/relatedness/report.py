@@ -1,4 +1,4 @@
-"""Test the paper's claims on a trained cascade: what does each module give the other?"""
+"""Test the paper's claims on a trained cascade: score each module alone, and both together."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -33,10 +33,22 @@ def cascade_report(
     reading: ReadOptions | None = None,
     repeats: int = 3,
 ) -> dict[str, Any]:
-    """The report of `treelstm relatedness cascade --json`; `docs/relatedness.md` lists its keys.
+    """Measure each stage of a cascade, as `treelstm relatedness cascade` does.
 
-    `joint` is a model that learnt both tasks at once, to compare with. Times are the best of
-    `repeats`, and leave out parsing.
+    Args:
+        model: A model of the `cascade` preset.
+        data: Pairs with labels and scores. Of data with splits, the test split.
+        joint: A model that learnt both tasks in one network, to compare with.
+        parses: A file of trees, to use in place of the model's parser.
+        parser: A spaCy pipeline, to use in place of the model's own.
+        reading: Column names, sheet and encoding, for files that need them.
+        repeats: Each time is the best of this many runs. Parsing is not timed.
+
+    Returns:
+        The report that `--json` prints; `docs/relatedness.md` lists its keys.
+
+    Raises:
+        InputError: If a model is of the wrong kind, or the pairs have no scores.
     """
     if (cascade := model.cascade) is None:
         raise InputError(
@@ -80,7 +92,7 @@ def cascade_report(
             {"tolerance": tolerance, "low": band.low, "high": band.high}
             | {"sent": float(sent.mean()), "accuracy": mixed["accuracy"]}
         )
-    # The runs above have warmed the caches, and taking turns shares out any change in the load.
+    # The caches are warm by now. Alternating the two spreads any change in load over both.
     times = [
         [_seconds(answer, pairs) for answer in (model.ask_networks, model.answer)]
         for _ in range(repeats)
@@ -120,7 +132,7 @@ def gold_class(gold: Array, before: Array, after: Array) -> dict[str, Any]:
 
 def _figures(pairs: Sequence[Pair], gold: Array, predictions: Predictions) -> dict[str, Any]:
     scores = evaluation.score(pairs, predictions)
-    errors = np.asarray(predictions.relatedness) - gold  # NaN is over nothing
+    errors = np.asarray(predictions.relatedness) - gold  # a NaN, for no gold score, is not counted
     kept = {key: scores[key] for key in ("accuracy", "pearson", "spearman", "mse")}
     return kept | {"over_one_point": int(over_one_point(errors).sum())}
 

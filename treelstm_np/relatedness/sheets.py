@@ -43,7 +43,18 @@ def write_sheet(
     overwrite: bool = False,
     reading: ReadOptions | None = None,
 ) -> None:
-    """Write a rater's sheet as .xlsx, .csv or .tsv. `shuffle` is a seed for the pairs' order."""
+    """Write a sheet for a rater: guidelines, then pairs with no labels or scores.
+
+    Args:
+        data: The pairs.
+        out: An .xlsx, .csv or .tsv file.
+        shuffle: A seed for a random order of the pairs. By default they keep their order.
+        overwrite: Replace an existing file. An input is never replaced.
+        reading: Column names, sheet and encoding, for files that need them.
+
+    Raises:
+        InputError: If an id is repeated, or `out` may not be written.
+    """
     check_output(out, overwrite=overwrite, inputs=input_files(data))
     if (suffix := table_suffix(out)) == ".jsonl":
         raise InputError(f"{out}: a sheet is for a spreadsheet: write .xlsx, .csv or .tsv")

@@ -22,23 +22,30 @@ LINE = "#0072B2"
 
 
 def plot_analysis(*reports: dict[str, Any]) -> Figure:
-    """Counts, P(label | bin), P(score | label) and purity. Several corpora get a column each."""
+    """Draw the counts, P(label | bin), P(score | label) and purity.
+
+    Args:
+        *reports: Reports of `relatedness.analyze`. Several get a column each.
+
+    Returns:
+        A Matplotlib figure.
+    """
     rows, columns = (2, 2) if len(reports) == 1 else (4, len(reports))
     figure = Figure(figsize=(4.6 * columns, 2.7 * rows), layout="constrained")
     panels = figure.subplots(rows, columns).reshape(4, -1).T
-    for report, (counts, shares, spread, purity) in zip(reports, panels, strict=True):
+    for report, (counts, stacked, spread, purity) in zip(reports, panels, strict=True):
         bins = report["bins"][report["width"]]
         bounds = np.array([*(b["from"] for b in bins), bins[-1]["to"]])
         middles, below = (bounds[1:] + bounds[:-1]) / 2, np.zeros(len(bins))
         for label, median in report["medians"].items():
             colour = COLOURS[label]
             counts.plot(middles, [b["counts"][label] for b in bins], ".-", c=colour, label=label)
-            share = [(b["label_given_bin"] or {}).get(label, 0) for b in bins]
-            shares.bar(middles, share, 0.94 * np.diff(bounds), below, color=colour)
-            below = below + share
+            fractions = [(b["label_given_bin"] or {}).get(label, 0) for b in bins]
+            stacked.bar(middles, fractions, 0.94 * np.diff(bounds), below, color=colour)
+            below = below + fractions
             spread.stairs([b["bin_given_label"][label] for b in bins], bounds, color=colour, lw=1.5)
             spread.axvline(median, color=colour, linestyle=":", label=f"median {median:.3g}")
-        names = {counts: "pairs", shares: "P(label | bin)", spread: "P(score | label)"}
+        names = {counts: "pairs", stacked: "P(label | bin)", spread: "P(score | label)"}
         for axes, name in names.items():
             axes.set(xlim=(1, 5), ylim=(0, None), ylabel=name, xticks=range(1, 6))
             axes.set_xlabel(f"relatedness, in bins of {report['width']}")
@@ -62,7 +69,14 @@ def _purity(axes: Axes, report: dict[str, Any]) -> None:
 
 
 def plot_cascade(report: dict[str, Any]) -> Figure:
-    """The gold class 2 to 3 before and after revision, and accuracy against the share sent."""
+    """Draw the gold class 2 to 3 before and after revision, and accuracy against pairs sent.
+
+    Args:
+        report: The report of `relatedness.cascade_report`.
+
+    Returns:
+        A Matplotlib figure.
+    """
     figure = Figure(figsize=(12, 3.7), layout="constrained")
     before, after, curve = figure.subplots(1, 3)
     after.sharey(before)
