@@ -75,7 +75,7 @@ def content_heads(tree: Tree) -> Tree:
         return tree
     graph = _Arcs(tree)
     bottom_up = sorted(range(len(tree)), key=tree.heights.__getitem__)
-    for step in (_preposition, _copula, _phrase, _coordination):
+    for step in (_preposition, _copula, _phrase, _coordination, _subjects):
         for j in bottom_up:
             if graph.children[j]:
                 step(graph, j)
@@ -142,6 +142,19 @@ def _coordination(graph: _Arcs, j: int) -> None:
             # In "Ann left and Bo sang and danced", `danced` needs the subject of `sang`.
             if graph.find(below, "nsubj", "nsubj:pass") or not graph.find(k, "nsubj", "nsubj:pass"):
                 graph.attach(below, j, "conj")
+
+
+def _subjects(graph: _Arcs, j: int) -> None:
+    """Mend two common slips of parsers: a clause with two subjects, and one with none."""
+    subjects = graph.find(j, "nsubj", "nsubj:pass", "csubj", "expl")
+    if len(subjects) == 2 and graph.words[subjects[0]] in ("who", "whom", "which", "that"):
+        graph.arcs[subjects[0]] = "obj"  # "the judge who the artist thanked"
+    elif not subjects and graph.arcs[j] == "root" and graph.words[j].endswith(("ed", "s")):
+        # In "while she read the baby cried", the baby is not what she read.
+        for clause in graph.find(j, "advcl", "ccomp"):
+            for k in graph.find(clause, "obj") if clause < j else ():
+                if "," not in graph.words[k:j]:
+                    graph.attach(k, j, "nsubj")
 
 
 def _final_name(graph: _Arcs, j: int) -> str:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from treelstm_np.aligned.logic import lexicon
+from treelstm_np.aligned.logic.quantities import Quantity
 from treelstm_np.aligned.logic.syntax import SUBJECTS, Syntax
 
 AGENT, PATIENT, MODIFIER = "agent", "patient", "modifier"  # any other role is a preposition
@@ -27,19 +28,28 @@ class Arguments(NamedTuple):
     aliases: dict[int, list[int]]  # other nodes that name the same thing, as in "Ann, the pilot"
 
 
-def find_arguments(syntax: Syntax) -> Arguments:
+def find_arguments(syntax: Syntax, quantities: dict[int, Quantity]) -> Arguments:
     """Visit each node after its head, so that a clause can borrow its head's subject."""
     found = Arguments(defaultdict(list), defaultdict(list))
     for j in syntax.top_down:
         head, arc = syntax.heads[j], syntax.arcs[j]
         if arc == "amod":  # "the red car" says what "the car is red" says
+            nouns = [
+                head,
+                *(k for k in _conjuncts(syntax, head) if not syntax.find(k, "det", "amod")),
+            ]
             for adjective in (j, *syntax.find(j, "conj")):
-                found.of[adjective].append((AGENT, head))
+                passive = syntax.tags[adjective] == "VERB" and syntax.words[adjective][-3:] != "ing"
+                found.of[adjective] += [(PATIENT if passive else AGENT, k) for k in nouns]
         elif head >= 0 and _renames(syntax, j):
             found.aliases[head].append(j)
             found.aliases[j].append(head)
         if syntax.children[j] or arc in ("acl", "xcomp", "conj", "advcl"):
             _own_arguments(syntax, found, j)
+    for filled in found.of.values() if quantities else ():
+        for n, (_, k) in enumerate(filled):  # the `before` of "before 1990" is in the value
+            if k in quantities and syntax.words[quantities[k].nodes[0]] == syntax.markers[k]:
+                filled[n] = MODIFIER, k
     return Arguments(dict(found.of), dict(found.aliases))
 
 
@@ -89,11 +99,8 @@ def _own_arguments(syntax: Syntax, found: Arguments, j: int) -> None:
 
 def _add(syntax: Syntax, found: Arguments, j: int, own: list[tuple[str, int]]) -> None:
     """In "runs faster than Bo", Bo is compared with the subject, so he belongs to the clause."""
-    clause = j
     for role, k in own:
-        while role == "than" and not syntax.is_clause(clause):
-            clause = syntax.heads[clause]
-        found.of[clause if role == "than" else j].append((role, k))
+        found.of[syntax.clause_of(j) if role == "than" else j].append((role, k))
 
 
 def _conjuncts(syntax: Syntax, j: int) -> list[int]:

@@ -134,6 +134,11 @@ def _own_operators(syntax: Syntax, operators: Operators, j: int, context: Status
     sign *= (-1) ** negations
     if sign > 0 and syntax.conjunction(j) == "or" and force == PLAIN:
         opened = opened or "alternative"
+    if any(
+        syntax.words[k] == "according" or syntax.markers[k] == "according"
+        for k in syntax.children[j]
+    ):
+        opened = opened or "reported"
     auxiliaries = {syntax.words[k] for k in syntax.find(j, *AUXILIARIES)}
     if not auxiliaries.isdisjoint(lexicon.FUTURE):
         tense = "future"

@@ -47,9 +47,9 @@ def _own_condition(syntax: Syntax, j: int) -> list[Condition]:
     if main < 0:
         return []
     if marker in lexicon.EXCEPTION_MARKERS:
-        while not syntax.is_clause(main):
-            main = syntax.heads[main]
-        return [Condition(main, j, "unless")]
+        return [Condition(syntax.clause_of(main), j, "unless")]
+    if syntax.arcs[j] in ("obl", "advcl") and _follows_only(syntax, j):  # "only with consent"
+        return [Condition(main, j, "only if")]
     if syntax.words[j] in ("provided", "providing") or syntax.lemmas[j] in _CASES:
         below = syntax.find(j, "ccomp", "acl", "acl:relcl", "nmod")
         if not below or syntax.find(j, *SUBJECTS) or syntax.arcs[j] == "acl":
@@ -60,14 +60,22 @@ def _own_condition(syntax: Syntax, j: int) -> list[Condition]:
         or (marker in lexicon.TEMPORAL_MARKERS and not is_past(syntax, main))
     ):
         return []
-    start = min(syntax.subtree(j))
-    opening = (syntax.word(start - 1), syntax.words[start])
-    if "even" in opening:
+    if "even" in _opening(syntax, j):
         return []
     if syntax.words[main] == "long":  # "as long as"
         main = max(syntax.heads[main], 0)
-    only = "only" in opening or "only" in (syntax.words[k] for k in syntax.find(main, "advmod"))
-    return [Condition(main, clause, "only if" if only else "if")]
+    only = "only" in (syntax.words[k] for k in syntax.find(main, "advmod"))
+    return [Condition(main, clause, "only if" if only or _follows_only(syntax, j) else "if")]
+
+
+def _opening(syntax: Syntax, j: int) -> tuple[str, str]:
+    """The word before node j's phrase, and its first. A parser may put `only` in either place."""
+    start = min(syntax.subtree(j))
+    return syntax.word(start - 1), syntax.words[start]
+
+
+def _follows_only(syntax: Syntax, j: int) -> bool:
+    return "only" in _opening(syntax, j)
 
 
 def is_past(syntax: Syntax, j: int) -> bool:

@@ -6,9 +6,11 @@ hypothesis's term stands to the text's: `equal`, `wider`, `narrower`, `opposite`
 """
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from treelstm_np.aligned.logic import lexicon
+from treelstm_np.aligned.logic.arguments import AGENT
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.quantities import compare
 from treelstm_np.aligned.logic.relations import lexical_relations, phrase_relation
@@ -26,12 +28,14 @@ class Counterparts:
         image: For each h that has a counterpart, its t.
         relation: How each of those stands to its t.
         absorbed: Nodes of the text, and of the hypothesis, that belong to a matched phrase.
+        instance: The hypothesis is a case with parties, such as A and B, and the text has none.
     """
 
     candidates: dict[int, dict[int, str]]
     image: dict[int, int] = field(default_factory=dict)
     relation: dict[int, str] = field(default_factory=dict)
     absorbed: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
+    instance: bool = False
 
 
 def pair_terms(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool) -> Counterparts:
@@ -39,26 +43,81 @@ def pair_terms(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: boo
 
     `links` (n, m) says how each word of the text stands to each of the hypothesis.
     """
-    found = Counterparts(lexical_relations(text, hypothesis, links))
+    found = Counterparts(lexical_relations(text, hypothesis, links, wordnet=wordnet))
+    found.instance = _has_parties(hypothesis) and not _has_parties(text)
     taken: set[int] = set()
     for _, _, h, t in sorted(_scored(text, hypothesis, found.candidates), reverse=True):
-        relation = found.candidates[h][t]
         if h not in found.image and t not in taken:
-            found.image[h], found.relation[h] = t, relation
+            found.image[h], found.relation[h] = t, found.candidates[h][t]
             taken.add(t)
     for h, options in found.candidates.items():  # a word that the hypothesis repeats
         twins = [t for t, relation in options.items() if relation == "equal"]
         if twins and h not in found.image:
             found.image[h], found.relation[h] = twins[0], "equal"
-    taken = set(found.image.values())
+    for h, t in found.image.items() if wordnet else ():
+        # `guitar` is narrower than the whole of "musical instrument".
+        loose = (_has_free_modifier(text, t, taken), _has_free_modifier(hypothesis, h, found.image))
+        if {"wider": loose[1], "narrower": loose[0], "equal": all(loose)}.get(found.relation[h]):
+            relation = _by_phrase(text, hypothesis, found, t, h)
+            if t - 1 in found.absorbed[0] or h - 1 in found.absorbed[1]:
+                found.relation[h] = relation
     for h in hypothesis.terms:
         if h in found.image or h in found.absorbed[1]:
             continue
-        if (t := _replaced(text, hypothesis, found, h, taken)) is not None:
+        if _is_light_verb(text, hypothesis, found, h):
+            found.absorbed[1].add(h)
+        elif (t := _replaced(text, hypothesis, found, h, taken)) is not None:
             found.image[h] = t
             taken.add(t)
             found.relation[h] = _replacement(text, hypothesis, found, t, h, wordnet=wordnet)
+    for h in found.image:
+        found.relation[h] = _converse(text, hypothesis, found, h) or found.relation[h]
     return found
+
+
+def _has_parties(side: Meaning) -> bool:
+    return any(_is_party(side, j) for j in side.terms)
+
+
+def _is_party(side: Meaning, j: int) -> bool:
+    syntax = side.syntax
+    named = len(syntax.words[j]) == 1 and syntax.tags[j] == "PROPN"
+    return named and syntax.arcs[j] != "compound" and not syntax.find(j, "compound")
+
+
+def _has_free_modifier(side: Meaning, j: int, paired: Container[int]) -> bool:
+    return side.syntax.heads[j - 1] == j and j - 1 in side.neighbours and j - 1 not in paired
+
+
+def _is_light_verb(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int) -> bool:
+    """In "the man has a hat", the verb adds nothing to "the man's hat" or "the man in a hat"."""
+    if hypothesis.syntax.lemmas[h] not in lexicon.LIGHT_VERBS or hypothesis.status[h].sign < 0:
+        return False
+    images = {found.image[k] for _, k in hypothesis.arguments.of.get(h, ()) if k in found.image}
+    return any(way[0] != "next" and k in images for t in images for way, k in text.neighbours[t])
+
+
+def _converse(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int) -> str:
+    """`buy` and `sell`, or `older` and `younger`, are converses if their arguments are swapped.
+
+    If they are not, the two are opposites. For any other two terms, return "".
+    """
+    t, relation = found.image[h], found.relation[h]
+    degrees = {text.operators.degrees.get(t), hypothesis.operators.degrees.get(h)}
+    if degrees <= {"more", "less"}:
+        role = "than"
+        if (relation in ("opposite", "converse")) == (len(degrees) == 2):
+            return "equal" if len(degrees) == 2 else ""
+    elif relation == "converse":
+        role = AGENT
+    else:
+        return ""
+    old, new = (
+        {k for r, k in side.arguments.of.get(side.syntax.clause_of(j), ()) if r == role}
+        for side, j in ((text, t), (hypothesis, h))
+    )
+    swapped = any(k in found.image and found.image[k] not in old for k in new)
+    return "converse" if swapped else "opposite"
 
 
 def _scored(
@@ -90,18 +149,18 @@ def _replaced(
     text: Meaning, hypothesis: Meaning, found: Counterparts, h: int, taken: set[int]
 ) -> int | None:
     """The free term of the text that has most of h's neighbours, if one stands where h does."""
-    votes: dict[int, float] = defaultdict(float)
+    scores: dict[int, float] = defaultdict(float)
     for way, k in hypothesis.neighbours[h]:
         if k in found.image:
             # k sees h in some way, so look at what k's image sees in that same way.
             for back, t in text.neighbours[found.image[k]]:
                 if back == (way[0], not way[1]) and t not in taken and t not in found.absorbed[0]:
-                    votes[t] += 0.4 if way[0] == "next" else 1
-    for t in votes:
-        votes[t] += 0.25 * (text.syntax.tags[t] == hypothesis.syntax.tags[h])
-        votes[t] -= (t in text.quantities) != (h in hypothesis.quantities)
-    best = max(votes, key=votes.__getitem__, default=None)
-    return best if best is not None and votes[best] > 0.6 else None
+                    scores[t] += 0.4 if way[0] == "next" else 1
+    for t in scores:
+        scores[t] += 0.25 * (text.syntax.tags[t] == hypothesis.syntax.tags[h])
+        scores[t] -= (t in text.quantities) != (h in hypothesis.quantities)
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best is not None and scores[best] > 0.6 else None
 
 
 def _replacement(
@@ -118,8 +177,12 @@ def _replacement(
         return "equal"
     if new in lexicon.PERSONS and text.syntax.tags[t] in ("PROPN", "PRON"):
         return "wider"
-    if not wordnet:
-        return "unrelated"
+    if found.instance and _is_party(hypothesis, h):  # `A` stands for the seller of the rule
+        return "equal"
+    return _by_phrase(text, hypothesis, found, t, h) if wordnet else "unrelated"
+
+
+def _by_phrase(text: Meaning, hypothesis: Meaning, found: Counterparts, t: int, h: int) -> str:
     paired = (set(found.image.values()) - {t}, found.image.keys() - {h})
     relation, *phrases = phrase_relation(text.syntax, hypothesis.syntax, (t, h), paired)
     for absorbed, phrase in zip(found.absorbed, phrases, strict=True):

@@ -11,8 +11,10 @@ from treelstm_np.aligned.logic.counterparts import Counterparts
 from treelstm_np.aligned.logic.lexicon import DOWN, PLAIN, UP
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.relations import are_complementary
+from treelstm_np.aligned.logic.syntax import SUBJECTS
 
 _VALID_AT = {"wider": UP, "narrower": DOWN}
+_REVERSE = {"wider": "narrower", "narrower": "wider", "unrelated": "unrelated"}
 
 
 class Edit(NamedTuple):
@@ -25,6 +27,13 @@ class Edit(NamedTuple):
     valid: bool
 
 
+class _Removal(NamedTuple):
+    """What taking a term away does to its phrase, and the polarities that the phrase may have."""
+
+    relation: str
+    places: tuple[int, ...]
+
+
 def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> list[Edit]:
     """Every replacement and insertion, and the deletions that touch what the hypothesis keeps."""
     edits = [
@@ -33,25 +42,26 @@ def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> lis
         if pairing.relation[h] != "equal"
     ]
     source = {t: h for h, t in pairing.image.items()}
-    for t, relation, places in _unpaired(text, hypothesis, source, pairing.absorbed[0]):
-        if places:
+    conditions = {condition.clause for condition in text.conditions}  # `checks` sees to these
+    for t, (relation, places) in _removals(text, hypothesis, source, pairing.absorbed[0]).items():
+        if places and t not in conditions:
             edits.append(Edit("deletion", t, None, relation, _VALID_AT.get(relation) in places))
-    inserted = _unpaired(hypothesis, text, pairing.image, pairing.absorbed[1])
-    reverse = {"wider": "narrower", "narrower": "wider"}
-    attached = {h: (reverse.get(relation, relation), places) for h, relation, places in inserted}
-    syntax, outcomes = hypothesis.syntax, dict[int, tuple[str, bool]]()
-    for h in syntax.top_down:
+    inserted = _removals(hypothesis, text, pairing.image, pairing.absorbed[1])
+    syntax, above = hypothesis.syntax, dict[int, _Removal]()
+    for h in syntax.top_down if inserted else ():
         # The words of an inserted phrase share the outcome of its head.
-        if h in attached and attached[h][1]:
-            relation, places = attached[h]
-            outcomes[h] = relation, _VALID_AT.get(relation) in places
-        elif h not in pairing.image and syntax.heads[h] in outcomes:
-            outcomes[h] = outcomes[syntax.heads[h]]
-        if h in attached:
-            relation, valid = outcomes.get(h, ("unrelated", False))
+        if h in inserted and inserted[h].places:
+            above[h] = inserted[h]
+        elif h not in pairing.image and syntax.heads[h] in above:
+            above[h] = above[syntax.heads[h]]
+        if h in inserted:
+            relation, places = above.get(h, inserted[h])
+            relation = _REVERSE[relation]
             if syntax.lemmas[h] in lexicon.GENERIC_NOUNS:  # "it was eaten", "someone ate it"
-                relation, valid = "wider", True
-            edits.append(Edit("insertion", None, h, relation, valid))
+                relation, places = "wider", (UP,)
+            elif pairing.instance and h != syntax.sentences[hypothesis.terms[-1]]:
+                relation, places = "narrower", (DOWN,)  # the facts of a case that a rule covers
+            edits.append(Edit("insertion", None, h, relation, _VALID_AT.get(relation) in places))
     return edits
 
 
@@ -59,71 +69,82 @@ def _replacement(text: Meaning, hypothesis: Meaning, t: int, h: int, relation: s
     # The replacement can be made before the operators change or after, so either polarity serves.
     places = (text.polarity.word[t], hypothesis.polarity.word[h])
     valid = _VALID_AT.get(relation) in places
-    if is_converse(text, hypothesis, t, h, relation):
-        relation, valid = "opposite", True  # `checks` sees whether the arguments were swapped
-    elif relation in ("opposite", "converse"):
-        relation = "opposite"
+    if relation == "converse":
+        relation, valid = "opposite", True
+    elif relation == "opposite":
         old, new = text.status[t].sign, hypothesis.status[h].sign
         either = are_complementary(text.syntax.lemmas[t], hypothesis.syntax.lemmas[h])
         valid = hypothesis.syntax.is_clause(h) and old != new and (old > 0 or either)
     return Edit("replacement", t, h, relation, valid)
 
 
-def is_converse(text: Meaning, hypothesis: Meaning, t: int, h: int, relation: str) -> bool:
-    """Do the two say the same with their arguments swapped, as `older` and `younger` do?"""
-    degrees = text.operators.degrees.get(t), hypothesis.operators.degrees.get(h)
-    if set(degrees) <= {"more", "less"}:
-        return (relation in ("opposite", "converse")) != (degrees[0] != degrees[1])
-    return relation == "converse" and text.status[t].sign == hypothesis.status[h].sign
-
-
-def _unpaired(
+def _removals(
     side: Meaning, other: Meaning, paired: dict[int, int], absorbed: set[int]
-) -> list[tuple[int, str, tuple[int, ...]]]:
-    """Each term with no counterpart, what removing it does, and the polarities of its place.
-
-    A term has no place if it is not the head of a phrase that hangs from a paired term.
-    """
+) -> dict[int, _Removal]:
+    """Each term with no counterpart. One that touches nothing that is paired has no places."""
     syntax = side.syntax
-    kept = set()  # nodes with a paired term below them
+    kept = set()  # nodes with a paired term at or below them
     for j in paired:
         while j >= 0 and j not in kept:
             kept.add(j)
             j = syntax.heads[j]
-    conditions = {condition.clause: condition.kind for condition in side.conditions}
-    found = []
+    found: dict[int, _Removal] = {}
+    before, disjunct = -1, None
     for j in side.terms:
-        if j in paired or j in absorbed:
-            continue
-        head = syntax.heads[j]
-        while head >= 0 and head not in side.neighbours and head not in kept:
-            head = syntax.heads[head]
-        conjunction = syntax.conjunction(j)
-        if conjunction:  # the rest of a coordination can stand in for any one conjunct
-            first = syntax.heads[j] if syntax.arcs[j] == "conj" else j
-            head = next((k for k in (first, *syntax.find(first, "conj")) if k in paired), head)
-        elif j in kept and syntax.lemmas[j] in lexicon.TRANSPARENT_NOUNS:
-            continue
-        whole = j not in kept or (conjunction and head in paired)
-        if not whole or head < 0 or (head in side.neighbours and head not in paired):
-            found.append((j, "unrelated", ()))
-            continue
-        places = [side.polarity.phrase[j]]
-        if head in paired and side.polarity.word[head] != other.polarity.word[paired[head]]:
-            places.append(other.polarity.word[paired[head]])
-        found.append((j, _removal(side, j, conditions.get(j, "")), tuple(places)))
+        if j in paired:
+            disjunct = None
+        elif j not in absorbed and not _is_negligible(side, j, kept):
+            # Parsers often misplace what follows `or`, so the whole stretch counts as one disjunct.
+            if before in paired and "or" in syntax.words[before + 1 : j]:
+                disjunct = _Removal(_without_disjunct(side, j), (side.polarity.word[before],))
+            elif syntax.sentences[j] != syntax.sentences[before]:
+                disjunct = None
+            found[j] = disjunct or _removal(side, other, paired, kept, j)
+        before = j
     return found
 
 
-def _removal(side: Meaning, j: int, condition: str) -> str:
-    """What a phrase becomes when this part of it is taken away."""
+def _is_negligible(side: Meaning, j: int, kept: set[int]) -> bool:
+    """A pronoun, the `up` of "chop up" and the `piece` of "a piece of cake" say little."""
     syntax = side.syntax
+    return (
+        syntax.lemmas[j] in lexicon.THIRD_PERSON
+        or (syntax.arcs[j] == "compound:prt" and syntax.words[j] == "up")
+        or (j in kept and syntax.lemmas[j] in lexicon.TRANSPARENT_NOUNS)
+    )
+
+
+def _removal(
+    side: Meaning, other: Meaning, paired: dict[int, int], kept: set[int], j: int
+) -> _Removal:
+    syntax, polarity = side.syntax, side.polarity
     if syntax.lemmas[j] in lexicon.NON_SUBSECTIVE or syntax.words[j] in lexicon.NON_SUBSECTIVE:
-        return "unrelated"
-    if condition:
-        return "narrower" if condition == "if" else "unrelated"
-    if syntax.conjunction(j) in ("or", "nor"):
-        status = side.status[j]
-        free_choice = status.sign > 0 and status.force < PLAIN  # "may stay or go" allows both
-        return "wider" if free_choice else "narrower"
-    return "wider"
+        return _Removal("unrelated", (UP,) * (syntax.heads[j] in kept))
+    if conjunction := syntax.conjunction(j):
+        first = syntax.heads[j] if syntax.arcs[j] == "conj" else j
+        if any(k in paired for k in (first, *syntax.find(first, "conj"))):
+            relation = _without_disjunct(side, j) if conjunction in ("or", "nor") else "wider"
+            return _Removal(relation, (polarity.word[j] if j == first else polarity.phrase[j],))
+    if j in kept:  # a head whose dependents stay, as `sleeping` in "cats are sleeping in the barn"
+        below = [k for k in syntax.children[j] if k in kept and syntax.arcs[k] not in SUBJECTS]
+        if not below or any(map(syntax.is_clause, below)):
+            return _Removal("unrelated", ())
+        return _Removal("wider", (polarity.word[j],))
+    head = syntax.heads[j]
+    while head >= 0 and head not in side.neighbours and head not in kept:
+        head = syntax.heads[head]
+    if head < 0 or (head in side.neighbours and head not in paired):
+        return _Removal("unrelated", ())
+    places = [polarity.phrase[j]]
+    if head in paired and polarity.word[head] != other.polarity.word[paired[head]]:
+        places.append(other.polarity.word[paired[head]])
+    kinds = [condition.kind for condition in side.conditions if condition.clause == j]
+    relation = "wider" if not kinds else "narrower" if kinds[0] == "if" else "unrelated"
+    return _Removal(relation, tuple(places))
+
+
+def _without_disjunct(side: Meaning, j: int) -> str:
+    status = side.status[j]
+    free_choice = status.sign > 0 and status.force < PLAIN  # "may stay or go" allows both
+    modal = side.syntax.heads[j] >= 0 and "may" in side.operators.modals.values()
+    return "wider" if free_choice and modal else "narrower"

@@ -42,7 +42,8 @@ _QUANTIFIERS = {
     "few": Quantifier(DOWN, DOWN, 3, negative=True),
 }
 QUANTIFIERS = {word: value for words, value in _QUANTIFIERS.items() for word in words.split()}
-UNIVERSAL, SEVERAL = QUANTIFIERS["all"], QUANTIFIERS["several"]
+SEVERAL = QUANTIFIERS["several"]
+GENERIC = Quantifier(DOWN, UP, STRONGEST)  # the unspoken `every` of a rule
 # Outside a downward context these mean `every` (free choice: Vendler 1967).
 FREE_CHOICE = word_set("any anyone anybody anything anywhere")
 FREQUENCIES = {"always": 5, "usually": 4, "normally": 4, "often": 3, "frequently": 3} | {
@@ -123,7 +124,7 @@ RULE_PREDICATES = word_set("liable responsible void valid invalid entitle deem p
 # Modifiers that cannot be dropped, since a former mayor is no mayor: Kamp and Partee (1995).
 NON_SUBSECTIVE = word_set(
     """former ex fake false alleged supposed suspected so-called would-be future potential possible
-    prospective presumed apparent imaginary fictional counterfeit forged artificial pretend mock
+    prospective presumed apparent imaginary fictional counterfeit forged pretend mock
     aspiring likely proposed planned expected almost nearly formerly falsely vice deputy"""
 )
 # Words that change no truth value.
@@ -131,7 +132,7 @@ EMPHATIC = word_set(
     """certainly definitely clearly obviously really actually indeed surely undoubtedly course
     unfortunately fortunately also too just still even already then however ever yet else well so
     please oh currently now therefore thus nevertheless moreover hereby thereof longer anymore
-    quite rather there here own"""
+    quite rather there here wo"""
 )
 PRONOUNS = word_set(
     "i me my we us our you your he him his she her it its they them their this that these those"
@@ -148,6 +149,7 @@ GENERIC_NOUNS = word_set(
     nothing none one thing somewhere anywhere everywhere nowhere whoever whatever"""
 )
 PERSONS = word_set("person people")
+LIGHT_VERBS = word_set("have own possess wear contain include locate situate base lie color")
 # "A group of boys runs" says that boys run.
 TRANSPARENT_NOUNS = word_set(
     """group crowd pair couple bunch herd flock team number piece slice cup glass bottle bowl kind
@@ -175,7 +177,7 @@ COMPLEMENTARIES = _both_ways(
 NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis")
 SYMMETRIC = word_set(
     """marry meet resemble equal match date divorce border collide merge similar different married
-    near beside next with opposite"""
+    agree disagree argue fight compete collaborate near beside next with opposite while"""
 )
 # The object of these can be the subject of the same event: Levin (1993).
 ERGATIVE = word_set(

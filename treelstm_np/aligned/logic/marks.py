@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
-from treelstm_np.aligned.logic.checks import check_arguments, check_clauses, check_quantifiers
+from treelstm_np.aligned.logic.argument_checks import check_arguments
+from treelstm_np.aligned.logic.checks import check_clauses, check_quantifiers
 from treelstm_np.aligned.logic.counterparts import Counterparts, pair_terms
 from treelstm_np.aligned.logic.edits import find_edits
 from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, PLAIN

@@ -51,7 +51,7 @@ def interpret(syntax: Syntax) -> Meaning:
         if (numbers[j].value if j in numbers else j not in logical and _is_term(syntax, j))
     ]
     polarity = polarise(syntax, operators, conditions)
-    arguments = find_arguments(syntax)
+    arguments = find_arguments(syntax, numbers)
     neighbours = _neighbours(syntax, arguments, terms)
     return Meaning(
         syntax, numbers, operators, conditions, polarity, status, arguments, terms, neighbours
@@ -79,11 +79,14 @@ def _is_term(syntax: Syntax, j: int) -> bool:
         return False
     if word in lexicon.EMPHATIC or word in lexicon.NEGATORS or arc in ("case", "mark"):
         return False
+    if word == "long" and syntax.word(j - 1) == syntax.word(j + 1) == "as":
+        return False
     if word in lexicon.PRONOUNS:
         relative = word == "that" and syntax.arcs[syntax.heads[j]] == "acl:relcl"
         return not relative and not (word == "it" and syntax.find(syntax.heads[j], "ccomp"))
     if word == "only":  # in "only if" it is part of the condition
-        return syntax.word(j + 1) not in ("if", "when", "where") and syntax.word(j - 1) != "not"
+        marked = syntax.arcs[j + 1 : j + 2] in (["mark"], ["case"]) or syntax.word(j + 1) == "when"
+        return not marked and syntax.word(j - 1) != "not"
     place = word in english.OPPOSITES and arc in ("compound:prt", "advmod", "root")
     return (
         english.is_content(word)

@@ -104,7 +104,7 @@ def _quantifier(syntax: Syntax, j: int, found: Operators) -> None:
         return
     quantifier = lexicon.SEVERAL if word == "few" and before in ("a", "the") else QUANTIFIERS[word]
     modifies = arc in ("det", "amod", "advmod", "nummod", "appos", "dep", "compound")
-    noun = head if modifies and word not in lexicon.GENERIC_NOUNS else j
+    noun = head if arc == "det" or (modifies and word not in lexicon.GENERIC_NOUNS) else j
     if noun != j:
         found.words.add(j)
         if subjects := arc in ("advmod", "dep") and syntax.find(head, *SUBJECTS):
@@ -145,4 +145,4 @@ def _generic_subjects(syntax: Syntax, found: Operators) -> None:
             if modal or syntax.lemmas[head] in lexicon.RULE_PREDICATES:
                 determiners = [syntax.words[k] for k in syntax.find(j, "det", "nmod:poss")]
                 if determiners in ([], ["a"], ["an"]):
-                    found.quantifiers[j] = lexicon.UNIVERSAL
+                    found.quantifiers[j] = lexicon.GENERIC

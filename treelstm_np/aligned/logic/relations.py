@@ -27,20 +27,22 @@ for _pairs, _relation in ((lexicon.COMPLEMENTARIES, "opposite"), (lexicon.CONVER
 
 
 def lexical_relations(
-    text: Meaning, hypothesis: Meaning, links: Array
+    text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool
 ) -> dict[int, dict[int, str]]:
     """For each term h of the hypothesis, the related terms t of the text. `links` is (n, m)."""
     old, new = text.syntax, hypothesis.syntax
     found: dict[int, dict[int, str]] = defaultdict(dict)
     rows, columns = (links <= Link.FAMILY).nonzero()
     for t, h, link in zip(
-        *(a.tolist() for a in (rows, columns, links[rows, columns])), strict=True
+        rows.tolist(), columns.tolist(), links[rows, columns].tolist(), strict=True
     ):
         words = t not in text.quantities and h not in hypothesis.quantities
-        if words and t in text.neighbours and h in hypothesis.neighbours:
-            # `employ` and `employment` are one idea, but `employer` and `employee` are not.
-            if link != Link.FAMILY or old.tags[t] != new.tags[h]:
-                found[h][t] = _BY_LINK[link]
+        # `employ` and `employment` are one idea, but `employer` and `employee` are not.
+        cognate = link == Link.FAMILY and old.tags[t] == new.tags[h]
+        if words and t in text.neighbours and h in hypothesis.neighbours and not cognate:
+            found[h][t] = _BY_LINK[link]
+            if link == Link.BROADER and wordnet and _share_a_sense(old, new, t, h):
+                found[h][t] = "equal"
     by_lemma = defaultdict(list)
     for t in text.terms:
         if t not in text.quantities:
@@ -58,6 +60,12 @@ def lexical_relations(
             for t in by_lemma.get(other, ()):
                 found[h][t] = relation
     return dict(found)
+
+
+def _share_a_sense(old: Syntax, new: Syntax, t: int, h: int) -> bool:
+    """WordNet files a `present` under `gift`, but it also has a sense that both words share."""
+    senses = (lexical.wide_senses(s.lemmas[j], s.tags[j])[0] for s, j in ((old, t), (new, h)))
+    return not frozenset.isdisjoint(*senses)
 
 
 def _negations(lemma: str, tag: str) -> list[str]:
@@ -101,7 +109,15 @@ def phrase_relation(
     )
     if not a.implied.isdisjoint(b.senses):  # to snore is to sleep
         return "wider", [], []
-    return "narrower" if not b.implied.isdisjoint(a.senses) else "unrelated", [], []
+    if not b.implied.isdisjoint(a.senses):
+        return "narrower", [], []
+    # A definition names the kind of thing that a word is. It may name its sisters too.
+    if old.tags[t] == new.tags[h] in ("NOUN", "VERB") and a.near.isdisjoint(b.near):
+        if new.lemmas[h] in lexical.definition_words(old.lemmas[t], old.tags[t]):
+            return "wider", [], []
+        if old.lemmas[t] in lexical.definition_words(new.lemmas[h], new.tags[h]):
+            return "narrower", [], []
+    return "unrelated", [], []
 
 
 def _phrases(syntax: Syntax, j: int, paired: Set[int]) -> list[tuple[str, list[int]]]:

@@ -81,6 +81,12 @@ class Syntax:
         verb = arc == "conj" and self.tags[j] == "VERB"
         return verb or bool(self.children[j] and self.find(j, *SUBJECTS, "cop"))
 
+    def clause_of(self, j: int) -> int:
+        """The predicate of the clause that node j is in."""
+        while not self.is_clause(j):
+            j = self.heads[j]
+        return j
+
     def conjunction(self, j: int) -> str:
         """`and`, `or`, `nor` or `but` if node j is a conjunct, and otherwise ""."""
         first = self.heads[j] if self.arcs[j] == "conj" else j

@@ -1,0 +1,148 @@
+"""Look in the text for each argument that the hypothesis gives to a predicate.
+
+Indices: p is a predicate of the hypothesis and a one of its arguments. t and k are in the text.
+"""
+
+from collections.abc import Iterator
+
+from treelstm_np.aligned.logic import lexicon
+from treelstm_np.aligned.logic.arguments import AGENT, MODIFIER, PATIENT
+from treelstm_np.aligned.logic.counterparts import Counterparts
+from treelstm_np.aligned.logic.meaning import Meaning
+
+SAME, NEAR, MISSING, WRONG = (f"{name}_argument" for name in ("same", "near", "missing", "wrong"))
+_RESTRICTIVE = ("amod", "acl", "acl:relcl", "nmod", "nmod:poss", "compound")
+
+
+def check_arguments(
+    text: Meaning, hypothesis: Meaning, pairing: Counterparts
+) -> Iterator[tuple[str, int]]:
+    """For each arc between paired terms, the name of a feature and the argument's node."""
+    image, syntax = pairing.image, hypothesis.syntax
+    converses = {syntax.clause_of(h) for h in image if pairing.relation[h] == "converse"}
+    excepted = {condition.clause for condition in text.conditions if condition.kind != "if"}
+    kept = set(image.values())
+    for p, filled in hypothesis.arguments.of.items():
+        for role, a in filled if p in image else ():
+            if a not in image or image[a] in excepted:
+                continue
+            heads = {image[p]} if syntax.is_clause(p) else _mentions(text, pairing, p)
+            finding = _argument(text, heads, role, _mentions(text, pairing, a), image[a])
+            swapped = p in converses and _is_argument(text, image[p], image[a])
+            if swapped or (
+                finding != SAME and _parsed_otherwise(text, hypothesis, image, kept, p, a)
+            ):
+                finding = SAME
+            elif finding == MISSING and (
+                pairing.instance or _attached_nearby(text, image[p], role, image[a])
+            ):
+                finding = NEAR
+            yield finding, a
+
+
+def _is_argument(text: Meaning, predicate: int, t: int) -> bool:
+    return any(k == t for _, k in text.arguments.of.get(predicate, ()))
+
+
+def _mentions(text: Meaning, pairing: Counterparts, h: int) -> set[int]:
+    """The counterpart of node h, and the other places where the text may name the same thing."""
+    image, syntax = pairing.image[h], text.syntax
+    twins = [t for t, r in pairing.candidates.get(h, {}).items() if r in ("equal", "wider")]
+    if len(twins) > 1 and syntax.find(image, *_RESTRICTIVE):  # "the tall man" is not "the old man"
+        own = syntax.sentences[image]
+        twins = [
+            t for t in twins if syntax.sentences[t] != own or not syntax.find(t, *_RESTRICTIVE)
+        ]
+    return {image, *twins}
+
+
+def _argument(
+    text: Meaning, predicates: set[int], role: str, mentions: set[int], image: int
+) -> str:
+    """How does the text tie one of these predicates to one of these mentions of the argument?"""
+    syntax, (of, aliases) = text.syntax, text.arguments
+    others = {k for t in mentions for k in aliases.get(t, ())}
+    if not others.isdisjoint(predicates):
+        return SAME
+    names = mentions | others
+    kinds = {syntax.lemmas[k] for k in others}  # "Ann is a pilot" and "pilots fly" make Ann fly
+    heads = predicates.union(*(aliases.get(t, ()) for t in predicates))
+    filled = [(r, k) for head in sorted(heads) for r, k in of.get(head, ())]
+    roles = {r for r, k in filled if k in names or syntax.lemmas[k] in kinds}
+    predicate = min(predicates)
+    symmetric = syntax.lemmas[predicate] in lexicon.SYMMETRIC
+    if role in roles or (roles and (MODIFIER in (role, *roles) or symmetric)):
+        return SAME
+    rivals = [k for r, k in filled if r == role]
+    if roles:
+        ergative = syntax.lemmas[predicate] in lexicon.ERGATIVE and not _is_animate(text, image)
+        adjective = syntax.arcs[predicate] == "amod" or syntax.tags[predicate] == "ADJ"
+        return _other_role(role, roles, either_way=adjective or ergative, filled=bool(rivals))
+    if backward := {r for t in names for r, k in of.get(t, ()) if k in heads}:
+        mutual = role in lexicon.SYMMETRIC and role in backward
+        if mutual or any((role, r) in lexicon.CONVERSES for r in backward):
+            return SAME
+        return WRONG if role in backward else NEAR
+    if any(syntax.lemmas[k] in lexicon.THIRD_PERSON and min(names) < k for k in rivals):
+        return SAME  # a pronoun can stand for anything before it
+    if role == "than" and _by_transitivity(text, predicate, rivals, names):
+        return SAME
+    if any(syntax.lemmas[k] in lexicon.GENERIC_NOUNS for k in rivals):
+        return NEAR
+    return WRONG if rivals and role != MODIFIER else MISSING
+
+
+def _is_animate(text: Meaning, t: int) -> bool:
+    return text.syntax.tags[t] in ("PROPN", "PRON")
+
+
+def _other_role(role: str, roles: set[str], *, either_way: bool, filled: bool) -> str:
+    """The text ties the two terms together, but by another role."""
+    both = {role, *roles}
+    if any((role, other) in lexicon.OPPOSED_MARKERS for other in roles):
+        return "opposite_preposition"
+    if both == {AGENT, PATIENT}:
+        return NEAR if either_way else WRONG
+    if "of" in both or both == {AGENT, "near"}:  # "the sale of the land", "a sale by Ann"
+        return NEAR
+    if AGENT in both or (PATIENT in both and filled):
+        return WRONG
+    return NEAR if PATIENT in both else "other_preposition"
+
+
+def _by_transitivity(text: Meaning, predicate: int, middles: list[int], last: set[int]) -> bool:
+    """A is older than B, and B is older than C."""
+    lemmas = text.syntax.lemmas
+    between = {lemmas[k] for k in middles}
+    return any(
+        any(r == AGENT and lemmas[k] in between for r, k in filled)
+        and any(r == "than" and k in last for r, k in filled)
+        for t, filled in text.arguments.of.items()
+        if lemmas[t] == lemmas[predicate]
+    )
+
+
+def _attached_nearby(text: Meaning, predicate: int, role: str, t: int) -> bool:
+    """Whether a modifier belongs to a verb or to a noun beside it is a parser's weakest guess."""
+    syntax = text.syntax
+    up, marker = syntax.heads[t], syntax.markers[t]
+    if up < 0 or role not in (lexicon.MARKER_CLASSES.get(marker, marker), MODIFIER):
+        return False
+    clause = syntax.clause_of(up)
+    if predicate == syntax.heads[up] or (up == clause and up == syntax.heads[predicate]):
+        return True
+    return clause == syntax.clause_of(predicate) and clause in (up, predicate)
+
+
+def _parsed_otherwise(
+    text: Meaning, hypothesis: Meaning, image: dict[int, int], kept: set[int], p: int, a: int
+) -> bool:
+    """Are the two terms joined by the same words in both texts? Then only the parses differ."""
+    first, last = sorted((p, a))
+    start, stop = image[first], image[last]
+    if text.syntax.words[start + 1 : stop] != hypothesis.syntax.words[first + 1 : last]:
+        return False
+    heads = (text.syntax.heads[start], text.syntax.heads[stop])
+    same_start = text.syntax.markers[start] == hypothesis.syntax.markers[first]
+    lost = any(k in text.neighbours and k not in kept for k in heads)
+    return start < stop and same_start and not lost
