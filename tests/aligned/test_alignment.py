@@ -1,14 +1,16 @@
 """The match features, on pairs small enough to work out by hand."""
 
+import zlib
+
 import numpy as np
 import pytest
 
-from treelstm_np.aligned.analysis import read
+from treelstm_np.aligned.analysis import analyse
 from treelstm_np.aligned.english import number_in
 from treelstm_np.aligned.examples import Examples
 from treelstm_np.aligned.features import NAMES, describe
-from treelstm_np.aligned.matching import align
-from treelstm_np.aligned.sparse_features import clues
+from treelstm_np.aligned.matching import align, links
+from treelstm_np.aligned.sparse_features import hashed_features
 from treelstm_np.cells import Inputs
 from treelstm_np.data.synthetic import parse
 from treelstm_np.errors import InputError
@@ -75,8 +77,10 @@ def test_numbers_match_by_value(number, differs):
 
 
 def test_number_spellings():
-    spellings = ["twenty", "20", "20th", "1,200", "3.5", "dog"]
-    assert list(map(number_in, spellings)) == ["20", "20", "20", "1200", "3.5", ""]
+    spellings = ["twenty", "20", "20th", "1,200", "3.5", "dog", "million"]
+    assert list(map(number_in, spellings)) == ["20", "20", "20", "1200", "3.5", "", "1000000"]
+    whole = ["8:15", "05/04/2011", "5.4.2011", "2011-04-05", "3/4"]
+    assert list(map(number_in, whole)) == whole
 
 
 def test_without_alignment_no_feature_looks_at_the_other_side():
@@ -85,17 +89,18 @@ def test_without_alignment_no_feature_looks_at_the_other_side():
     assert one == two
 
 
-def test_clues_name_what_is_new_and_what_it_replaced():
-    settings = settings_for("aligned", **ANNOTATED)
-    text, hypothesis = (read(parse(side), settings) for side in ("a dog runs", "a cat runs"))
-    _, matches = align(text, hypothesis, np.zeros((3, 1)), np.zeros((3, 1)))
-    found = dict(clues(text, hypothesis, matches, ordered=True))
-    assert {"new cat": 1, "dog > cat": 1, "cat / dog": 1, "kept run": 2}.items() <= found.items()
+def test_sparse_features_name_what_is_new_and_what_it_replaced():
+    settings = settings_for("aligned", slots=2**20, **ANNOTATED)
+    text, hypothesis = (analyse(parse(side), settings) for side in ("a dog runs", "a cat runs"))
+    _, matches = align(text, hypothesis, links(text, hypothesis), *np.zeros((2, 3, 1)))
+    wanted = {"new cat": 4, "dog > cat": 4, "cat / dog": 4, "kept run": 5}
+    found = hashed_features(text, hypothesis, matches, settings)
+    assert {(zlib.crc32(name.encode()) % 2**20, j) for name, j in wanted.items()} <= set(found)
 
 
 def test_a_batch_has_the_features_that_were_packed():
     trees = [(parse("a man sleeps. a dog chases a cat"), parse("a small cat chases no ball"))]
-    N, settings = sum(map(len, trees[0])), settings_for("aligned", **ANNOTATED)
+    N, settings = sum(map(len, trees[0])), settings_for(content_heads=False, **ANNOTATED)
     inputs = Inputs(np.random.default_rng(0).random((N, 3)), np.arange(N))
     batch = Examples(trees, inputs, settings).batch(np.zeros(1, np.intp))
     assert np.abs(batch.features - describe(trees, inputs, settings).features).max() < 1 / 500

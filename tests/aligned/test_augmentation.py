@@ -1,101 +1,134 @@
-"""Pairs made by rule: the edits themselves, and that they keep away from held-out data."""
+"""Data augmentation: the pairs are grammatical, rightly labelled, and never held-out data."""
 
-from collections import Counter
+import dataclasses
+from random import Random
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from treelstm_np.aligned.augmentation import Editor, augment
+from tests.aligned.test_logic import ANNOTATIONS, RULE, obstacles, random_tree
+from treelstm_np import presets
+from treelstm_np.aligned.augmentation import RULES, augment
+from treelstm_np.aligned.augmentation.phrases import as_tree
+from treelstm_np.aligned.augmentation.rules import Rules
+from treelstm_np.aligned.augmentation.sources import clauses_of
+from treelstm_np.aligned.augmentation.vocabulary import Vocabulary
 from treelstm_np.check.strategies import parent_lists, seeds
-from treelstm_np.data import behaviour
-from treelstm_np.data.synthetic import parse
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import settings_for
 from treelstm_np.training import fit
 from treelstm_np.trees import Tree
 
-SETTINGS = {"annotations": ("lemmas", "tags", "relations"), "rule_pairs": 60}
+SETTINGS = settings_for(annotations=ANNOTATIONS, wordnet=True, rule_pairs=300)
+SENTENCES = (
+    "A small dog is chasing the cat.",
+    "The farmer chased an animal.",
+    "Three large horses pulled the carts.",
+    "The children sleep in a tent.",
+    "The door is open.",
+    "The gate is closed.",
+    "A big boat carried the sofa.",
+)
 
 
-def edits(rule, sentence, *others, wordnet=False):
-    """Every result that a rule gives for a sentence, over some seeds."""
-    trees, found = [parse(text) for text in (sentence, *others)], set()
-    for seed in range(12):
-        editor = Editor(trees, settings_for(seed=seed, wordnet=wordnet, **SETTINGS))
-        if edit := getattr(editor, rule)(trees[0], editor.readings[id(trees[0])]):
-            found.add((edit.tree.text, edit.forward, edit.backward))
-    return found
+def pairs_of(trees):
+    return [Pair("", "", "entailment", text_tree=t, hypothesis_tree=t) for t in trees]
 
 
-def test_edits_of_structure():
-    sentence, no = "a small dog is chasing the cat", "not_entailment"
-    assert edits("swap_roles", sentence) == {("a small cat is chasing the dog", no, no)}
-    assert edits("drop_modifier", sentence) == {
-        ("a dog is chasing the cat", "entailment", "neutral")
+@pytest.fixture
+def variants(english):
+    """All that a rule makes of the first of `SENTENCES`, or of another, over some seeds."""
+    trees = list(map(english, SENTENCES))
+    clauses = [next(clauses_of(tree, 0, SETTINGS, Random(0))).clause for tree in trees]
+
+    def make(rule, n=0):
+        rng = Random(0)
+        rules = Rules(Vocabulary(clauses, rng, wordnet=True), rng)
+        made = (rule(rules, clauses[n], clauses[3]) for _ in range(150))
+        return {
+            (as_tree(a, trees[n]).text[:-2], as_tree(b, trees[n]).text[:-2], label)
+            for a, b, label, _ in made
+            if a and b
+        }
+
+    return make
+
+
+def test_the_passive_is_grammatical(variants):
+    assert {made[1:] for made in variants(Rules.voice)} == {
+        ("The cat is being chased by a small dog", "entailment"),
+        ("A small dog is being chased by the cat", "not_entailment"),
     }
-    assert edits("negate", sentence) == {
-        ("a small dog is not chasing the cat", "contradiction", "contradiction")
-    }
-    assert edits("change_voice", sentence) == {
-        ("the cat is chasing by a small dog", "entailment", "entailment"),
-        ("the dog is chasing by a small cat", no, no),
+    assert ("The carts were pulled by three large horses", "entailment") in {
+        made[1:] for made in variants(Rules.voice, 2)
     }
 
 
-@pytest.mark.usefixtures("wordnet")
-def test_edits_through_wordnet():
-    found = edits("generalise", "a dog runs", "an animal runs", wordnet=True)
-    assert found == {("a animal runs", "entailment", "neutral")}
-    found = edits("oppose", "a small dog runs", wordnet=True)
-    assert ("a large dog runs", "contradiction", "contradiction") in found
+def test_negation_uses_do_where_it_must(variants):
+    assert {made[1] for made in variants(Rules.negation, 1)} == {
+        "The farmer did not chase an animal",
+        "No farmer chased an animal",
+    }
 
 
-def test_a_denial_is_only_ever_repeated():
-    trees = parse("no small dog is chasing a cat"), parse("a big dog does not run")
-    pair = Pair("", "", "neutral", text_tree=trees[0], hypothesis_tree=trees[1])
-    made = [p for _, p in augment([pair], settings_for(**SETTINGS))]
-    assert [(p.text == p.hypothesis, p.label) for p in made] == [(True, "entailment")] * 2
+def test_the_article_fits_the_new_word(variants):
+    made = {second for _, second, _ in variants(Rules.widen)}
+    assert {"A dog is chasing the cat", "A small animal is chasing the cat"} <= made
+    assert "The farmer chased a dog" in {made[1] for made in variants(Rules.other_word, 1)}
 
 
-def test_rules_give_every_label_and_none_of_the_suite(parsed):
-    made = [p for _, p in augment(parsed, settings_for(**SETTINGS))]
-    assert len(Counter(p.label for p in made)) == 4
-    assert {p.text.lower() for p in made}.isdisjoint(p.text.lower() for p in behaviour.pairs())
+def test_an_operator_decides_the_label_of_an_edit(variants):
+    assert {
+        ("No small dog is chasing the cat", "No dog is chasing the cat", "neutral"),
+        ("Some small dog is chasing the cat", "Some dog is chasing the cat", "entailment"),
+        ("A small dog is not chasing the cat", "A dog is not chasing the cat", "entailment"),
+    } <= variants(Rules.monotonicity)
 
 
-def test_edits_keep_a_chain_a_chain():
+def test_the_labels_agree_with_the_logic(english):
+    """The two are written apart: labels come from how a pair is built, and obstacles from it."""
+    made = [pair for _, pair in augment(pairs_of(map(english, SENTENCES)), SETTINGS)]
+    agree = [(pair.label == "entailment") != bool(obstacles(*pair.trees)) for pair in made]
+    assert len({pair.label for pair in made}) == 4
+    assert len(made) > 5 * len(RULES)
+    assert np.mean(agree) > 0.95
+
+
+def test_long_legal_sentences_are_augmented_too(english):
+    texts = [
+        f"The {party} shall keep all secret records in a locked room at its main office, and "
+        f"shall return the original copies to the owner within 30 days of a written request. {RULE}"
+        for party in ("buyer", "agent", "vendor", "tenant", "broker", "lender")
+    ]
+    assert len(list(augment(pairs_of(map(english, texts)), SETTINGS))) > 40
+
+
+def test_trees_with_no_arcs_are_only_repeated():
     chain = Tree.chain(["two", "dogs", "are", "running"])
-    pair = Pair("", "", "entailment", text_tree=chain, hypothesis_tree=chain)
-    made = list(augment([pair], settings_for(trees="chain", rule_pairs=60)))
-    assert made
-    assert all(tree == Tree.chain(tree.words) for _, p in made for tree in p.trees)
+    made = augment(pairs_of([chain]), settings_for(trees="chain", rule_pairs=300))
+    assert [pair.trees for _, pair in made] == [(chain, chain)]
 
 
-@settings(max_examples=150)
-@given(st.lists(parent_lists(7), min_size=2, max_size=2), seeds)
-def test_no_parse_is_too_odd_to_edit(shapes, seed):
+@settings(max_examples=100)
+@given(parent_lists(7), parent_lists(7), seeds)
+def test_no_parse_is_too_odd_to_edit(one, two, seed):
     rng = np.random.default_rng(seed)
-    words = ["dog", "cat", "hen", "is", "two", "in", "by", "runs", ""]
-    arcs = ["nsubj", "dobj", "amod", "prep", "pobj", "aux", "conj", "nummod"]
-    a, b = (
-        Tree(rng.choice(words, len(p)).tolist(), p, relations=rng.choice(arcs, len(p)).tolist())
-        for p in shapes
-    )
-    pair = Pair("", "", "entailment", text_tree=a, hypothesis_tree=b)
-    made = augment([pair], settings_for(annotations=["relations"], rule_pairs=60))
-    origins = [(n, a in new.trees or b in new.trees) for n, new in made]
-    assert set(origins) == {(0, True)}
+    pairs = pairs_of([random_tree(one, rng), random_tree(two, rng)])
+    origins = {n for n, _ in augment(pairs, dataclasses.replace(SETTINGS, wordnet=False))}
+    assert set() < origins <= {0, 1}
 
 
 def test_no_network_learns_from_an_edit_of_its_held_out_pairs(quick, monkeypatch):
-    seen, run, make = {}, fit.Loop.run, fit.augment
-    monkeypatch.setattr(fit, "augment", lambda *a: seen.setdefault("made", list(make(*a))))
+    seen, run = {}, fit.Loop.run
+    steps = dataclasses.replace(
+        presets.NETWORKS["aligned"], augment=lambda *a: seen.setdefault("made", list(augment(*a)))
+    )
+    monkeypatch.setitem(presets.NETWORKS, "aligned", steps)
     monkeypatch.setattr(fit.Loop, "run", lambda self, m: run(self, seen.setdefault("members", m)))
     quick({"dev": []}, rule_pairs=200, members=3, epochs=1)
     origins = np.array([n for n, _ in seen["made"]])
-    for _, training, validation in seen["members"]:
-        used = origins[training[training >= 90] - 90]
+    for member in seen["members"]:
+        used = origins[member.training[member.training >= 90] - 90]
         assert 0 < len(used) < len(origins)
-        assert not np.isin(used, validation).any()
+        assert not np.isin(used, member.validation).any()

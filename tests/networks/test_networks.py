@@ -35,6 +35,8 @@ NETWORKS = {
     "aligned": ALIGNED,
     "aligned, features only": ALIGNED | {"projection": 0, "slots": 0},
     "aligned, no alignment": ALIGNED | {"alignment": False},
+    "aligned, linear path": ALIGNED | {"linear_path": True},
+    "aligned, crossed features": ALIGNED | {"projection": 0, "crossed_features": True},
     "aligned, bag": ALIGNED | {"structure": "bag"},
     "aligned, nary": ALIGNED | BINARY,
 }

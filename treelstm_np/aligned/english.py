@@ -1,5 +1,6 @@
 """The English that alignment needs: closed word classes, and the spelling of numbers."""
 
+import functools
 import re
 
 
@@ -53,11 +54,13 @@ _VALUES |= {word: str(n) for word, n in SCALES.items()}
 _DIGITS = re.compile(r"\d+(?:[/:]\d+)+|\d+(?:([.-])\d+\1\d+)|\d[\d,]*(?:\.\d+)?")
 
 
+@functools.lru_cache(maxsize=2**16)
 def is_content(word: str) -> bool:
     """Is this word, in lower case, neither a function word nor punctuation?"""
     return word not in FUNCTION_WORDS and any(map(str.isalnum, word))
 
 
+@functools.lru_cache(maxsize=2**16)
 def number_in(word: str) -> str:
     """One spelling for each number: `two`, `2` and `2nd` give "2". Other words give "".
 

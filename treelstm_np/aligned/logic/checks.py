@@ -85,7 +85,7 @@ def _condition(
     mentions: set[int],
 ) -> str:
     """What becomes of a condition of the text in the hypothesis. "" means that it is met."""
-    _, clause, kind = condition
+    main, clause, kind = condition
     terms = [t for t in text.syntax.subtree(clause) if t in text.neighbours]
     heads = [t for t in (clause, *text.syntax.find(clause, "conj", "xcomp")) if t in source]
     covered = sum(t in mentions for t in terms) / max(len(terms), 1)
@@ -93,8 +93,9 @@ def _condition(
         h = source[heads[0]]
         holds = _own_sign(text, heads[0]) == _own_sign(hypothesis, h)
         holds ^= pairing.relation[h] == "opposite"
-        kinds = {c.kind for c in hypothesis.conditions if c.clause == h}
-        holds ^= "unless" in kinds
+        same = [c for c in hypothesis.conditions if c.clause == h]
+        kinds = {c.kind for c in [c for c in same if c.main == source.get(main)] or same}
+        holds ^= not kinds.isdisjoint(("unless", "proviso"))
     elif covered > 0.6:
         holds, kinds = True, set()
     elif (stated := _stated_sign(text, terms, clause)) is not None:

@@ -131,7 +131,7 @@ NON_SUBSECTIVE = word_set(
 EMPHATIC = word_set(
     """certainly definitely clearly obviously really actually indeed surely undoubtedly course
     unfortunately fortunately also too just still even already then however ever yet else well so
-    please oh currently now therefore thus nevertheless moreover hereby thereof longer anymore
+    please oh currently now therefore thus nevertheless moreover hereby thereof anymore
     quite rather there here wo"""
 )
 PRONOUNS = word_set(

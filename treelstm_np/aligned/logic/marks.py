@@ -35,7 +35,7 @@ FLAGS = (
     *OBSTACLES,
     "obstacle",
 )
-GRADES = ("coverage", "near_copy")  # of the whole pair, and the same at each of its nodes
+GRADES = ("coverage", "near_copy", "brevity")  # of the whole pair, so the same at each node
 _BIT = {name: 1 << n for n, name in enumerate(FLAGS)}
 _BIT |= {name: _BIT[name] | _BIT["obstacle"] for name in OBSTACLES}
 _BIT["opposite"] = _BIT["opposite_edit"]
@@ -84,13 +84,17 @@ def mark_pair(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool
     return Marks(old, new, _grades(text, hypothesis, pairing), pairing.image)
 
 
-def _grades(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> tuple[float, float]:
-    """The fraction of the hypothesis that the text has, and of its best sentence that is used."""
+def _grades(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> tuple[float, ...]:
+    """How near the pair is to a copy. There one obstacle decides; in a news story it may not.
+
+    `coverage` is the fraction of the hypothesis's terms that the text has. `near_copy` is the
+    fraction of the most relevant sentence that is used. `brevity` falls from 1 to 0 as that
+    sentence's unused terms grow from 4 to 12.
+    """
     found = [t for h, t in pairing.image.items() if pairing.relation[h] != "unrelated"]
     coverage = len(found) / max(len(hypothesis.terms), 1)
     sentences = text.syntax.sentences
     used = Counter(sentences[t] for t in set(pairing.image.values()))
-    if not used:
-        return coverage, 0.0
-    ((best, count),) = used.most_common(1)
-    return coverage, count / sum(sentences[t] == best for t in text.terms)
+    ((best, count),) = used.most_common(1) or [(sentences[0], 0)]
+    size = sum(sentences[t] == best for t in text.terms)
+    return coverage, count / max(size, 1), min(max((12 - size + count) / 8, 0), 1)

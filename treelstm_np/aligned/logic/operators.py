@@ -39,9 +39,11 @@ def find_operators(syntax: Syntax, quantities: dict[int, Quantity]) -> Operators
         head, arc = syntax.heads[j], syntax.arcs[j]
         if j in counted:
             continue
-        if _degree(syntax, j, found) or head < 0:
+        if word == "longer" and syntax.word(j - 1) in ("no", "any"):
+            found.words.add(j)
+        elif _degree(syntax, j, found) or head < 0:
             continue
-        if word in lexicon.NEGATORS or (word == "no" and syntax.word(j + 1) == "longer"):
+        elif word in lexicon.NEGATORS or (word == "no" and syntax.word(j + 1) == "longer"):
             _negator(syntax, j, found)
         elif word in ("neither", "nor") and arc in ("cc", "cc:preconj"):
             _neither(syntax, j, found)
@@ -107,6 +109,7 @@ def _quantifier(syntax: Syntax, j: int, found: Operators) -> None:
     noun = head if arc == "det" or (modifies and word not in lexicon.GENERIC_NOUNS) else j
     if noun != j:
         found.words.add(j)
+        noun = syntax.heads[noun] if syntax.arcs[noun] == "amod" and word != "much" else noun
         if subjects := arc in ("advmod", "dep") and syntax.find(head, *SUBJECTS):
             noun = subjects[0] if word in ("all", "both", "each") else -1  # "they all left"
     if noun < 0:
@@ -121,8 +124,9 @@ def _degree(syntax: Syntax, j: int, found: Operators) -> bool:
     """Note a comparative or superlative. Return whether node j is only a word of degree."""
     word, head = syntax.words[j], syntax.heads[j]
     if word in _DEGREES and head > j:
-        if word == "most" and syntax.tags[head] not in ("ADJ", "ADV"):
-            return False
+        opens = syntax.arcs[head] == "amod" and j == min(syntax.subtree(syntax.heads[head]))
+        if word == "most" and (opens or syntax.tags[head] not in ("ADJ", "ADV")):
+            return False  # "most old farmers", unlike "the most famous farmers"
         found.degrees[head] = "less" if word == "fewer" else word
         found.words.add(j)
         return True

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from treelstm_np.data import synthetic as grammar
-from treelstm_np.data.parsing.brackets import binarise, from_nltk, parse_brackets, universal_tag
+from treelstm_np.data.parsing.brackets import binarise, from_nltk, parse_brackets
 from treelstm_np.data.parsing.conllu import dependency_tree
 from treelstm_np.data.parsing.pipelines import DEFAULT_PIPELINE, Pipeline, doc_sentences
+from treelstm_np.data.parsing.spelling import respell
 from treelstm_np.data.parsing.tree_files import TreeFile
+from treelstm_np.data.parsing.treebank import universal_tag
 from treelstm_np.data.readers.sentences import (
     check_text,
     is_japanese_or_chinese,
@@ -122,7 +124,7 @@ class TreeSource:
             )
         if self.trees == "chain" and parser in (TOKENISER, GRAMMAR):
             _refuse_japanese(places, "NLTK's tokeniser")
-            return [Tree.chain(tokenise(text)) for text in places]
+            return [Tree.chain(tokenise(respell(text))) for text in places]
         if parser == GRAMMAR:
             return [_by_grammar(text, self.trees, place) for text, place in places.items()]
         if self.trees == "constituency":

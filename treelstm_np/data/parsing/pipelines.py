@@ -11,8 +11,6 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from treelstm_np.data.cache import cache_folder
 from treelstm_np.data.downloads import DOWNLOADS, fetch, unpack
 from treelstm_np.data.parsing.parse_cache import ParseCache
@@ -112,11 +110,13 @@ class Pipeline:
         return disguise_names(respell(block)) if self.language == "en" else (block, {})
 
     def _parse_anew(self, texts: Sequence[str], cache: ParseCache) -> dict[str, list[Tree]]:
+        from tqdm import tqdm
+
         if many := len(texts) > MANY:
             log.info(f"Parsing {len(texts):,} texts with {self.name}; the trees are cached.")
         nlp = _load(self.folder, self.stamp)
         parsed: dict[str, list[Tree]] = {}
-        with tqdm(total=len(texts), unit="text", mininterval=1, disable=not many) as bar:
+        with tqdm(total=len(texts), unit="text", mininterval=1, disable=not many or None) as bar:
             for batch in _batches(texts):
                 new = dict(zip(batch, map(doc_sentences, nlp.pipe(batch)), strict=True))
                 cache.put(new)  # an interrupted run keeps what it has done
