@@ -1,10 +1,11 @@
-"""Decide whether a claimed gradient is the true one, with no false alarm and no empty pass.
+"""Decide whether a claimed gradient is the true one, or that it is too small to measure.
 
-Central differences at two step sizes give a slope, say how far it can be trusted, and show up a
-kink. Where a complex step agrees with them, its far sharper value takes their place.
+Central differences at two step sizes give a slope, say how far it can be trusted, and reveal a
+kink. Where a complex step agrees with them, its far more exact value takes their place.
 """
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -18,18 +19,19 @@ from treelstm_np.arrays import Array
 from treelstm_np.check.numerical import complex_step
 
 # From named arrays to the loss, or to an array of terms whose sum is the loss.
-Loss = Callable[[dict[str, Array]], Any]
+Loss = Callable[[Any], Any]
+Keys = tuple[Any, ...]  # the way to one array in nested dicts and lists
 COMPLEX, CENTRAL = "complex step", "central differences"
 
 
 class Precision(NamedTuple):
-    """How finely the code under test computes, and so how finely it can be judged."""
+    """How finely the code under test computes, and so how small an error can be found."""
 
     name: str
     rounding: float  # relative error of one evaluation
     step: float
     tolerance: float  # relative to the gradient's largest entry
-    kink: float  # a slope that changes by more than this within the step is not a slope
+    kink: float  # a slope that changes by more than this within the step marks a kink
 
 
 DOUBLE = Precision("float64", rounding=1e-15, step=1e-5, tolerance=1e-6, kink=1e-5)
@@ -37,31 +39,43 @@ SINGLE = Precision("float32", rounding=2e-7, step=4e-3, tolerance=1e-3, kink=3e-
 
 
 class Slope(NamedTuple):
-    """A numerical derivative. On a kink there is none, and the doubt is infinite."""
+    """A numerical derivative. On a kink there is none, and the uncertainty is infinite."""
 
     value: float
-    doubt: float
+    uncertainty: float
     method: str
 
 
 @dataclass
 class Comparison:
-    """The verdict on one gradient. The arrays all have its shape."""
+    """The verdict on one gradient. The arrays all have its shape.
+
+    Attributes:
+        claimed: The gradient that was given.
+        numerical: The true gradient; or the claim, if a random direction confirmed all of it.
+        wrong: Which entries are wrong.
+        tested: Which entries are large enough, and far enough from a kink, for an error to show.
+        gap: The largest absolute error.
+        methods: "complex step", "central differences" or both.
+        kinks: How many entries lie on a kink.
+    """
 
     claimed: Array
-    numerical: Array  # the claim itself, where a random direction confirmed all entries at once
+    numerical: Array
     wrong: Array
-    tested: Array  # large enough, and far enough from a kink, that a fault would have shown
+    tested: Array
     gap: float
     methods: set[str]
     kinks: int = 0
 
     @property
     def passed(self) -> bool:
+        """Whether no entry is wrong."""
         return not self.wrong.any()
 
     @property
     def size(self) -> float:
+        """The largest magnitude in the true gradient."""
         return float(np.abs(self.numerical).max(initial=0))
 
     @property
@@ -72,38 +86,124 @@ class Comparison:
 
 def compare(
     loss: Loss,
-    values: Mapping[str, Array],
-    claimed: Mapping[str, Array],
+    values: Mapping[str, Any],
+    claimed: Mapping[str, Any],
     precision: Precision = DOUBLE,
     rng: np.random.Generator | None = None,
 ) -> dict[str, Comparison]:
-    """Hold `claimed[name]` against the gradient of `loss(values)` for `values[name]`.
+    """Compare claimed gradients with numerical ones.
 
-    Every entry is nudged in turn. With `rng`, one random direction is tried first, which a wrong
-    entry cannot survive; only an array that fails it is gone through entry by entry.
+    Args:
+        loss: Takes a dict like `values`. Returns the loss, or an array of terms that add up to it.
+        values: Arrays by name. They may be nested in further dicts and lists.
+        claimed: Gradients for some of them, nested alike. The gradient for "W" is "W" or "dW".
+        precision: How finely `loss` computes.
+        rng: If given, each array is first perturbed along one random direction, and entry by
+            entry only if that shows an error. This is much faster.
+
+    Returns:
+        A verdict for each claimed gradient, under its value's name, such as "W" or "head.W".
+
+    Raises:
+        ValueError: A gradient has no value of its name, or has another shape than its value.
+
+    Example:
+        >>> values = {"layer": {"w": np.array([0.5, -1.0])}}
+        >>> claimed = {"layer": {"dw": np.array([1.0, -2.0])}}
+        >>> compare(lambda v: np.sum(v["layer"]["w"] ** 2), values, claimed)["layer.w"].passed
+        True
     """
-    values = {name: np.asarray(value, np.float64) for name, value in values.items()}
+    claims = paired(values, claimed)
+    arrays = {
+        keys: np.asarray(value, np.float64)
+        for keys, value in leaves(values)
+        if keys in claims or is_float(value)
+    }
     with np.errstate(all="ignore"), catch_warnings(action="ignore", category=ComplexWarning):
-        center = np.array(loss({name: value.copy() for name, value in values.items()}))
+        center = np.array(loss(replaced(values, {k: a.copy() for k, a in arrays.items()})))
 
-        def change(name: str, direction: Array, t: Any) -> Any:
+        def change(keys: Keys, direction: Array, t: Any) -> Any:
             # All turn complex together, so that any of them may set the type of a result.
-            moved = {other: value.astype(np.result_type(t)) for other, value in values.items()}
-            moved[name] = np.asarray(values[name] + t * direction)
-            return np.sum(loss(moved) - center)  # term by term, which loses fewer digits
+            moved = {other: array.astype(np.result_type(t)) for other, array in arrays.items()}
+            moved[keys] = np.asarray(arrays[keys] + t * direction)
+            # Subtracting term by term loses fewer digits.
+            return np.sum(loss(replaced(values, moved)) - center)
 
         scale = max(1, float(np.linalg.norm(center)))
         results = {}
-        for name, given in claimed.items():
-            claim = np.asarray(given, np.float64)
-            if claim.shape != values[name].shape:
-                raise ValueError(f"d{name} has shape {claim.shape}, not {values[name].shape}")
-            noise = precision.rounding * max(scale, np.abs(values[name]).max(initial=0))
-            results[name] = _judge(partial(change, name), claim, precision, noise, rng)
+        for keys, given in claims.items():
+            name, claim = dotted(keys), np.asarray(given, np.float64)
+            if claim.shape != arrays[keys].shape:
+                raise ValueError(f"d{name} has shape {claim.shape}, not {arrays[keys].shape}")
+            noise = precision.rounding * max(scale, np.abs(arrays[keys]).max(initial=0))
+            results[name] = _compare_one(partial(change, keys), claim, precision, noise, rng)
     return results
 
 
-def _judge(
+def leaves(nested: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    """Each value in nested dicts and lists, with the keys that lead to it."""
+    if not _is_nested(nested):
+        yield keys, nested
+        return
+    for key, inner in _items(nested):
+        yield from leaves(inner, (*keys, key))
+
+
+def replaced(nested: Any, arrays: Mapping[Keys, Array], keys: Keys = ()) -> Any:
+    """A copy of nested dicts and lists, with `arrays` in the place of the values at their keys."""
+    if not _is_nested(nested):
+        return arrays.get(keys, nested)
+    items = {key: replaced(inner, arrays, (*keys, key)) for key, inner in _items(nested)}
+    if isinstance(nested, Mapping):
+        return items
+    return getattr(nested, "_make", type(nested))(items.values())  # a named tuple has `_make`
+
+
+def paired(values: Any, claimed: Any, keys: Keys = ()) -> dict[Keys, Any]:
+    """Each claimed gradient under the keys of its value. "dW" is read as "W"; `None` is skipped."""
+    if claimed is None:
+        return {}
+    if not _is_nested(values):
+        return {keys: claimed}
+    inner = dict(_items(values))
+    if not isinstance(claimed, Mapping | list | tuple | np.ndarray):
+        raise ValueError(f"the gradient for {dotted(keys)} must be nested as its value is")
+    claims = {}
+    for key, claim in _items(claimed):
+        name = key if key in inner else re.sub("^d_?", "", str(key))
+        if name not in inner:
+            known = ", ".join(map(str, inner))
+            raise ValueError(
+                f"there is a gradient for {dotted((*keys, key))}, but no such value among {known}"
+            )
+        claims |= paired(inner[name], claim, (*keys, name))
+    return claims
+
+
+def dotted(keys: Keys) -> str:
+    """A name such as "head.W" or "layers.0.b"."""
+    return ".".join(map(str, keys))
+
+
+def is_float(value: Any) -> bool:
+    """Whether a value is a float, or an array or plain list of them."""
+    if isinstance(value, list):
+        return bool(value) and all(map(is_float, value))
+    return isinstance(value, float | np.floating | np.ndarray) and np.result_type(value).kind == "f"
+
+
+def _is_nested(value: Any) -> bool:
+    """A list of plain numbers is one array. A list that holds arrays or dicts is nested."""
+    if isinstance(value, list | tuple):
+        return any(isinstance(item, np.ndarray) or _is_nested(item) for item in value)
+    return isinstance(value, Mapping)
+
+
+def _items(nested: Any) -> Iterable[tuple[Any, Any]]:
+    return nested.items() if isinstance(nested, Mapping) else enumerate(nested)
+
+
+def _compare_one(
     change: Callable[[Array, Any], Any],
     claim: Array,
     precision: Precision,
@@ -113,12 +213,12 @@ def _judge(
     allowed = precision.tolerance * np.abs(claim[np.isfinite(claim)]).max(initial=0)
 
     def measure(direction: Array, expected: float) -> tuple[Slope, bool]:
-        """The slope, and whether it refutes the claim. One unlucky step size cannot."""
+        """The slope, and whether it differs from the claim at all three step sizes."""
         slopes = []
         for step in precision.step * np.array([1, 0.23, 3.1]):
             slopes.append(_slope(partial(change, direction), step, noise, precision.kink))
-            value, doubt, _ = slopes[-1]
-            if doubt == np.inf or abs(value - expected) <= doubt + allowed:
+            value, uncertainty, _ = slopes[-1]
+            if uncertainty == np.inf or abs(value - expected) <= uncertainty + allowed:
                 return slopes[-1], False
         return slopes[0], True
 
@@ -127,25 +227,25 @@ def _judge(
         direction = signs * rng.uniform(0.5, 1.5, claim.shape) / np.sqrt(claim.size)
         expected = float(np.sum(claim * direction))
         slope, refuted = measure(direction, expected)
-        if not refuted and slope.doubt < np.inf:
-            tested = np.abs(claim) > 10 * slope.doubt
+        if not refuted and slope.uncertainty < np.inf:
+            tested = np.abs(claim) > 10 * slope.uncertainty
             gap = abs(slope.value - expected)
             return Comparison(claim, claim, np.zeros_like(tested), tested, gap, {slope.method})
 
-    numerical, doubt = np.zeros(claim.shape), np.zeros(claim.shape)
+    numerical, uncertainty = np.zeros(claim.shape), np.zeros(claim.shape)
     wrong, methods = np.zeros(claim.shape, bool), set()
     for n, index in enumerate(np.ndindex(claim.shape)):
         direction = np.eye(1, claim.size, n).reshape(claim.shape)
         slope, wrong[index] = measure(direction, float(claim[index]))
-        doubt[index] = slope.doubt
-        if slope.doubt < np.inf:
+        uncertainty[index] = slope.uncertainty
+        if slope.uncertainty < np.inf:
             numerical[index] = slope.value
             methods.add(slope.method)
-    kinks = doubt == np.inf
-    wrong |= ~np.isfinite(claim)  # z / abs(z) at 0 is no slope of either side
-    numerical[kinks] = np.nan_to_num(claim[kinks])  # either side's slope is a fair answer there
+    kinks = uncertainty == np.inf
+    wrong |= ~np.isfinite(claim)  # z / abs(z) at 0 is not the slope on either side
+    numerical[kinks] = np.nan_to_num(claim[kinks])  # either side's slope is accepted there
     gap = float(np.nan_to_num(np.abs(claim - numerical), nan=np.inf).max(initial=0))
-    tested = np.abs(numerical) > 10 * doubt
+    tested = np.abs(numerical) > 10 * uncertainty
     return Comparison(claim, numerical, wrong, tested, gap, methods, int(kinks.sum()))
 
 
@@ -158,12 +258,12 @@ def _slope(g: Callable[[Any], Any], step: float, noise: float, kink: float) -> S
     roughness = abs(wide - narrow) + abs(bend)
     if not roughness <= kink * abs(narrow) + 20 * noise / step:
         return Slope(narrow, np.inf, CENTRAL)
-    doubt = 4 * (roughness + noise / step)
+    uncertainty = 4 * (roughness + noise / step)
     with suppress(Exception):  # much right code cannot take complex numbers
-        sharp = float(complex_step(g, 0.0))
-        if abs(sharp - narrow) <= doubt:
-            return Slope(sharp, doubt, COMPLEX)
-    return Slope((4 * narrow - wide) / 3, doubt, CENTRAL)  # the step^2 errors cancel
+        exact = float(complex_step(g, 0.0))
+        if abs(exact - narrow) <= uncertainty:
+            return Slope(exact, uncertainty, COMPLEX)
+    return Slope((4 * narrow - wide) / 3, uncertainty, CENTRAL)  # the step^2 errors cancel
 
 
 def is_coarse(g: Callable[[float], Array]) -> bool:

@@ -5,8 +5,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from treelstm_np.check import recursive
 from treelstm_np.check.checker import gradcheck
+from treelstm_np.check.diagnose import recursive
 from treelstm_np.check.diagnose.learner import FUNCTIONS, SETTINGS, Learner, names_in
 from treelstm_np.check.diagnose.report import Fault, Report
 from treelstm_np.errors import InputError

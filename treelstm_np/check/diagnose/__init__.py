@@ -1,1 +1,1 @@
-"""How a fault is located in a learner's code, and reported."""
+"""How a fault is found and located. `cell_check.py` and `loss_check.py` are the ways in."""

@@ -18,7 +18,7 @@ Trees = tuple[tuple[int, ...], ...]
 # Mostly D differs from H, so that a transposed matrix cannot fit. Where they are equal, it can.
 SIZES = ((3, 2), (2, 3), (5, 4), (3, 3))
 # None keeps the learner's own weights. The others are drawn afresh, so that gates which start
-# saturated are seen awake; large ones reach the flat ends of a clip, small ones its middle.
+# saturated are tested too. Large ones reach the flat ends of a clip, and small ones its middle.
 SCALES = (1.0, None, 1.0, 3.0, 0.2)
 ROUNDS = 30
 TRIES = 4  # a fault may show only with some numbers, so each smaller tree gets several sets
@@ -44,6 +44,8 @@ class Case(NamedTuple):
         if not self.repeats:
             table, rows = rng.normal(size=(len(forest), self.D)), np.arange(len(forest))
         dh = problem.dh * (1 if self.scale in (1, None) else 100)  # or a clipped gradient passes
+        if learner.root_loss_only:
+            dh[forest.parents >= 0] = 0
         return problem._replace(inputs=Inputs(table * min(1, self.scale or 1), rows), dh=dh)
 
 
@@ -79,8 +81,21 @@ def _counts(learner: Learner) -> list[int]:
 
 
 def sample(learner: Learner, seed: int, scale: float | None = 1.0) -> Case:
-    """One tree with each common kind of node, for first impressions of a cell."""
+    """One tree with each common kind of node, on which a cell is tried first."""
     return Case((grow(_counts(learner)[:3]),), learner.D or 5, learner.H or 3, seed, scale)
+
+
+def informative(learner: Learner, failing: Case, forests: bool) -> Iterator[Case]:
+    """Small cases that use every path through a cell, so that few lines can explain a fault."""
+    counts = _counts(learner)
+    if forests:
+        trees, D, H = (grow([counts[:2][-1], counts[0]]),), 3, 2
+    else:
+        trees, D, H = (grow([counts[:3][-1]]),), 4, 3
+    plain = failing._replace(trees=trees, D=learner.D or D, H=learner.H or H, scale=1.0)
+    yield plain._replace(repeats=False)
+    if failing.scale != 1 or failing.repeats or failing.D == failing.H:
+        yield failing._replace(trees=trees)
 
 
 def cases(learner: Learner, seed: int, forests: bool) -> Iterator[Case]:

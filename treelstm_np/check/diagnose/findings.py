@@ -1,18 +1,26 @@
 """Turn arrays that differ into words: which block, in what way, and by which equation."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelstm_np.arrays import Array
-from treelstm_np.check.comparing import DOUBLE, Comparison, Precision
+from treelstm_np.arrays import Array, Weights
+from treelstm_np.check.comparing import CENTRAL, COMPLEX, DOUBLE, SINGLE, Comparison, Precision
 from treelstm_np.check.diagnose.reference_cells import GATES, Layout
 from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.numerical import relative_error
+
+
+class Program(NamedTuple):
+    """A learner's forward and backward pass on fixed numbers, which can be run again and again."""
+
+    values: Weights
+    loss: Callable[[Weights], Array]  # an array of terms, whose sum is the loss
+    gradients: Callable[[], Weights]  # runs the forward pass on `values`, then the backward pass
 
 
 class Piece(NamedTuple):
@@ -73,8 +81,28 @@ class Findings:
             seen = bool(result.tested[piece.index].any())
             self.tested[piece.label()] = self.tested.get(piece.label(), False) or seen
 
+    def errors(self) -> dict[str, float]:
+        """The relative error of each gradient that has passed."""
+        return {
+            name: gap / self.sizes[name] if self.tested.get(name, True) and self.sizes[name] else 0
+            for name, gap in self.gaps.items()
+        }
+
+    def method(self) -> str:
+        """How the true gradients were found, apart from the odd exception."""
+        return CENTRAL if self.methods[CENTRAL] > self.methods.total() / 20 else COMPLEX
+
+    def caveats(self) -> list[str]:
+        """What limited the numerical gradients."""
+        notes = []
+        if self.precision is SINGLE:
+            notes.append("The code rounds to float32, so an error below about 1% may go unseen.")
+        if self.kinks:
+            notes.append("Some entries lay on a kink, where there is no slope, and were skipped.")
+        return notes
+
     def wrong_pieces(self, results: Mapping[str, Comparison], H: int) -> list[Piece]:
-        """Biases come first: a bias's gradient is its gate's own, with nothing multiplied in."""
+        """Biases come first, since a bias's gradient equals that of its gate's pre-activation."""
         return [
             piece
             for name in sorted(results, key=lambda name: results[name].claimed.ndim)
@@ -84,7 +112,7 @@ class Findings:
 
     def weight_fault(self, results: Mapping[str, Comparison], H: int) -> tuple[Fault, Piece]:
         """Describe the first wrong block among the weights' gradients."""
-        piece, *others = self.wrong_pieces(results, H)
+        piece = self.wrong_pieces(results, H)[0]
         result = results[piece.name]
         yours, expected = result.claimed[piece.index], result.numerical[piece.index]
         fault = self.mismatch(piece.label(), f"d{piece.name}", yours, expected)
@@ -93,15 +121,11 @@ class Findings:
             if other != piece and yours.any() and self.close(yours, result.numerical[other.index]):
                 fault.hints.append(f"Yours belongs in {other.label()}: mind the order of blocks.")
         if self.reading and piece.equation:
-            keys = [piece.equation]
-            gates = {p.equation for p in (piece, *others)}
-            if {"db_i", "db_u"} <= gates:  # what two gates share is the likelier culprit
-                keys.insert(0, "dc_total")
-            fault.equation = self.reading.equations(*keys)
+            fault.equation = self.reading.equations(piece.equation)
         return fault, piece
 
     def verdicts(self, fault: Fault, results: Mapping[str, Comparison], H: int) -> None:
-        """List what else is right and wrong at the same node: the bug lies between them."""
+        """List what else is right and wrong at the same node."""
         for name, result in results.items():
             pieces = list(self.pieces(name, result.claimed.shape, H))
             wrong = [piece for piece in pieces if result.wrong[piece.index].any()]

@@ -23,26 +23,30 @@ def require_repeatable(subject: Subject, problem: Problem, seed: int) -> None:
     for _ in range(8):
         if not np.allclose(subject.states(problem, seed)["h"], first, 1e-13, 0, equal_nan=True):
             hint = (
-                "A nudge means nothing unless all else stays the same. For dropout, give the "
-                "forward function a parameter named `rng` and draw from that. Otherwise look for "
-                "something that one call leaves behind for the next."
+                "Finite differences need a forward pass that repeats exactly. For dropout, give "
+                "the forward function a parameter named `rng` and draw from that. Otherwise look "
+                "for something that one call leaves behind for the next."
             )
             summary = "the same input gave two different values of h"
             raise Fault("random", summary, quantity="h", hints=[hint])
 
 
-def require_finite(
-    subject: Subject, problem: Problem, seed: int, states: Mapping[str, Array]
-) -> None:
+def require_finite(problem: Problem, states: Mapping[str, Array]) -> None:
     for j in problem.forest.order.tolist():
         for name in reversed(list(states)):
             if not np.isfinite(states[name][j]).all():
                 if np.abs(states[name][problem.forest.children[j]]).max(initial=0) > LARGE:
-                    return  # a cell with no squashing may overflow on a deep tree, and be right
+                    return  # a cell with no bounded activation may overflow on a deep tree, and be right
                 hint = "Look for 0 / 0, an overflow, or a mean of no children."
-                place = subject.origin(problem, seed, j, name)
                 summary = f"{name} of node {j} is not finite"
-                raise Fault("forward", summary, j, name, place=place, hints=[hint])
+                raise Fault("forward", summary, j, name, hints=[hint])
+
+
+def shown_nodes(subject: Subject, problem: Problem) -> list[int]:
+    """The nodes whose h the code gives, children before parents."""
+    at_roots = subject.learner.root_loss_only and subject.forests
+    nodes: list[int] = (problem.forest.roots if at_roots else problem.forest.order).tolist()
+    return nodes
 
 
 def best_reading(
@@ -52,25 +56,26 @@ def best_reading(
     learner, D, H = subject.learner, problem.inputs.table.shape[1], problem.dh.shape[1]
 
     def convert(weights: Weights) -> Weights:
-        result = learner.call("as_reference", [learner.lend(weights)], seed)
+        result = learner.call("as_reference", [learner.read_only(weights)], seed)
         given = result.value if isinstance(result.value, Mapping) else {}
         shapes = reference_cells.shapes(
             cell, H=len(given.get("b", [0] * 4 * H)) // 4 or H, D=_width(given, D)
         )
-        return {k: result.array(given.get(k), shape, k, 0) for k, shape in shapes.items()}
+        return {k: result.array(given.get(k), shape, k) for k, shape in shapes.items()}
 
     readings = list(reference_cells.readings(cell, problem.weights, D, H))
     if "as_reference" in learner.functions:
         readings = [Layout(cell, {}, convert=convert)]
     h, tolerance = subject.states(problem, seed)["h"], subject.findings.precision.tolerance
-    best, most = None, -1
+    best, most, nodes = None, -1, shown_nodes(subject, problem)
     for reading in readings:
-        agreed = int((np.abs(reading.forward(problem).h - h).max(axis=1) < tolerance / 10).sum())
+        gaps = np.abs(reading.forward(problem).h - h)[nodes].max(axis=1)
+        agreed = int((gaps < tolerance / 10).sum())
         if agreed > most:
             best, most = reading, agreed
-        if most == len(h):
+        if most == len(nodes):
             break
-    return best, most == len(h)
+    return best, most == len(nodes)
 
 
 def _width(given: Mapping[str, Array], default: int) -> int:
@@ -89,11 +94,11 @@ def unreadable(cell: str, weights: Weights) -> Fault:
 
 
 def require_same(
-    subject: Subject, reading: Layout, problem: Problem, seed: int, states: Mapping[str, Array]
+    subject: Subject, reading: Layout, problem: Problem, states: Mapping[str, Array]
 ) -> None:
     """Raise a fault at the first node whose c or h is not the reference's."""
     trace, findings = reading.forward(problem), subject.findings
-    for j in problem.forest.order.tolist():
+    for j in shown_nodes(subject, problem):
         for name in (name for name in ("c", "h") if name in states):
             yours, expected = states[name][j], getattr(trace, name)[j]
             if relative_error(yours, expected, floor=1) <= findings.precision.tolerance / 10:
@@ -105,37 +110,4 @@ def require_same(
             if name == "h":
                 keys = ["o", "h"] if "c" in states else [*keys, "o", "h"]
             fault.equation = reading.equations(*keys)
-            fault.place = subject.origin(problem, seed, j, name)
-            fault.hints += _misread(subject, reading, problem, seed, j, name)
             raise fault
-
-
-def _misread(
-    subject: Subject, reading: Layout, problem: Problem, seed: int, j: int, name: str
-) -> list[str]:
-    """Nudge each block of weights and each word, to see which the node should read and does not."""
-
-    def both(moved: Problem) -> Array:
-        return np.array(
-            [subject.states(moved, seed)[name][j], getattr(reading.forward(moved), name)[j]]
-        )
-
-    nudged = {}
-    for key, weight in learnable(problem.weights).items():
-        for piece in subject.findings.pieces(key, weight.shape, problem.dh.shape[1]):
-            changed = weight.copy()
-            changed[piece.index] += 0.1
-            nudged[piece.label("")] = problem._replace(weights=problem.weights | {key: changed})
-    for k, row in enumerate(problem.inputs.rows):
-        table = problem.inputs.table.copy()
-        table[row] += 0.1
-        nudged[f"the word of node {k}"] = problem._replace(
-            inputs=problem.inputs._replace(table=table)
-        )
-    before, hints = both(problem), []
-    moves = {label: (both(moved) != before).any(axis=1).tolist() for label, moved in nudged.items()}
-    if ignored := [label for label, moved in moves.items() if moved == [False, True]]:
-        hints.append(f"It should depend on {', '.join(ignored)}, and does not.")
-    if extra := [label for label, moved in moves.items() if moved == [True, False]]:
-        hints.append(f"It depends on {', '.join(extra)}, and should not.")
-    return hints

@@ -4,8 +4,8 @@ import inspect
 import io
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stdout
-from dataclasses import dataclass, field
+from contextlib import nullcontext, redirect_stdout
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -13,25 +13,28 @@ from typing import Any
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.check.diagnose import source
-from treelstm_np.check.diagnose.report import Fault, Place
+from treelstm_np.check.diagnose import recursive, source
+from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.diagnose.rng_state import Generators
 
 BY_NODE, BY_TREE = ("node_forward", "node_backward"), ("forward", "backward")
-FUNCTIONS = ("init_weights", *BY_NODE, *BY_TREE, "as_reference")
+RECURSIVE, BY_LOSS = ("tree_forward", "tree_backward"), ("example", "loss")
+FUNCTIONS = ("init_weights", *BY_NODE, *BY_TREE, *RECURSIVE, "make_node", *BY_LOSS, "as_reference")
 ORDERS = {
     "node_forward": ("weights", "x", "h_k", "c_k"),
     "node_backward": ("weights", "cache", "dh", "dc"),
     "forward": ("forest", "inputs", "weights"),
     "backward": ("forest", "weights", "cache", "dh"),
 }
-SETTINGS = ("CHILDREN", "D", "H")
+SETTINGS = ("CHILDREN", "D", "H", "FROZEN_INPUTS", "ROOT_LOSS_ONLY")
 MAX_SIZE = 8
 MAX_NUMBERS = 5000
 CONTRACT = (
     "A cell is init_weights(rng, D, H) with node_forward(weights, x, h_k, c_k) and "
     "node_backward(weights, cache, dh, dc), or with forward(forest, inputs, weights) and "
-    "backward(forest, weights, trace, dh). `treelstm gradcheck --new my_cell.py` writes a start."
+    "backward(forest, weights, trace, dh), or with tree_forward(weights, table, root) and "
+    "tree_backward(weights, cache, dh). A head, loss or model is example(rng) with loss(values). "
+    "`treelstm gradcheck --new my_cell.py` writes a start."
 )
 
 
@@ -46,7 +49,7 @@ def names_in(code: Any) -> dict[str, Any]:
 
 
 def learnable(weights: Mapping[str, Any]) -> Weights:
-    """The weights that have a gradient. Whole numbers and text are handed through as they are."""
+    """The weights that have a gradient. Integers and text are passed on as constants."""
     return {k: w for k, w in weights.items() if isinstance(w, np.ndarray) and w.dtype.kind in "fc"}
 
 
@@ -58,39 +61,30 @@ class Result:
     function: Callable[..., Any]
     node: int | None
     value: Any
-    watch: source.Watch = field(default_factory=source.Watch)
 
-    def place(
-        self, position: int | None, key: str | None = None, wrong: Array | None = None
-    ) -> Place | None:
-        return source.origin(self.function, self.watch, position, key, wrong)
-
-    def misfit(
-        self, what: str, quantity: str | None, position: int | None, key: str | None = None
-    ) -> Fault:
-        place = self.place(position, key)
-        return Fault("shape", f"{self.name} {what}", self.node, quantity, place=place)
+    def misfit(self, what: str, quantity: str | None = None, given: Any = None) -> Fault:
+        """A result of the wrong shape or type, placed at the function's last `return`."""
+        place = source.last_return(self.function)
+        return Fault("shape", f"{self.name} {what}", self.node, quantity, place=place, given=given)
 
     def unpack(self, names: Sequence[str]) -> Sequence[Any]:
         if isinstance(self.value, tuple | list) and len(self.value) == len(names):
             return self.value
-        raise self.misfit(f"must return {', '.join(names)}, not {describe(self.value)}", None, None)
+        raise self.misfit(f"must return {', '.join(names)}, not {describe(self.value)}")
 
-    def array(
-        self, value: Any, shape: tuple[int, ...], name: str, position: int, key: str | None = None
-    ) -> Array:
+    def array(self, value: Any, shape: tuple[int, ...], name: str) -> Array:
         try:
             array = np.array(value)
         except ValueError:  # rows of different lengths
             array = np.array(None)
         if value is ...:
-            raise self.misfit(f"gave `...` for {name}: it is still to write", name, position, key)
+            raise self.misfit(f"gave `...` for {name}: it is still to write", name, value)
         if array.dtype.kind not in "biufc":
             what = f"gave {describe(value)} for {name}, where an array of shape {shape} is needed"
-            raise self.misfit(what, name, position, key)
+            raise self.misfit(what, name, value)
         if array.shape != shape and not (array.size == 1 and shape in ((), (1,))):
             what = f"gave {name} the shape {array.shape}, where {shape} is needed"
-            fault = self.misfit(what, name, position, key)
+            fault = self.misfit(what, name, value)
             if array.shape == shape[::-1]:
                 fault.hints.append("That is the transpose of the shape needed.")
             elif array.shape == shape[1:] and name.endswith("_k"):
@@ -100,28 +94,28 @@ class Result:
             raise fault
         return array.reshape(shape).astype(np.result_type(array, np.float64))
 
-    def gradient(
-        self, value: Any, shape: tuple[int, ...], name: str, position: int, key: str | None = None
-    ) -> Array:
-        """As `array`, but None or a plain 0 stands for zeros, and a leaf owes its children none."""
+    def gradient(self, value: Any, shape: tuple[int, ...], name: str) -> Array:
+        """As `array`, but None or a plain 0 stands for zeros. An empty gradient is not read."""
         if value is None or 0 in shape or (isinstance(value, int | float) and value == 0):
             return np.zeros(shape)
-        return self.array(value, shape, name, position, key).real
+        return self.array(value, shape, name).real
 
     def dweights(self, given: Any, weights: Weights) -> Weights:
         """Keys may be "W" or "dW". A weight that is left out has a gradient of zero."""
         if not isinstance(given, Mapping):
-            raise self.misfit(f"must return a dict first, not {describe(given)}", "dweights", 0)
+            raise self.misfit(f"must return a dict first, not {describe(given)}", "dweights")
         for key in given:
             if key not in weights and str(key).removeprefix("d") not in weights:
                 what = f"gave a gradient for {key!r}, but the weights are {', '.join(weights)}"
-                raise self.misfit(what, "dweights", 0, key)
+                raise self.misfit(what, "dweights")
             name = key if key in weights else key.removeprefix("d")
             if name not in learnable(weights) and np.any(given[key]):
-                what = f"gave a gradient for {name}, which cannot be nudged: make it a float array"
-                raise self.misfit(what, f"d{name}", 0, key)
+                what = (
+                    f"gave a gradient for {name}, which cannot be perturbed: make it a float array"
+                )
+                raise self.misfit(what, f"d{name}")
         return {
-            key: self.gradient(given.get(key, given.get(f"d{key}")), w.shape, f"d{key}", 0, key)
+            key: self.gradient(given.get(key, given.get(f"d{key}")), w.shape, f"d{key}")
             for key, w in learnable(weights).items()
         }
 
@@ -137,18 +131,30 @@ class Learner:
 
     def __init__(self, names: Mapping[str, Any]) -> None:
         self.functions = {name: names[name] for name in FUNCTIONS if callable(names.get(name))}
-        self.signatures = {k: inspect.signature(f).parameters for k, f in self.functions.items()}
         self.files = {
-            f.__code__.co_filename for f in self.functions.values() if inspect.isfunction(f)
+            f.__code__.co_filename for f in self.functions.values() if hasattr(f, "__code__")
         }
+        self.watchdog = source.Watchdog(self.files)
         self.generators = Generators(self.functions.values())
         self.printed = io.StringIO()
         self.narrow = False  # whether the code insists on float32 arguments
 
+        self.frozen_inputs = bool(names.get("FROZEN_INPUTS"))
+        self.root_loss_only = bool(names.get("ROOT_LOSS_ONLY"))
+        self.recursive = set(RECURSIVE) <= self.functions.keys()
+        if self.recursive:
+            self.functions |= recursive.whole_tree_functions(self.functions, every_node=False)
+            self.root_loss_only = True
+        self.signatures = {k: inspect.signature(f).parameters for k, f in self.functions.items()}
+
+        self.by_loss = set(BY_LOSS) <= self.functions.keys()
         self.by_node = set(BY_NODE) <= self.functions.keys()
         self.by_tree = self._takes("forward", 3) and self._takes("backward", 4)
-        botched = self._takes("forward", 3) and "backward" in self.functions and not self.by_tree
-        if "init_weights" not in self.functions or botched or not (self.by_node or self.by_tree):
+        kinds = self.by_node, self.by_tree, self.by_loss
+        mistaken = self._takes("forward", 3) and "backward" in self.functions and not self.by_tree
+        if "init_weights" not in self.functions and self.by_loss:
+            self.by_node = self.by_tree = False
+        elif "init_weights" not in self.functions or mistaken or not any(kinds):
             raise self._incomplete(names)
 
         # A file's own D and H may be meant for training, and too large to check entry by entry.
@@ -170,8 +176,11 @@ class Learner:
 
     def _incomplete(self, names: Mapping[str, Any]) -> Fault:
         found = self.functions.keys()
-        whole = found >= set(BY_TREE) or (found & set(BY_TREE) and not found & set(BY_NODE))
-        missing = [n for n in ("init_weights", *(BY_TREE if whole else BY_NODE)) if n not in found]
+        cells = [("init_weights", *pair) for pair in (BY_NODE, BY_TREE, RECURSIVE)]
+        nearest = max(
+            [*cells, BY_LOSS], key=lambda needed: len(found & {*needed} - {"init_weights"})
+        )
+        missing = [name for name in nearest if name not in found]
         others = [name for name, value in names.items() if callable(value) and name not in found]
         hints = [
             f"Is {near} meant to be {name}?"
@@ -190,7 +199,11 @@ class Learner:
 
     def unchecked(self) -> list[str]:
         """Functions that look like half of a cell, and were not run as one."""
-        idle = (() if self.by_node else BY_NODE) + (() if self.by_tree else BY_TREE)
+        idle: tuple[str, ...] = (() if self.by_node else BY_NODE) + (
+            () if self.by_tree else BY_TREE
+        )
+        idle = () if self.by_loss and not (self.by_node or self.by_tree) else idle
+        idle += () if self.recursive else RECURSIVE
         return [self.heading(name) for name in idle if name in self.functions]
 
     def suspicions(self) -> list[str]:
@@ -228,12 +241,12 @@ class Learner:
         arguments = [rng, D, H] if takes_rng_unnamed else [D, H]
         result = self.call("init_weights", arguments, int(rng.integers(2**31)))
         if not isinstance(result.value, Mapping):
-            raise result.misfit(f"must return a dict, not {describe(result.value)}", None, None)
+            raise result.misfit(f"must return a dict, not {describe(result.value)}")
         weights = dict(result.value)
         for name, value in weights.items():
             if not isinstance(name, str) or isinstance(value, Mapping | list):
                 what = f"must give one array for each name, and {name!r} breaks that rule"
-                raise result.misfit(what, None, None)
+                raise result.misfit(what)
             if (
                 isinstance(value, float | np.floating | np.ndarray)
                 and np.result_type(value).kind == "f"
@@ -241,19 +254,19 @@ class Learner:
                 weights[name] = np.array(value, np.float64)
         if (count := sum(w.size for w in learnable(weights).values())) > MAX_NUMBERS:
             what = f"gave {count} numbers for D={D} and H={H}; the checker takes {MAX_NUMBERS}"
-            raise result.misfit(what, None, None)
+            raise result.misfit(what)
         return weights
 
     def own(self, array: Array) -> Array:
         """A copy that the learner's code may change as it likes."""
         return array.astype(np.float32) if self.narrow and array.dtype == float else array.copy()
 
-    def lend(self, weights: Weights) -> Weights:
+    def read_only(self, weights: Weights) -> Weights:
         """The weights, read-only: all nodes share them, so to change one in place is a bug."""
-        lent = {name: self.own(weight) for name, weight in learnable(weights).items()}
-        for weight in lent.values():
+        copies = {name: self.own(weight) for name, weight in learnable(weights).items()}
+        for weight in copies.values():
             weight.flags.writeable = False
-        return weights | lent
+        return weights | copies
 
     def call(
         self,
@@ -263,7 +276,7 @@ class Learner:
         node: int | None = None,
         watch: bool = False,
     ) -> Result:
-        """Call a function with its dice fixed. With `watch`, keep what it prints and runs."""
+        """Call a function with all random generators seeded. With `watch`, keep what it prints."""
         function, parameters = self.functions[name], list(self.signatures[name])
         arguments, options = list(arguments), {}
         if "rng" in parameters[: len(arguments)]:
@@ -272,14 +285,13 @@ class Learner:
             options["rng"] = np.random.default_rng(seed)
         self.generators.seed(seed)
         try:
-            if not watch:
-                return Result(name, function, node, function(*arguments, **options))
-            with redirect_stdout(self.printed), source.watching(function) as seen:
-                return Result(name, function, node, function(*arguments, **options), seen)
-        except (Exception, SystemExit) as error:
+            with redirect_stdout(self.printed) if watch else nullcontext():
+                value = self.watchdog.call(function, *arguments, **options)
+            return Result(name, function, node, value)
+        except (Exception, SystemExit, source.Endless) as error:
             fault = source.crash(error, name, self.files)
             fault.node = node
-            if fault.place is None and inspect.isfunction(function):
+            if fault.place is None and not self.recursive and inspect.isfunction(function):
                 code = function.__code__
                 fault.place = source.place_of(code.co_filename, code.co_firstlineno)
                 fault.hints.append(CONTRACT)

@@ -22,11 +22,21 @@ class Place(NamedTuple):
     code: str
 
 
+class Tick(NamedTuple):
+    """One line of a backward pass, and whether its result is right."""
+
+    file: str
+    line: int
+    code: str
+    gradient_of: str | None  # the forward value whose true gradient the line should compute
+    passed: bool
+
+
 @dataclass(eq=False)
 class Fault(Exception):
     """The first thing that is wrong. It is raised, to end the walk that found it."""
 
-    kind: str  # gradient, forward, shape, error, random or empty
+    kind: str  # gradient, forward, shape, error, endless, random or empty
     summary: str
     node: int | None = None
     quantity: str | None = None  # such as dc, dU or h
@@ -37,6 +47,10 @@ class Fault(Exception):
     factor: float | None = None  # yours / expected, if that is one number
     equation: str | None = None
     place: Place | None = None
+    sure: bool = False  # whether the evidence points to `place` alone
+    other_places: list[Place] = field(default_factory=list)
+    ticks: list[Tick] = field(default_factory=list)
+    given: Any = None  # the result that had the wrong shape or type
     hints: list[str] = field(default_factory=list)
     right: list[str] = field(default_factory=list)
     wrong: list[str] = field(default_factory=list)
@@ -44,49 +58,69 @@ class Fault(Exception):
 
 @dataclass
 class Report:
-    """The outcome of one check. Print it, or test it: it is true if the check passed."""
+    """The outcome of one check. Print it, or test it: it is true if the check passed.
+
+    Attributes:
+        name: What was checked.
+        fault: The first thing that is wrong, or `None`. Its fields are the keys of `to_json`.
+        parents: The smallest failing tree: each node's parent, and -1 for a root.
+        rows: The row of the embedding matrix that each of its nodes reads.
+        errors: After a pass, the relative error of each gradient.
+        notes: What the check did and did not cover.
+        untested: Gradients that were always too small to measure, and functions that were not run.
+        printed: What the checked code printed on the failing tree.
+    """
 
     name: str
     fault: Fault | None = None
-    parents: list[int] | None = None  # the smallest failing tree
-    rows: list[int] | None = None  # the row of the input table that each of its nodes reads
-    errors: dict[str, float] = field(default_factory=dict)  # relative error by quantity
+    parents: list[int] | None = None
+    rows: list[int] | None = None
+    errors: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     untested: list[str] = field(default_factory=list)
-    printed: str = ""  # by the learner's code, on the failing tree
+    printed: str = ""
 
     @property
     def passed(self) -> bool:
+        """Whether no fault was found."""
         return self.fault is None
 
     @property
     def node(self) -> int | None:
+        """The node of the smallest failing tree at which the fault shows."""
         return self.fault.node if self.fault else None
 
     @property
     def quantity(self) -> str | None:
+        """The name of the wrong value, such as "dc" or "dU"."""
         return self.fault.quantity if self.fault else None
 
     def __bool__(self) -> bool:
         return self.passed
 
     def to_json(self) -> dict[str, Any]:
-        """Plain values, ready for `json.dumps`. A number that is not finite becomes None."""
+        """Convert the report to plain values.
+
+        Returns:
+            A dict for `json.dumps`. A number that is not finite becomes `None`.
+        """
         common = {"passed": self.passed, "name": self.name, "notes": self.notes}
         if self.fault is None:
             return common | {"errors": self.errors, "untested": self.untested}
-        found = dict(vars(self.fault))
+        found = {key: value for key, value in vars(self.fault).items() if key != "given"}
         for key in ("yours", "expected"):
             if found[key] is not None:
                 found[key] = np.where(np.isfinite(found[key]), found[key], np.array(None)).tolist()
         found["place"] = self.fault.place._asdict() if self.fault.place else None
+        for key in ("other_places", "ticks"):
+            found[key] = [record._asdict() for record in found[key]]
         return common | found | {"parents": self.parents, "rows": self.rows}
 
     def __str__(self) -> str:
         parts = self._failure(self.fault) if self.fault else self._success()
         return "\n\n".join(filter(None, [*parts, _bullets(self.notes)]))
 
-    __repr__ = __str__  # so that a notebook and a failed `assert` both show the whole story
+    __repr__ = __str__  # so that a notebook and a failed `assert` both show the whole report
 
     def _success(self) -> list[str]:
         width = max(map(len, ["gradient", *self.errors]))
@@ -97,19 +131,27 @@ class Report:
 
     def _failure(self, fault: Fault) -> list[str]:
         parts = [f"FAILED  {self.name}: {fault.summary}"]
+        encoding = getattr(sys.stdout, "encoding", None)
         if self.parents is not None:
             what = "tree" if self.parents.count(-1) == 1 else "forest"
             parts.append(f"The smallest {what} that fails has parents {self.parents}:")
             labels = [self._label(fault, j) for j in range(len(self.parents))]
-            parts.append(_indent(draw(self.parents, labels, getattr(sys.stdout, "encoding", None))))
+            parts.append(_indent(draw(self.parents, labels, encoding)))
         if fault.yours is not None and fault.expected is not None:
             other = "true" if fault.kind == "gradient" else "reference"
             parts.append(_indent(_values(fault.yours, fault.expected, other)))
+        if fault.ticks:
+            parts.append(_indent(_table(fault.ticks, fault.place, encoding)))
+        if place := fault.place:
+            lead = "The bug is at" if fault.sure else "Not sure of the line. The likeliest is"
+            if fault.kind in ("error", "endless", "shape") and not fault.other_places:
+                lead = "At"
+            parts += [f"{lead} {place.file}:{place.line}:", _indent(place.code)]
+        if fault.other_places:
+            lines = [f"{place.file}:{place.line}: {place.code}" for place in fault.other_places]
+            parts += ["It could also be at:", _indent("\n".join(lines))]
         if fault.equation:
             parts += ["The equation concerned:", _indent(fault.equation)]
-        if fault.place:
-            lead = "Work back from" if fault.kind in ("gradient", "forward") else "At"
-            parts += [f"{lead} {fault.place.file}:{fault.place.line}:", _indent(fault.place.code)]
         lists = {"Wrong here": fault.wrong, "Right here": fault.right}
         verdicts = [f"{title}: {', '.join(names)}." for title, names in lists.items() if names]
         parts.append(_bullets([*fault.hints, *verdicts]))
@@ -124,6 +166,24 @@ class Report:
         if j == fault.node:
             return f"{label}   <-- {fault.quantity or 'here'}"
         return f"{label}   sends it down" if j == fault.step else label
+
+
+def _table(ticks: list[Tick], place: Place | None, encoding: str | None) -> str:
+    """A row for each line, with a tick if its result is right."""
+    marks = ("✗", "✓") if _is_unicode(encoding) else ("NO", "ok")
+    named = any(tick.gradient_of for tick in ticks)
+    rows = [["", "line", "statement", "gradient of" * named, ""]]
+    for tick in ticks:
+        code = tick.code.partition("  #")[0]
+        code = code if len(code) <= 48 else code[:45] + "..."
+        arrow = "<--" * (tick[:3] == place)
+        rows.append([marks[tick.passed], str(tick.line), code, tick.gradient_of or "", arrow])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _is_unicode(encoding: str | None) -> bool:
+    return (encoding or "").lower().startswith("utf")
 
 
 def _indent(text: str) -> str:
@@ -155,7 +215,7 @@ def draw(
 
     Pass the console's `encoding`: where it is not Unicode, the branches are plain ASCII.
     """
-    tee, corner, trunk, blank = BOXES if (encoding or "").lower().startswith("utf") else PLAIN
+    tee, corner, trunk, blank = BOXES if _is_unicode(encoding) else PLAIN
     children: list[list[int]] = [[] for _ in range(len(parents) + 1)]
     for k, parent in enumerate(parents):
         children[parent].append(k)  # the roots land in the spare list at -1

@@ -1,4 +1,4 @@
-"""Make a forward pass with dropout repeatable, so that every nudge meets the same mask."""
+"""Make a forward pass with dropout repeatable, so that every perturbation gets the same mask."""
 
 import inspect
 import random
@@ -20,6 +20,7 @@ class Generators:
         self.python: list[Any] = [random, *(g for g in seen if type(g) is random.Random)]
 
     def seed(self, seed: int) -> None:
+        """Give each generator a state that depends only on `seed`."""
         for n, bits in enumerate(self.modern):
             bits.state = type(bits)([seed, n]).state
         for n, generator in enumerate(self.legacy + self.python):

@@ -1,33 +1,82 @@
-"""Run a learner's file, and find the line of it that a fault points to."""
+"""Run a learner's code: load the file, stop an endless loop, and find the line of an exception."""
 
-import ast
 import importlib.util
 import inspect
 import linecache
-import math
 import sys
 import sysconfig
-import textwrap
 import traceback
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
-import numpy as np
-
-from treelstm_np.arrays import Array
 from treelstm_np.check.diagnose.report import Fault, Place
 
-Step = ast.Assign | ast.AugAssign | ast.Expr | ast.Return
-LIBRARIES = (
-    str(Path(__file__).parents[2]),
-    *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")),
-    "<frozen",
-)
+LIBRARIES = (str(Path(__file__).parents[2]), sysconfig.get_path("stdlib"), "<frozen")
+MAX_LINES = 300_000  # in one call, on trees of a few dozen nodes
+MAX_LINES_TO_LOAD = 3_000_000
 _loading: set[Path] = set()
+
+
+def is_learners(file: str, files: Collection[str]) -> bool:
+    """Whether a file is one of `files`, or at least no part of an installed library."""
+    return file in files or not (file.startswith(LIBRARIES) or "-packages" in file)
+
+
+class Endless(BaseException):
+    """Stops a loop. It is no `Exception`, so that the loop's own `except` does not catch it."""
+
+    def __init__(self, place: Place, lines: int) -> None:
+        self.place, self.lines = place, lines
+
+
+class Watchdog:
+    """Counts the lines that a call runs. Unlike a timer signal, this works on every platform."""
+
+    def __init__(self, files: Collection[str], limit: int = MAX_LINES) -> None:
+        self.files = files
+        self.limit: int | None = limit
+        self.lines, self.most = 0, 0  # in the latest call, and in any that returned
+        self.loop = sys.maxsize, 0, ""  # depth of call, line and file
+
+    def call(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        """Call a function, and raise `Endless` if it runs too many lines."""
+        before = sys.gettrace()
+        # A debugger keeps its place, so that breakpoints work, except in edited code.
+        if self.limit is None or (before is not None and self.limit >= MAX_LINES):
+            return function(*arguments, **options)
+        self.lines, self.loop = 0, (sys.maxsize, 0, "")
+        sys.settrace(self._enter)
+        try:
+            result = function(*arguments, **options)
+        finally:
+            sys.settrace(before)
+        self.most = max(self.most, self.lines)
+        return result
+
+    @contextmanager
+    def limited(self, limit: int | None) -> Iterator[None]:
+        """Use another limit. None saves the cost of counting, for a run that is known to end."""
+        before, self.limit = (self.limit, self.most), limit
+        try:
+            yield
+        finally:
+            self.limit, self.most = before
+
+    def _enter(self, frame: FrameType, event: str, arg: Any) -> Any:
+        return self._count if is_learners(frame.f_code.co_filename, self.files) else None
+
+    def _count(self, frame: FrameType, event: str, arg: Any) -> Any:
+        self.lines += 1
+        if self.limit and self.lines > 0.95 * self.limit and event == "line":
+            # The loop's header is the first line of the outermost call that is still running lines.
+            depth = sum(1 for _ in traceback.walk_stack(frame))
+            self.loop = min(self.loop, (depth, frame.f_lineno, frame.f_code.co_filename))
+            if self.lines > self.limit:
+                raise Endless(place_of(self.loop[2], self.loop[1]), self.limit)
+        return self._count
 
 
 def load_file(path: Path) -> ModuleType:
@@ -57,144 +106,45 @@ def load_text(text: str, filename: str) -> ModuleType:
     linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
     sys.modules[module.__name__] = module  # a dataclass looks for its module there
     try:
-        exec(compile(text, filename, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
+        Watchdog([filename], MAX_LINES_TO_LOAD).call(
+            exec, compile(text, filename, "exec"), vars(module)
+        )
+    except (Exception, SystemExit, Endless) as error:
         raise crash(error, "loading the file", [filename]) from None
     return module
 
 
 def crash(error: BaseException, doing: str, files: Collection[str]) -> Fault:
-    """An exception, placed at the deepest line that is the learner's own."""
+    """An exception as a fault, placed at the deepest line that is the learner's own."""
+    if isinstance(error, Endless):
+        summary = f"{doing} was stopped after {error.lines:,} lines, in a loop that does not end"
+        hint = "Does each round of this loop bring it nearer to its end?"
+        if error.lines == MAX_LINES_TO_LOAD:
+            hint += ' Long work, such as training, belongs under `if __name__ == "__main__":`.'
+        return Fault("endless", summary, place=error.place, sure=True, hints=[hint])
     place, message = None, str(error)
     for frame in traceback.extract_tb(error.__traceback__):
-        if frame.filename in files or not frame.filename.startswith(LIBRARIES):
+        if is_learners(frame.filename, files):
             place = place_of(frame.filename, frame.lineno or 0)
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         place, message = place_of(error.filename, error.lineno), error.msg
     summary = f"{doing} raised {type(error).__name__}" + (f": {message}" if message else "")
-    return Fault("error", summary.strip(), place=place)
+    # Any other exception, such as a clash of shapes, may have its cause in an earlier line.
+    sure = isinstance(error, SyntaxError | NotImplementedError | ImportError)
+    return Fault("error", summary.strip(), place=place, sure=sure or "read-only" in message)
+
+
+def last_return(function: Callable[..., Any]) -> Place | None:
+    """The last line of a function that starts with `return`, or else its first line."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code is None:
+        return None
+    lines = sorted({line for _, _, line in code.co_lines() if line}, reverse=True)
+    places = (place_of(code.co_filename, line) for line in lines)
+    first = place_of(code.co_filename, code.co_firstlineno)
+    return next((place for place in places if place.code.startswith("return")), first)
 
 
 def place_of(file: str, line: int) -> Place:
+    """A line, with its text."""
     return Place(file, line, linecache.getline(file, line).strip())
-
-
-@dataclass
-class Watch:
-    """What one call did: the lines that ran, and its variables when it returned."""
-
-    lines: list[int] = field(default_factory=list)
-    variables: dict[str, Any] = field(default_factory=dict)
-
-    def holders(self, value: Array) -> list[str]:
-        """The variables that hold `value`, as it is or as one row for each child."""
-        return [
-            name
-            for name, held in self.variables.items()
-            if isinstance(held, np.ndarray) and held.dtype.kind == "f" and held.ndim
-            for guess in (held, held.sum(axis=0))
-            if guess.shape == value.shape and value.any() and np.allclose(guess, value, 1e-6, 0)
-        ]
-
-
-@contextmanager
-def watching(function: Callable[..., Any]) -> Iterator[Watch]:
-    """Follow `function` as it runs."""
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    watch = Watch()
-
-    def note(frame: Any, event: str, arg: Any) -> Any:
-        if frame.f_code is not code:
-            return None
-        watch.lines.append(frame.f_lineno)
-        if event == "return":
-            watch.variables = dict(frame.f_locals)
-        return note
-
-    before = sys.gettrace()
-    if before is None:  # a debugger or a coverage tool keeps its place
-        sys.settrace(note)
-    try:
-        yield watch
-    finally:
-        if before is None:
-            sys.settrace(None)
-
-
-def origin(
-    function: Callable[..., Any],
-    watch: Watch,
-    position: int | None,
-    key: str | None,
-    wrong: Array | None,
-) -> Place | None:
-    """The last line that set `result[position]`, or `result[position][key]`, in one call.
-
-    If the `wrong` part of that result first stood in a variable of its own, it is that one's line.
-    """
-    ran = watch.lines
-    try:
-        file = inspect.unwrap(function).__code__.co_filename
-        lines, first = inspect.getsourcelines(function)
-        tree = ast.increment_lineno(ast.parse(textwrap.dedent("".join(lines))), first - 1)
-    except (AttributeError, OSError, SyntaxError, TypeError):
-        return None  # compiled, or typed at a prompt
-    steps = [
-        step
-        for step in ast.walk(tree)
-        if isinstance(step, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
-        and (not ran or step.lineno in ran)
-    ]
-    steps.sort(key=lambda step: step.lineno, reverse=True)
-    end = next((step for step in steps if isinstance(step, ast.Return)), None)
-    if end is None or end.value is None:
-        return place_of(file, end.lineno if end else first)
-
-    def setter(value: ast.expr | None, before: float = math.inf) -> Step | None:
-        """The last step that changed a variable, looking through a plain `a = b`."""
-        for step in steps if isinstance(value, ast.Name) else ():
-            if step.lineno < before and any(_sets(t, value, key) for t in _targets(step)):
-                alias = isinstance(step, ast.Assign) and isinstance(step.targets[0], ast.Name)
-                return (alias and setter(step.value, step.lineno)) or step
-        return None
-
-    holders = watch.holders(wrong) if wrong is not None else []
-    if earlier := [step.lineno for name in holders if (step := setter(ast.Name(name)))]:
-        return place_of(file, min(earlier))
-    value = end.value
-    parts = value.elts if isinstance(value, ast.Tuple) else getattr(value, "args", [])
-    if position is None or position >= len(parts):
-        return place_of(file, end.lineno)
-    value = parts[position]
-    if key is not None:
-        literal = step.value if (step := setter(value)) else value
-        if isinstance(literal, ast.Dict):
-            for label, entry in zip(literal.keys, literal.values, strict=True):
-                if isinstance(label, ast.Constant) and label.value in (key, f"d{key}"):
-                    value = entry
-    return place_of(file, (setter(value) or value).lineno)
-
-
-def _targets(step: Step) -> list[ast.expr]:
-    """What a step changes. `a.append(b)` and `np.add.at(a, rows, b)` both change a."""
-    match step:
-        case ast.Assign(targets=targets):
-            return targets
-        case ast.AugAssign(target=target):
-            return [target]
-        case ast.Expr(ast.Call(ast.Attribute(attr="at"), args=[target, *_])):
-            return [target]
-        case ast.Expr(ast.Call(ast.Attribute(value=target))):
-            return [target]
-    return []
-
-
-def _sets(target: ast.expr, name: ast.expr | None, key: str | None) -> bool:
-    """Whether assigning to `target` changes `name`, other than at a different key."""
-    if isinstance(target, ast.Tuple):
-        return any(_sets(part, name, key) for part in target.elts)
-    if isinstance(target, ast.Subscript):
-        label = getattr(target.slice, "value", None)
-        other = isinstance(label, str) and label not in (key, f"d{key}")
-        return not other and _sets(target.value, name, key)
-    return isinstance(target, ast.Name) and target.id == getattr(name, "id", None)

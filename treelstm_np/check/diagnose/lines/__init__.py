@@ -1,0 +1,1 @@
+"""From a fault to the line that holds it. `locate.py` is the way in."""

@@ -1,0 +1,236 @@
+"""Set the values of a backward pass beside the true gradients of the forward pass's values.
+
+1. Perturb each intermediate value of the forward pass, which gives its true gradient.
+2. For each statement of the backward pass, solve for the result that it would need to make every
+   output right. If there is one, the statement is a suspect: it alone could explain the fault.
+3. Blame the first suspect whose needed result is a true gradient, or whose own result is none.
+
+Values are matched by their numbers, so names, loops, helpers and classes make no difference.
+"""
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from treelstm_np.arrays import Array, Weights
+from treelstm_np.check.diagnose.lines.tape import READS, Event, Tape
+from treelstm_np.check.diagnose.report import Fault, Place, Tick
+
+STEP = 1e-5
+TOLERANCE = 1e-6  # relative
+NOISE = 1e-9  # of a central difference, relative to the largest gradient
+
+
+class Suspect(NamedTuple):
+    """An expression whose result alone could explain the fault."""
+
+    place: Place
+    changes: dict[int, Array]  # what to add to each of its events to make the outputs right
+    needs_known: bool  # the result that it needs is a true gradient or a forward value
+    gives_unknown: bool  # the result that it gives is neither
+    start: int  # the first event that shows it to be wrong
+
+    @property
+    def is_plausible(self) -> bool:
+        return self.needs_known or self.gives_unknown
+
+    @property
+    def is_clear(self) -> bool:
+        return self.needs_known and self.gives_unknown
+
+
+def true_gradients(tape: Tape, loss: Callable[[], Array], events: list[Event]) -> list[Array]:
+    """The gradient of the loss for the value of each event, by central differences."""
+
+    def slope(n: int, direction: Array) -> float:
+        try:
+            ahead, behind = (tape.play(loss, {n: t * direction}) for t in (STEP, -STEP))
+        except Fault:  # the value was used as a size or an index, or was asserted
+            return 0
+        return float(np.sum(ahead - behind)) / (2 * STEP)
+
+    gradients = [np.zeros(event.value.shape) for event in events]
+    for n, event in reversed(list(enumerate(events))):
+        if not gradients[n].any() and slope(n, np.cos(event.value)):
+            gradients[n].flat = [slope(n, e) for e in _directions(event.value)]
+        if _is_sum(event):  # a sum hands its gradient to its terms, which saves perturbing them
+            for m in event.operands:
+                if events[m].value.shape == event.value.shape:
+                    gradients[m] = gradients[n]
+    return [np.nan_to_num(gradient) for gradient in gradients]
+
+
+class Known:
+    """A set of right numbers. Entries match one by one, so an array may be stacked or sliced."""
+
+    def __init__(self, arrays: Iterable[Array], noise: float) -> None:
+        numbers = np.concatenate([[-np.inf, 0, np.inf], *(np.ravel(array) for array in arrays)])
+        self.numbers, self.noise = np.unique(numbers[~np.isnan(numbers)]), noise
+
+    def __contains__(self, array: Array) -> bool:
+        if not np.isfinite(array).all():
+            return False
+        above = np.searchsorted(self.numbers, array)
+        gap = np.minimum(self.numbers[above] - array, array - self.numbers[above - 1])
+        return bool((gap <= TOLERANCE * np.abs(array) + self.noise).all())
+
+    def explains(self, events: list[Event], n: int) -> bool:
+        """Whether event n is known, only reads a variable, or is a sum of such terms."""
+        event = events[n]
+        if isinstance(event.site.node, READS) or event.value in self:
+            return True
+        return _is_sum(event) and all(self.explains(events, m) for m in event.operands)
+
+
+def known_values(forward: list[Event], gradients: list[Array], outputs: Weights) -> Known:
+    """All that a right backward pass may compute: forward values, gradients and local slopes."""
+    slopes = [
+        gradients[m] / gradient  # of an elementwise call, such as s * (1 - s) for a sigmoid
+        for event, gradient in zip(forward, gradients, strict=True)
+        for m in event.operands
+        if isinstance(event.site.node, ast.Call) and gradients[m].shape == gradient.shape
+    ]
+    largest = max(1, *(np.abs(output).max(initial=0) for output in outputs.values()))
+    values = [event.value for event in forward]
+    return Known([*values, *gradients, *slopes, *outputs.values()], NOISE * largest)
+
+
+def suspects(
+    tape: Tape, error: Callable[[], Array], events: list[Event], among: Iterable[int], known: Known
+) -> list[Suspect]:
+    """Each expression with events in `among` that can bring `error()` to zero, likeliest first."""
+    by_site: dict[ast.expr, list[int]] = {}
+    for n in among:
+        if events[n].is_result and events[n].value.size:
+            by_site.setdefault(events[n].site.node, []).append(n)
+    found = []
+    for numbers in by_site.values():
+        with suppress(Fault, np.linalg.LinAlgError):
+            if changes := _solve(tape, error, {n: events[n].value for n in numbers}):
+                needed = [events[n].value + change for n, change in changes.items()]
+                needs_known = all(value in known for value in needed)
+                needs_known &= any(np.abs(value).max() > 100 * known.noise for value in needed)
+                unknown = [n for n in changes if not known.explains(events, n)]
+                # Later results may be wrong only because they read an earlier wrong one.
+                start = min(changes if needs_known else unknown or changes)
+                place = events[numbers[0]].site.place
+                found.append(Suspect(place, changes, needs_known, bool(unknown), start))
+    return sorted(found, key=lambda s: (not s.is_plausible, s.start))
+
+
+def _solve(tape: Tape, error: Callable[[], Array], values: dict[int, Array]) -> dict[int, Array]:
+    """The changes to these events that bring the error to zero, by Gauss-Newton, or else {}.
+
+    A backward pass is linear in its gradients, so one step is usually enough.
+    """
+    changes = {n: np.zeros(value.shape) for n, value in values.items()}
+    residual = tape.play(error, changes)
+    if np.abs(residual).max() < TOLERANCE:  # a copy of the value was all that it took
+        return changes
+    probe = {n: 0.01 * np.cos(1 + 7 * value) for n, value in values.items()}
+    if ((tape.play(error, probe) == residual) & (np.abs(residual) > TOLERANCE)).any():
+        return {}  # some wrong output does not depend on these events
+    ends = np.cumsum([value.size for value in values.values()])
+    for _ in range(8):
+        columns = [
+            (tape.play(error, changes | {n: changes[n] + STEP * e}) - residual) / STEP
+            for n, value in values.items()
+            for e in _directions(value)
+        ]
+        jacobian = np.array(columns).T
+        if not np.isfinite(jacobian).all():
+            break
+        step = np.linalg.lstsq(jacobian, -residual, rcond=1e-8)[0]
+        predicted = residual + jacobian @ step
+        if np.linalg.norm(predicted) > 0.7 * np.linalg.norm(residual):
+            break
+        for n, part in zip(values, np.split(step, ends[:-1]), strict=True):
+            changes[n] = changes[n] + part.reshape(values[n].shape)
+        residual = tape.play(error, changes)
+        if np.abs(residual).max() < TOLERANCE / 20:
+            largest = max(np.abs(change).max() for change in changes.values())
+            return {n: c for n, c in changes.items() if np.abs(c).max() >= 1e-5 * largest}
+        if np.abs(residual - predicted).max() < TOLERANCE / 100:  # linear, so this is the best fit
+            break
+    return {}
+
+
+def compared(yours: list[Event], right: list[Event]) -> Iterator[tuple[int, Event, Array]]:
+    """Pair each statement's results in a run with those in a run whose outputs are right."""
+
+    def key(event: Event) -> tuple[str, int]:
+        return event.site.file, event.site.node.lineno
+
+    waiting: dict[tuple[str, int], list[Array]] = {}
+    for event in reversed(right):
+        if event.is_result:
+            waiting.setdefault(key(event), []).append(event.value)
+    for n, event in enumerate(yours):
+        if event.is_result and waiting.get(key(event)):
+            yield n, event, waiting[key(event)].pop()
+
+
+def same(a: Array, b: Array, noise: float = 0) -> bool:
+    """Whether two arrays hold the same numbers in the same order."""
+    limit = 10 * TOLERANCE * np.abs(b).max(initial=0) + noise
+    return a.size == b.size and bool(np.abs(a.ravel() - b.ravel()).max(initial=0) <= limit)
+
+
+def owners(value: Array, events: list[Event], gradients: list[Array]) -> list[Event]:
+    """The forward events whose true gradient is `value`."""
+    pairs = zip(events, gradients, strict=True)
+    return [event for event, g in pairs if g.size == value.size and g.any() and same(value, g)]
+
+
+def name_of(owners: list[Event], events: list[Event]) -> str | None:
+    """A short name for a forward value, given all the events that share its gradient."""
+    if not owners:
+        return None
+    for event in reversed(owners):
+        match event.site.statement:
+            case ast.Assign([target, *_], value) if value is event.site.node:
+                return f"{ast.unparse(target)}, line {value.lineno}"
+    owner = [e for e in owners if e.site.statement is owners[0].site.statement][-1]
+    text = ast.unparse(owner.site.node)
+    computed = None if isinstance(owner.site.node, READS) else owner.site.node
+    for event in events:
+        if isinstance(call := event.site.node, ast.Call) and call.args == [computed]:
+            text = f"input of {ast.unparse(call.func)}"
+    return f"{text if len(text) < 22 else text[:18] + '...'}, line {owner.site.node.lineno}"
+
+
+def ticks(
+    pairs: list[tuple[int, Event, Array]],
+    forward: list[Event],
+    gradients: list[Array],
+    blamed: Place | None,
+) -> list[Tick]:
+    """A row for each line that computes a gradient, as it ran nearest to the first wrong result."""
+    wrong = {n for n, event, right in pairs if not same(event.value, right, NOISE)}
+    first = min(wrong, default=0)
+    lines: dict[Place, dict[int, tuple[int, Event, Array]]] = {}
+    for n, event, right in pairs:
+        if n in wrong or (right.any() and not (n < len(forward) and gradients[n].any())):
+            results, column = lines.setdefault(event.site.place, {}), event.site.node.col_offset
+            if column not in results or abs(n - first) < abs(results[column][0] - first):
+                results[column] = n, event, right
+    table = []
+    for place, results in lines.items():
+        n, event, right = min(results.values(), key=lambda result: result[0] not in wrong)
+        name = name_of(owners(right, forward, gradients), forward)
+        computes = isinstance(event.site.statement, ast.AugAssign)
+        computes |= not isinstance(event.site.node, READS) and n >= len(forward)
+        if computes or place == blamed:
+            table.append(Tick(*place, name, n not in wrong))
+    return table
+
+
+def _is_sum(event: Event) -> bool:
+    return isinstance(event.site.node, ast.BinOp) and isinstance(event.site.node.op, ast.Add)
+
+
+def _directions(value: Array) -> Iterator[Array]:
+    return (np.eye(1, value.size, m).reshape(value.shape) for m in range(value.size))

@@ -1,0 +1,359 @@
+"""Name the line that holds a fault, and say how sure that is.
+
+There are two kinds of evidence. `intermediates.py` finds the statements whose result alone could
+explain the fault, and `edits.py` finds the lines at which a small edit removes it.
+"""
+
+import ast
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treelstm_np.arrays import Array, Weights
+from treelstm_np.check.comparing import DOUBLE, compare
+from treelstm_np.check.diagnose import source
+from treelstm_np.check.diagnose.findings import Findings, Program
+from treelstm_np.check.diagnose.learner import Learner
+from treelstm_np.check.diagnose.lines import intermediates
+from treelstm_np.check.diagnose.lines.edits import Edit, Editor
+from treelstm_np.check.diagnose.lines.intermediates import NOISE, Known, Suspect
+from treelstm_np.check.diagnose.lines.tape import Event, Tape, functions_run
+from treelstm_np.check.diagnose.reference_cells import CELLS
+from treelstm_np.check.diagnose.report import Fault, Place
+
+MAX_EDITS = 4000
+MAX_WORK = 2e7  # recorded numbers times events, which is about a minute
+
+
+class Repair(NamedTuple):
+    """An edit that removes the fault."""
+
+    place: Place
+    edit: Edit
+    changes_forward: bool
+    gives_reference: bool  # whether it turns the forward pass into that of a built-in cell
+
+
+@dataclass
+class Locator:
+    """Fills in the `place`, `sure`, `other_places` and `ticks` of a fault.
+
+    Attributes:
+        fault: The fault, as found on the smallest failing case.
+        learner: The code.
+        findings: What is known of the code.
+        recheck: Checks that case again, and raises a `Fault` if it fails.
+        is_reference: Whether the forward pass is that of a built-in cell.
+        owners: Afterwards, the forward values whose gradient the blamed line should compute.
+        values: Afterwards, what that line gave and what it should have given.
+        repaired: Afterwards, whether an edit to that line removes the fault.
+    """
+
+    fault: Fault
+    learner: Learner
+    findings: Findings
+    recheck: Callable[[], Any]
+    is_reference: Callable[[], bool] = lambda: False
+    owners: list[Event] = field(default_factory=list)
+    values: tuple[Array, Array] | None = None
+    repaired: bool = False
+
+    def gradient(self, programs: Iterable[Program]) -> Program | None:
+        """Locate a wrong gradient, on the first program that shows a cause. Return that program."""
+        failing = None
+        for program in programs:
+            with suppress(Fault):
+                claimed = program.gradients()
+                precision, rng = self.findings.precision, np.random.default_rng(0)
+                results = compare(program.loss, program.values, claimed, precision, rng)
+                if wrong := [name for name, result in results.items() if not result.passed]:
+                    expected = {name: result.numerical for name, result in results.items()}
+                    failing = program, expected, sorted(wrong, key=lambda n: claimed[n].ndim)
+                    if self._search(program, expected):
+                        return program
+        if failing is None:
+            return None
+        # No one line explains everything, so there may be several bugs. Take one wrong output.
+        program, expected, (first, *others) = failing
+        self._search(program, {k: v for k, v in expected.items() if k not in others}, edit=False)
+        self.fault.sure = False
+        self.fault.hints.append(
+            "No single line explains all that is wrong: there may be more bugs."
+        )
+        if self.fault.place is None:
+            yours = program.gradients()[first]
+            entries = yours[~np.isclose(yours, expected[first], 1e-3, 0)]
+            self.first_result(program.gradients, lambda value: np.isin(value, entries).any())
+        return program
+
+    def _search(self, program: Program, expected: Weights, edit: bool = True) -> bool:
+        loss = partial(program.loss, program.values)
+        with self._tape(program.gradients) as tape:
+            tape.instrument()
+            forward, events = tape.record(loss)[0], tape.record(program.gradients)[0]
+            suspects, gradients, doubtful = [], [], []
+            if self._can_perturb(events):
+                gradients = intermediates.true_gradients(tape, loss, forward)
+                known = intermediates.known_values(forward, gradients, expected)
+                # An expression that the loss depends on belongs to the forward pass.
+                live = {e.site.node for e, g in zip(forward, gradients, strict=True) if g.any()}
+                backward = [
+                    n for n, e in enumerate(events) if n >= len(forward) or e.site.node not in live
+                ]
+                error = _error(program.gradients, expected)
+                suspects = intermediates.suspects(tape, error, events, backward, known)
+                unknown = [n for n in backward if events[n].is_result]
+                unknown = [n for n in unknown if not known.explains(events, n)]
+                doubtful = [min(suspect.changes) for suspect in suspects] + unknown[:6]
+            tape.restore()
+            # An edit to a formula can help only if its result is in doubt.
+            nodes = [events[n].site.node for n in doubtful if suspects]
+            lines = [n for node in nodes for n in range(node.lineno, (node.end_lineno or 0) + 1)]
+            repairs = []
+            for repair in self._repairs(tape, events, program, lines) if edit else ():
+                repairs.append(repair)
+                if suspects and suspects[0].is_clear and suspects[0].place == repair.place:
+                    break
+            if not self._decide(suspects, repairs):
+                return False
+            if gradients:
+                pairs = self._pairs(tape, program.gradients, suspects, repairs)
+                self.fault.ticks = intermediates.ticks(pairs, forward, gradients, self.fault.place)
+                for _, event, right in pairs:
+                    if event.site.place == self.fault.place and not intermediates.same(
+                        event.value, right, NOISE
+                    ):
+                        self.owners = intermediates.owners(right, forward, gradients)
+                        self.values = event.value, right
+                        break
+            return True
+
+    def forward(
+        self,
+        outputs: Callable[[], Weights],
+        expected: Weights,
+        forward: Callable[[], Any],
+        reference: Callable[[], Any],
+    ) -> bool:
+        """Locate the line at which the forward pass parts from a built-in cell's, if there is one.
+
+        `outputs` runs the learner's code, and `expected` is what it gives if it is that cell.
+        `forward` runs their forward pass alone, and `reference` the built-in cell's.
+        """
+        files = [inspect.getfile(cell) for cell in CELLS.values()]
+        with Tape(functions_run(reference, files)) as tape:
+            tape.instrument()
+            known = Known((event.value for event in tape.record(reference)[0]), NOISE)
+        error, limit = _error(outputs, expected), self.findings.precision.tolerance
+        with self._tape(outputs) as tape:
+            tape.instrument()
+            events, suspects = tape.record(outputs)[0], []
+            sites = {event.site.node for event in tape.record(forward)[0]}
+            if self._can_perturb(events):
+                among = [n for n, event in enumerate(events) if event.site.node in sites]
+                suspects = intermediates.suspects(tape, error, events, among, known)
+            tape.restore()
+            repairs = []
+            if self.fault.kind == "forward":  # for a wrong gradient, the edits have been tried
+                editor = Editor(tape, events)
+                for edit in self._passing(
+                    editor,
+                    editor.edits(),
+                    lambda _: np.abs(error()).max() < limit and self.is_reference(),
+                ):
+                    repairs.append(Repair(_place(edit), edit, False, True))
+            if found := self._decide(suspects, repairs):
+                pairs = self._pairs(tape, outputs, suspects, repairs)
+                pairs = [pair for pair in pairs if pair[1].site.node in sites]
+                self.fault.ticks = intermediates.ticks(pairs, [], [], self.fault.place)
+            return found
+
+    def crash(self, program: Program) -> None:
+        """Look for the cause of an exception or a wrong shape, which may be in an earlier line."""
+        with self._tape(program.gradients) as tape:
+            tape.instrument()
+            events, again = tape.record(program.gradients)
+            tape.restore()
+            raised = self.fault.place
+            if isinstance(again, Fault) and again.kind == "shape":
+                self.fault.place = _origin(tape, events, again.given) or raised
+            # The cause is likeliest to be in that line, or shortly before it.
+            last = raised.line if raised else 0
+            lines = [self.fault.place.line if self.fault.place else 0, *range(last, 0, -1)]
+            repairs = list(islice(self._repairs(tape, [], program, lines, only=False), 1))
+        if self._decide([], repairs) and raised and raised != self.fault.place:
+            self.fault.hints.append(f"The fault shows at line {raised.line}: {raised.code}")
+
+    def first_result(self, run: Callable[[], Any], is_wrong: Callable[[Array], Any]) -> None:
+        """Blame the first statement with a result for which `is_wrong` is true."""
+        with self._tape(run) as tape:
+            tape.instrument()
+            events = (e for e in tape.record(run)[0] if e.is_result and is_wrong(e.value))
+            self.fault.place = next((event.site.place for event in events), self.fault.place)
+
+    @contextmanager
+    def _tape(self, run: Callable[[], Any]) -> Iterator[Tape]:
+        functions = functions_run(run, self.learner.files)
+        with Tape(functions) as tape, self.learner.watchdog.limited(None):
+            yield tape
+
+    def _can_perturb(self, events: list[Event]) -> bool:
+        if len(events) * sum(event.value.size for event in events) > MAX_WORK:
+            self.fault.hints.append("The example is too large to check every intermediate value.")
+            return False
+        return self.findings.precision is DOUBLE
+
+    def _repairs(
+        self, tape: Tape, events: list[Event], program: Program, lines: list[int], only: bool = True
+    ) -> Iterator[Repair]:
+        """The edits that make the gradients right, one for each line, those in `lines` first.
+
+        With `only`, no formula of the backward pass is edited outside those lines.
+        """
+        rng, (_, _, step, tolerance, _) = np.random.default_rng(0), self.findings.precision
+        direction = {name: rng.normal(size=value.shape) for name, value in program.values.items()}
+        original: Weights = {}
+        with suppress(Fault):  # a loss need not give a gradient for every value
+            original = program.gradients()
+            direction = {name: direction[name] for name in original}
+        in_forward = functions_run(partial(program.loss, program.values), self.learner.files)
+        forward_names = {f.__code__.co_qualname.split(".<")[0].split(".")[-1] for f in in_forward}
+
+        def loss(t: float) -> float:
+            moved = {name: program.values[name] + t * e for name, e in direction.items()}
+            return float(np.sum(program.loss(moved)))
+
+        def slope() -> float:
+            return (loss(step) - loss(-step)) / (2 * step)
+
+        before = None
+        with suppress(Fault):
+            before = slope()
+        was_reference = before is not None and self.is_reference()
+
+        def is_forward(edit: Edit) -> bool:
+            return getattr(edit.function, "name", "<lambda>") in forward_names
+
+        def may_help(edit: Edit) -> bool:
+            if not (lines and only) or not edit.in_arithmetic or edit.line in lines:
+                return True
+            return is_forward(edit) and not was_reference
+
+        def passes(edit: Edit) -> bool:
+            claimed = program.gradients()
+            claim = sum(float(np.sum(claimed[name] * direction[name])) for name in claimed)
+            true = slope() if is_forward(edit) or before is None else before
+            if not abs(claim - true) < 10 * tolerance * abs(true):
+                return False
+            changes_forward = before is not None and not np.isclose(true, before, 10 * tolerance, 0)
+            # An edit that cuts some weights off from the loss only hides the fault.
+            if changes_forward and any(g[claimed[k] == 0].any() for k, g in original.items()):
+                return False
+            self.recheck()
+            found[edit.file, edit.line] = changes_forward, changes_forward and self.is_reference()
+            return not (changes_forward and was_reference)
+
+        found: dict[tuple[str, int], tuple[bool, bool]] = {}
+        editor = Editor(tape, events)
+        edits = sorted(
+            filter(may_help, editor.edits()), key=lambda e: [*lines, e.line].index(e.line)
+        )
+        for edit in self._passing(editor, edits, passes):
+            yield Repair(_place(edit), edit, *found[edit.file, edit.line])
+
+    def _passing(
+        self, editor: Editor, edits: Iterable[Edit], passes: Callable[[Edit], bool]
+    ) -> Iterator[Edit]:
+        """The first edit of each line under which `passes` is true."""
+        watchdog = self.learner.watchdog
+        limit = min(5 * watchdog.most + 5000, source.MAX_LINES - 1)  # an edit may loop for ever
+        done = set()
+        for edit in islice(edits, MAX_EDITS):
+            if (edit.file, edit.line) not in done:
+                passed = False
+                with suppress(Exception), watchdog.limited(limit), editor.applied(edit):
+                    passed = passes(edit)
+                if passed:
+                    done.add((edit.file, edit.line))
+                    yield edit
+
+    def _decide(self, suspects: list[Suspect], repairs: list[Repair]) -> bool:
+        """Rank the lines. The verdict is sure only if the evidence points to one alone."""
+        suspected = [suspect.place for suspect in suspects]
+        plausible = [s for s in suspects if s.is_plausible]
+        restoring = [r.place for r in repairs if r.changes_forward and r.gives_reference]
+        changing = [r.place for r in repairs if r.changes_forward and not r.gives_reference]
+        mended = [r.place for r in repairs if not r.changes_forward]
+        mended.sort(key=lambda place: suspected.index(place) if place in suspected else 99)
+        ranked = list(
+            dict.fromkeys(
+                [*restoring, *mended, *(s.place for s in plausible), *changing, *suspected]
+            )
+        )
+        if not ranked:
+            return False
+        first = plausible[0] if plausible else None
+        is_clear = first is not None and first.is_clear
+        if restoring:
+            sure = len(restoring) == 1 and not mended and not suspects
+        elif mended:
+            agrees = first is not None and first.place == ranked[0]
+            sure = (agrees and is_clear) or (len(mended) == 1 and (agrees or not is_clear))
+        else:
+            sure = is_clear and not changing
+        rivals = {*restoring, *mended, *changing, *(s.place for s in plausible[:3])}
+        self.fault.place, self.fault.sure = ranked[0], sure
+        self.fault.other_places = [] if sure else [p for p in ranked[1:] if p in rivals][:3]
+        self.repaired = ranked[0] in mended
+        return True
+
+    def _pairs(
+        self, tape: Tape, run: Callable[[], Any], suspects: list[Suspect], repairs: list[Repair]
+    ) -> list[tuple[int, Event, Array]]:
+        """Each result of the code as it is, beside its value once the blamed line is put right."""
+        tape.instrument()
+        yours = tape.record(run)[0]
+        for repair in repairs:
+            if repair.place == self.fault.place and not repair.changes_forward:
+                with Editor(tape, []).applied(repair.edit):
+                    tape.instrument()
+                    return list(intermediates.compared(yours, tape.record(run)[0]))
+        for suspect in suspects:
+            if suspect.place == self.fault.place:
+                return list(intermediates.compared(yours, tape.record(run, suspect.changes)[0]))
+        return []
+
+
+def _error(run: Callable[[], Weights], expected: Weights) -> Callable[[], Array]:
+    """A function that gives the relative errors of all of `run`'s outputs, as one vector."""
+    sizes = {name: np.abs(value).max(initial=0) for name, value in expected.items()}
+    floor = max(sizes.values()) / 100 or 1
+    target = np.concatenate([value.ravel() for value in expected.values()])
+    scale = np.concatenate([np.full(v.size, max(sizes[k], floor)) for k, v in expected.items()])
+
+    def error() -> Array:
+        outputs = run()
+        errors: Array = np.concatenate([outputs[name].ravel() for name in expected]) - target
+        return errors / scale  # type: ignore[no-any-return]
+
+    return error
+
+
+def _origin(tape: Tape, events: list[Event], given: Any) -> Place | None:
+    """The line that first computed a value which the checker could not use."""
+    for file, tree in tape.trees.items() if given is ... else ():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Assign) and getattr(node.value, "value", None) is ...:
+                return source.place_of(file, node.lineno)
+    results = (event for event in events if event.is_result and isinstance(given, np.ndarray))
+    return next((e.site.place for e in results if np.array_equal(e.value, given)), None)
+
+
+def _place(edit: Edit) -> Place:
+    return source.place_of(edit.file, edit.line)

@@ -1,0 +1,182 @@
+"""Record every array that a learner's code computes, and run it again with some of them changed.
+
+Each expression `e` is compiled as `note(site, e)`, and the new code is put into the learner's
+function objects while the tape is open. Their files are never written.
+"""
+
+import ast
+import copy
+import gc
+import linecache
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from treelstm_np.arrays import Array
+from treelstm_np.check.diagnose import source
+from treelstm_np.check.diagnose.report import Fault, Place
+
+NOTE = "_treelstm_note"
+READS = (ast.Name, ast.Attribute, ast.Subscript)  # expressions that compute nothing
+NOTED = (*READS, ast.Call, ast.BinOp, ast.UnaryOp, ast.IfExp)
+
+
+class Site(NamedTuple):
+    """An expression in the source."""
+
+    file: str
+    node: ast.expr
+    statement: ast.stmt
+    outer: tuple[int, ...]  # the sites that enclose it, the nearest last
+
+    @property
+    def place(self) -> Place:
+        return source.place_of(self.file, self.node.lineno)
+
+
+class Event(NamedTuple):
+    """One evaluation of an expression to a float or an array of floats."""
+
+    site: Site
+    value: Array
+    operands: list[int]  # the events that it was computed from
+    is_result: bool  # whether its statement stores it or passes it on
+
+
+def functions_run(run: Callable[[], Any], files: Collection[str]) -> list[FunctionType]:
+    """The learner's functions and methods that `run` calls, even if it then fails."""
+    codes: dict[int, CodeType] = {}
+
+    def note(frame: Any, event: str, arg: Any) -> None:
+        if event == "call" and source.is_learners(frame.f_code.co_filename, files):
+            codes[id(frame.f_code)] = frame.f_code
+
+    before = sys.getprofile()
+    sys.setprofile(note)
+    try:
+        with suppress(Fault):
+            run()
+    finally:
+        sys.setprofile(before if callable(before) else None)
+    users = gc.get_referrers(*codes.values()) if codes else []
+    return [f for f in users if isinstance(f, FunctionType) and id(f.__code__) in codes]
+
+
+class Tape:
+    """Some functions, their source, and the means to run other code in their place."""
+
+    def __init__(self, functions: list[FunctionType]) -> None:
+        self.originals = {function: function.__code__ for function in functions}
+        self.trees: dict[str, ast.Module] = {}
+        for file in sorted({code.co_filename for code in self.originals.values()}):
+            with suppress(SyntaxError):  # a notebook's cell may hold more than Python
+                self.trees[file] = ast.parse("".join(linecache.getlines(file)))
+        self.sites: list[Site] = []
+        self._count = 0
+        self._changes: Mapping[int, Array] = {}
+        self._notes: list[tuple[int, Array]] | None = None
+
+    def __enter__(self) -> Self:
+        for function in self.originals:
+            function.__globals__[NOTE] = self._note
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.restore()
+        for function in self.originals:
+            function.__globals__.pop(NOTE, None)
+
+    def restore(self) -> None:
+        """Give the functions their own code back."""
+        for function, code in self.originals.items():
+            function.__code__ = code
+
+    def install(self, file: str, statements: list[ast.stmt]) -> None:
+        """Compile top-level definitions, and give each function its new code."""
+        module = compile(ast.Module(statements, []), file, "exec", dont_inherit=True)
+        found: dict[tuple[str, int], list[CodeType]] = {}
+        for code in _nested(module):
+            found.setdefault((code.co_qualname, code.co_firstlineno), []).append(code)
+        for function, old in self.originals.items():
+            new = found.get((old.co_qualname, old.co_firstlineno), [])
+            if old.co_filename == file and len(new) == 1 and new[0].co_freevars == old.co_freevars:
+                function.__code__ = new[0]
+
+    def instrument(self) -> None:
+        """Install the source as it stands in `trees`, with a note round each expression."""
+        self.sites = []
+        for file, tree in self.trees.items():
+            noted = [self._noted(statement, file, statement, ()) for statement in tree.body]
+            self.install(file, noted)
+
+    def _noted(self, node: Any, file: str, statement: ast.stmt, outer: tuple[int, ...]) -> Any:
+        """A copy of a piece of the syntax tree, with its expressions wrapped."""
+        if isinstance(node, list):
+            return [self._noted(item, file, statement, outer) for item in node]
+        is_target = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        if is_target or not isinstance(node, ast.AST) or isinstance(node, ast.pattern):
+            return node
+        if isinstance(node, ast.stmt):
+            statement, outer = node, ()
+        if isinstance(node, NOTED):
+            self.sites.append(Site(file, node, statement, outer))
+            outer = (*outer, len(self.sites) - 1)
+        new = copy.copy(node)
+        for name, child in ast.iter_fields(node):
+            if name == "func" and isinstance(child, ast.Attribute):  # a method: note its object
+                child = copy.copy(child)
+                child.value = self._noted(child.value, file, statement, outer)
+            elif name != "func":
+                child = self._noted(child, file, statement, outer)
+            setattr(new, name, child)
+        if not isinstance(node, NOTED):
+            return new
+        parts = ast.Name(NOTE, ast.Load()), ast.Constant(outer[-1])
+        function, site = (ast.copy_location(part, node) for part in parts)
+        return ast.copy_location(ast.Call(function, [site, new], []), node)  # type: ignore
+
+    def _note(self, site: int, value: Any) -> Any:
+        if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
+            if self._count in self._changes:
+                value = value + self._changes[self._count]
+            if self._notes is not None:
+                self._notes.append((site, np.array(value, np.float64)))
+            self._count += 1
+        return value
+
+    def play(self, run: Callable[[], Any], changes: Mapping[int, Array]) -> Any:
+        """Call `run`, adding `changes[n]` to the value of event n."""
+        self._count, self._changes = 0, changes
+        return run()
+
+    def record(
+        self, run: Callable[[], Any], changes: Mapping[int, Array] | None = None
+    ) -> tuple[list[Event], Any]:
+        """Call `run`. Return its events in order, and its result or the `Fault` that it raised."""
+        self._notes = notes = []
+        try:
+            result = self.play(run, changes or {})
+        except Fault as fault:
+            result = fault
+        finally:
+            self._notes = None
+        seen = {number for number, _ in notes}
+        events: list[Event] = []
+        waiting: dict[int, list[int]] = {}
+        for n, (number, value) in enumerate(notes):
+            outer = [other for other in self.sites[number].outer if other in seen]
+            events.append(Event(self.sites[number], value, waiting.pop(number, []), not outer))
+            if outer:
+                waiting.setdefault(outer[-1], []).append(n)
+        return events, result
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _nested(constant)
