@@ -78,7 +78,7 @@ def test_right_code_passes(check, case):
 def test_a_weight_for_each_gate_is_read_as_child_sum(check):
     report = check("lstm", cell="Child-Sum")
     assert report, report
-    assert max(report.errors.values()) < 1e-13  # only a complex step is this sharp
+    assert max(report.errors.values()) < 1e-13  # only a complex step is this exact
 
 
 # The file, its edits, then the quantity, the line to be quoted and words of the report.
@@ -92,7 +92,7 @@ WRONG = {
         "db is wrong",
     ),
     "no dropout mask": ("relu", {'"]) * mask': '"])'}, "dx", "dx = (da", "Right here: dW, db"),
-    "wrong in float32": ("gru", FLOAT32 | {"n**2": "n"}, "dW", "", "block 3 of 3 of dW"),
+    "wrong in float32": ("gru", FLOAT32 | {"n**2": "n"}, "dW", "da_n =", "block 3 of 3 of dW"),
     "clipped": ("gru", {", dh_k\n": ", dh_k.clip(-5, 5)\n"}, "dh", "return", "dh of node"),
     "slightly wrong": ("lstm", {"dc * f)": "dc * f * 1.00002)"}, "dc", "dcs.append", "1.00002 t"),
     "saturated at the start": (
@@ -105,23 +105,29 @@ WRONG = {
     "the cache changed in place": (
         "lstm",
         {"h = o * np.tanh(c)": "h = o\n    h *= np.tanh(c)"},
-        "dc_total",
-        "dc += dh",
-        "own dh is wrong",
+        "dbi",
+        "h ",
+        "dbi is wrong",
     ),
     "every sign flipped": (
         "lstm",
         {"    dc += dh": "    dh, dc = -dh, -dc\n    dc += dh"},
         "dbi",
-        "da_i =",
+        "dh, dc =",
         "has the wrong sign",
     ),
-    "results swapped": ("lstm", {"dx, dhs, dcs": "dx, dcs, dhs"}, "dc", "dhs.", "the true dh_k"),
-    "arguments swapped": ("lstm", {"cache, dh, dc": "cache, dc, dh"}, "dc_total", "", "position"),
+    "results swapped": ("lstm", {"dx, dhs, dcs": "dx, dcs, dhs"}, "dc", "return", "the true dh_k"),
+    "arguments swapped": ("lstm", {"cache, dh, dc": "cache, dc, dh"}, "dbi", "", "position"),
     "no return": ("lstm", {"    return dw, dx, dhs, dcs": ""}, None, "def node_back", "not None"),
     "left blank": ("relu", {'(da @ w["W"]) * mask': "..."}, "dx", "dx = ...", "still to write"),
     "Python's sum": ("lstm", {"hs.sum(axis=0)": "sum(hs)"}, None, "i = sigmoid", "sum(h_k) gives"),
-    "mean of no children": ("gru", {"s = h_k.sum": "s = h_k.mean"}, "h", "return", "not finite"),
+    "mean of no children": (
+        "gru",
+        {"s = h_k.sum": "s = h_k.mean"},
+        "h",
+        "s = h_k.mean",
+        "not finite",
+    ),
     "column vectors": ("lstm", {"np.zeros(H)": "np.zeros((H, 1))"}, "h", "h = o", "vectors flat"),
     "whole-number weights": (
         "gru",
@@ -141,14 +147,14 @@ WRONG = {
         "levels",
         {"np.add.at(h_sum, forest.parents[j], h[j])": "h_sum[forest.parents[j]] += h[j]"},
         "dx",
-        "np.add.at(dtable",
-        "has a sibling",
+        "h_sum[forest",
+        "upstream gradient",
     ),
     "levels in the wrong order": (
         "levels",
         {"range(forest.heights.max(), -1, -1)": "range(forest.heights.max() + 1)"},
         "dx",
-        "",
+        "for level",
         "dx of node 1",
     ),
     "syntax": ("gru", {"cache, dh):": "cache, dh)"}, None, "def node_backward", "SyntaxError"),
@@ -173,7 +179,7 @@ def test_a_wrong_forward_pass_fails_only_when_the_cell_is_named(check):
     assert "forward pass is NOT that cell's" in told(report)
     report = check("lstm", WRONG_FORWARD, cell="child_sum")
     assert (report.fault.kind, report.quantity, report.parents) == ("forward", "c", [-1, 0])
-    assert "should depend on Wf" in told(report)
+    assert report.fault.place.code.startswith("fs = [sigmoid")
 
 
 def test_zeros_for_a_constant_forward_pass_do_not_pass(check):
@@ -181,7 +187,7 @@ def test_zeros_for_a_constant_forward_pass_do_not_pass(check):
     assert check("relu", edits).fault.kind == "empty"
 
 
-def test_dice_that_cannot_be_fixed_are_named(check):
+def test_a_generator_that_cannot_be_seeded_is_reported(check):
     report = check("relu", NO_RNG | {"rng.random": "np.random.default_rng().random"})
     assert report.fault.kind == "random"
 

@@ -2,10 +2,9 @@
 
 import json
 import math
-import os
-import tempfile
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,6 +18,8 @@ from treelstm_np.files import atomic
 @click.option(
     "--cell", metavar="NAME", help="Check the forward pass too, against child_sum or nary."
 )
+@click.option("--frozen-inputs", is_flag=True, help="FILE gives no gradient for its inputs.")
+@click.option("--root-loss-only", is_flag=True, help="FILE takes a loss at the root alone.")
 @click.option(
     "--new",
     metavar="FILE",
@@ -39,6 +40,8 @@ def command(
     ctx: click.Context,
     file: str | None,
     cell: str | None,
+    frozen_inputs: bool,
+    root_loss_only: bool,
     new: Path | None,
     bug: str | None,
     list_bugs: bool,
@@ -46,16 +49,17 @@ def command(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Check gradients, and name the node where they go wrong.
+    """Check gradients, and name the line where they go wrong.
 
     FILE is your own cell: init_weights, node_forward and node_backward. Start one with
-    --new my_cell.py. With no FILE, the package's own cells, head and model are checked.
+    --new my_cell.py. FILE may also be a head, a loss or a whole model: example and loss.
+    With no FILE, the package's own cells, head and model are checked.
     The exit status is 1 if the check fails.
     """
     if sum(map(bool, [file, bug or new, list_bugs, backend])) > 1:
         raise click.UsageError("give only one of FILE, --bug or --new, --list-bugs and --backend")
-    if cell and not file:
-        raise click.UsageError("--cell says what FILE should compute, so it needs a FILE")
+    if (cell or frozen_inputs or root_loss_only) and not file:
+        raise click.UsageError("an option that says what FILE computes needs a FILE")
     from treelstm_np.check import bugs, gradcheck
 
     if list_bugs:
@@ -67,14 +71,13 @@ def command(
         hint = f"Wrote {new}. Check it with: treelstm gradcheck {new} --cell child_sum"
         click.echo(json.dumps({"file": str(new)}) if as_json else hint)
     elif file or bug:
-        # Or hypothesis would leave a folder of its own beside the learner's files.
-        scratch = ctx.with_resource(tempfile.TemporaryDirectory())
-        os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", scratch)
         if bug:
             report = gradcheck(bugs.plant(bug), "child_sum", seed)
             report.notes.append(f"What was planted: {bugs.BUGS[bug].story}.")
         else:
-            report = gradcheck(file, cell, seed)
+            declared = {"FROZEN_INPUTS": frozen_inputs, "ROOT_LOSS_ONLY": root_loss_only}
+            parts: dict[str, Any] = {name: True for name, given in declared.items() if given}
+            report = gradcheck(file, cell, seed, **parts)
         click.echo(json.dumps(report.to_json()) if as_json else str(report))
         ctx.exit(0 if report else 1)
     else:

@@ -156,9 +156,8 @@ class ByNode:
         def loss(values: Weights) -> Array:
             values = visit.values | values
             arrays = (values[ARGUMENT + name] for name in self.arguments)
-            terms: Array = (
-                CELLS[meant.cell].node_forward(meant.weights(values), *arrays)[:2] * dstates
-            )
+            h, c, _ = CELLS[meant.cell].node_forward(meant.weights(values), *arrays)
+            terms: Array = np.array([h, c]) * dstates
             return terms
 
         return program._replace(loss=loss)
@@ -184,7 +183,8 @@ class ByNode:
         for visit, reply in zip(reversed(visits), replies, strict=True):
             values, loss, _ = self._program(visit, reply.dstates)
             rng = np.random.default_rng(visit.seed)
-            results = compare(loss, values, reply.gradients, self.findings.precision, rng)
+            with self.learner.watchdog.limited(None):
+                results = compare(loss, values, reply.gradients, self.findings.precision, rng)
             if not all(result.passed for result in results.values()):
                 raise self.explain(visit, reply, results, problem.forest.children[visit.j])
             for name, result in results.items():

@@ -97,7 +97,7 @@ class ByTree:
     def program(
         self, problem: Problem, seed: int, j: int = 0, meant: Layout | None = None
     ) -> Program:
-        """Both passes over the whole forest, for any j. With `meant`, the loss is a built-in cell's."""
+        """Both passes over the forest, for any j. With `meant`, the loss is a built-in cell's."""
 
         def loss(values: Weights) -> Array:
             inputs = problem.inputs._replace(table=values.get(TABLE, problem.inputs.table))
@@ -140,7 +140,9 @@ class ByTree:
 
     def compare(self, problem: Problem, seed: int, claimed: Weights) -> dict[str, Comparison]:
         values, loss, _ = self.program(problem, seed)
-        return compare(loss, values, claimed, self.findings.precision, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        with self.learner.watchdog.limited(None):
+            return compare(loss, values, claimed, self.findings.precision, rng)
 
     def wrong_flow(self, problem: Problem, run: Run) -> Fault | None:
         """For a known cell, compare each node's dh and dc with the reference's."""

@@ -16,6 +16,7 @@ from treelstm_np.check.diagnose.findings import Findings, Program
 from treelstm_np.check.diagnose.forward import Subject
 from treelstm_np.check.diagnose.learner import learnable
 from treelstm_np.check.diagnose.lines.locate import Locator
+from treelstm_np.check.diagnose.lines.tape import READS
 from treelstm_np.check.diagnose.reference_cells import Layout
 from treelstm_np.check.diagnose.report import Fault, Report
 from treelstm_np.check.numerical import relative_error
@@ -86,8 +87,9 @@ class CellCheck:
         locator.gradient(programs())
         if not fault.sure and not locator.repaired and self.forward_explains(locator, case):
             return
-        owners = [event.value for event in locator.owners]
-        if reading and (key := reading.gradient_equation(problem, owners)):
+        read = [event.value for event in locator.owners if isinstance(event.site.node, READS)]
+        computed = [e.value for e in locator.owners if not isinstance(e.site.node, READS)]
+        if reading and (key := reading.gradient_equation(problem, computed, read)):
             fault.equation = reading.equations(key)
             if key == "dc_total" and locator.values and not self.subject.forests:
                 fault.summary = f"dc_total of node {node} is wrong"
@@ -108,10 +110,14 @@ class CellCheck:
         with suppress(Fault):
             problem = case.problem(self.learner)
             yours, program = (self.subject.program(problem, case.seed, 0, m) for m in (None, meant))
-            results = compare(program.loss, program.values, program.gradients())
-            passes = (partial(run.loss, run.values) for run in (yours, program))
+            rng = np.random.default_rng(0)
+            results = compare(program.loss, program.values, yours.gradients(), rng=rng)
             expected = {name: result.numerical for name, result in results.items()}
-            if locator.forward(program.gradients, expected, *passes):
+            own, reference = (partial(run.loss, run.values) for run in (yours, program))
+            expected["the loss"] = reference()
+            if locator.forward(
+                lambda: yours.gradients() | {"the loss": own()}, expected, own, reference
+            ):
                 locator.fault.sure, locator.fault.equation = False, None
                 locator.fault.hints = [
                     f"The backward pass is that of the {meant.cell} cell, and the forward pass "
@@ -286,10 +292,10 @@ class CellCheck:
             notes.append(f"The forward pass is that of the {self.cell} cell.")
         elif findings.reading:
             notes.append(f"The forward pass matched the {findings.reading.cell} cell on one tree.")
-        elif self.lookalike:
+        elif like := self.lookalike and self.lookalike.cell:
             notes.append(
-                f"The weights look like the {self.lookalike.cell} cell's, but the forward pass is NOT "
-                f"that cell's. If it should be, --cell {self.lookalike.cell} shows where they part."
+                f"The weights look like the {like} cell's, but the forward pass is NOT that cell's. "
+                f"If it should be, --cell {like} shows where they part."
             )
         else:
             notes.append(

@@ -36,7 +36,7 @@ def require_finite(problem: Problem, states: Mapping[str, Array]) -> None:
         for name in reversed(list(states)):
             if not np.isfinite(states[name][j]).all():
                 if np.abs(states[name][problem.forest.children[j]]).max(initial=0) > LARGE:
-                    return  # a cell with no bounded activation may overflow on a deep tree, and be right
+                    return  # a right cell with an unbounded activation may overflow on a deep tree
                 hint = "Look for 0 / 0, an overflow, or a mean of no children."
                 summary = f"{name} of node {j} is not finite"
                 raise Fault("forward", summary, j, name, hints=[hint])

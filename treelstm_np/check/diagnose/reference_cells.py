@@ -79,8 +79,10 @@ class Layout:
         grads: Grads = CELLS[self.cell].backward(forest, self.weights(weights), trace, dh)
         return grads
 
-    def gradient_equation(self, problem: Problem, values: list[Array]) -> str | None:
-        """The key of the equation for a gradient, given forward values that have that gradient."""
+    def gradient_equation(
+        self, problem: Problem, computed: list[Array], read: list[Array]
+    ) -> str | None:
+        """The key of the equation for a gradient, given the forward values that have it."""
         trace = self.forward(problem)
         gates = {"i": trace.i, "o": trace.o, "u": trace.u, "f": trace.f}
         before = {g: np.arctanh(v) if g == "u" else np.log(v / (1 - v)) for g, v in gates.items()}
@@ -88,7 +90,8 @@ class Layout:
         arrays = [("dc_total", trace.i * trace.u), ("dc", trace.c), ("dh", trace.h), ("dh", sums)]
         arrays += [(f"db_{gate}", array) for gate, array in (*gates.items(), *before.items())]
         for key, array in [*arrays, ("dx", problem.inputs.table)]:
-            for value in values:
+            # At a leaf c equals i * u, so a parent that reads it must not count.
+            for value in computed if key == "dc_total" else computed + read:
                 if value.any() and value.shape[-1:] == array.shape[1:]:
                     row = value.reshape(-1, array.shape[1])[0]
                     if np.isclose(array, row, 1e-6, 0).all(axis=1).any():

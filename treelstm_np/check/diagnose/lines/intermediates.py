@@ -31,7 +31,6 @@ class Suspect(NamedTuple):
     changes: dict[int, Array]  # what to add to each of its events to make the outputs right
     needs_known: bool  # the result that it needs is a true gradient or a forward value
     gives_unknown: bool  # the result that it gives is neither
-    start: int  # the first event that shows it to be wrong
 
     @property
     def is_plausible(self) -> bool:
@@ -117,8 +116,12 @@ def suspects(
                 # Later results may be wrong only because they read an earlier wrong one.
                 start = min(changes if needs_known else unknown or changes)
                 place = events[numbers[0]].site.place
-                found.append(Suspect(place, changes, needs_known, bool(unknown), start))
-    return sorted(found, key=lambda s: (not s.is_plausible, s.start))
+                suspect = Suspect(place, changes, needs_known, bool(unknown))
+                looks_right = not suspect.is_plausible and all(
+                    events[n].value in known for n in changes
+                )
+                found.append(((not suspect.is_plausible, looks_right, start), suspect))
+    return [suspect for _, suspect in sorted(found, key=lambda pair: pair[0])]
 
 
 def _solve(tape: Tape, error: Callable[[], Array], values: dict[int, Array]) -> dict[int, Array]:
@@ -206,6 +209,7 @@ def ticks(
     pairs: list[tuple[int, Event, Array]],
     forward: list[Event],
     gradients: list[Array],
+    outputs: Weights,
     blamed: Place | None,
 ) -> list[Tick]:
     """A row for each line that computes a gradient, as it ran nearest to the first wrong result."""
@@ -221,6 +225,7 @@ def ticks(
     for place, results in lines.items():
         n, event, right = min(results.values(), key=lambda result: result[0] not in wrong)
         name = name_of(owners(right, forward, gradients), forward)
+        name = name or next((key for key, true in outputs.items() if same(right, true)), None)
         computes = isinstance(event.site.statement, ast.AugAssign)
         computes |= not isinstance(event.site.node, READS) and n >= len(forward)
         if computes or place == blamed:

@@ -124,7 +124,9 @@ class Locator:
                 return False
             if gradients:
                 pairs = self._pairs(tape, program.gradients, suspects, repairs)
-                self.fault.ticks = intermediates.ticks(pairs, forward, gradients, self.fault.place)
+                self.fault.ticks = intermediates.ticks(
+                    pairs, forward, gradients, expected, self.fault.place
+                )
                 for _, event, right in pairs:
                     if event.site.place == self.fault.place and not intermediates.same(
                         event.value, right, NOISE
@@ -171,7 +173,7 @@ class Locator:
             if found := self._decide(suspects, repairs):
                 pairs = self._pairs(tape, outputs, suspects, repairs)
                 pairs = [pair for pair in pairs if pair[1].site.node in sites]
-                self.fault.ticks = intermediates.ticks(pairs, [], [], self.fault.place)
+                self.fault.ticks = intermediates.ticks(pairs, [], [], {}, self.fault.place)
             return found
 
     def crash(self, program: Program) -> None:
