@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 import treelstm_np
+from tests.check.cells import gru
 from treelstm_np.cli import main
 
 TEXT, HYPOTHESIS = "Tom & Ann <script>", "Ann sings"
@@ -69,6 +71,20 @@ def test_a_pair_can_be_taken_from_a_file(run, from_file):
     assert "The file says not_entailment." in from_file("--id", "a", "--out", "page.html").stdout
     assert "no pair has the id 'c'" in from_file("--id", "c", "--json").stderr
     assert "go together" in from_file("--json").stderr
+
+
+def test_a_model_with_a_cell_of_ones_own_is_explained(run, tmp_path):
+    (tmp_path / "cell.py").write_text(Path(gru.__file__).read_text("utf-8"), "utf-8")
+    pairs = [(a, b, "entailment" if a == b else "not_entailment") for a in PARSES for b in PARSES]
+    tiny = {"preset": "paper-1", "hidden": 4, "epochs": 1, "threads": 1, "vectors": "random:8"}
+    model = treelstm_np.train(pairs, parses="trees.conllu", cell="cell.py", **tiny)
+    model.save("model", overwrite=True)
+    options = ["--parses", "trees.conllu", "--json"]
+    assert "--cell" in run(*options).stderr
+    record = json.loads(run(*options, "--cell", "cell.py").stdout)
+    assert "custom cell" in record["model"]
+    assert any(record["text"]["influence"])
+    assert record["text"]["forget"] == [None, [], [], []]
 
 
 @pytest.mark.parametrize("name", ["model", "pairs.csv", "trees.conllu"])

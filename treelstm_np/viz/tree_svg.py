@@ -15,7 +15,17 @@ PAPER, INK, FAINT, LINE, ROOT = "#fcfcfa", "#1d2430", "#5d6675", "#8b96a8", "#24
 def tree_svg(tree: Tree, most_nodes: int | None = MOST_NODES) -> str:
     """Draw each node as its number, over its word and relation. The root is filled in.
 
-    A long text wraps. The picture stops, and says so, before the row that would pass `most_nodes`.
+    Args:
+        tree: The tree to draw. A long one wraps into rows.
+        most_nodes: The picture stops, and says so, before the row that would pass this many
+            nodes. `None` draws them all.
+
+    Returns:
+        The picture, as SVG.
+
+    Example:
+        >>> tree_svg(Tree(["birds", "sing"], [1, -1]))[:4]
+        '<svg'
     """
     svg = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "role": "img"})
     SubElement(svg, "title").text = f"A tree of {len(tree):,} nodes: {label(tree.text, 200)}"
