@@ -1,4 +1,4 @@
-"""Parses that have been made before. SQLite's transactions leave none half-written."""
+"""The cache of parses. It is an SQLite file, so an interrupted write leaves no partial entry."""
 
 import hashlib
 import json
@@ -27,7 +27,7 @@ class ParseCache:
     def get(self, texts: Iterable[str]) -> dict[str, list[Tree]]:
         """Those of the texts that are in the cache."""
         found = {}
-        with self._forgiving(), self._connection() as database:
+        with self._warning_on_failure(), self._connection() as database:
             query = "SELECT trees FROM parses WHERE key = ?"
             for text in texts:
                 if row := database.execute(query, [self._key(text)]).fetchone():
@@ -42,7 +42,7 @@ class ParseCache:
             (self._key(text), json.dumps([[getattr(t, name) for name in names] for t in trees]))
             for text, trees in parses.items()
         ]
-        with self._forgiving(), self._connection() as database:
+        with self._warning_on_failure(), self._connection() as database:
             database.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
 
     def _key(self, text: str) -> bytes:
@@ -58,7 +58,7 @@ class ParseCache:
             yield database
 
     @contextmanager
-    def _forgiving(self) -> Iterator[None]:
+    def _warning_on_failure(self) -> Iterator[None]:
         """The cache only saves time, so a fault in it is a warning and never ends a run."""
         try:
             yield
