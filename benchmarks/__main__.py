@@ -2,38 +2,37 @@
 
 import json
 import platform
-import subprocess
 import sys
+from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import click
 
-from benchmarks import memory, report
+from benchmarks import commands, memory, report
 from benchmarks.breakdown import sgemm_peak
 from benchmarks.race import process, race
-from benchmarks.systems import Kernel, seconds
+from benchmarks.systems import Kernel
 from benchmarks.workloads import Case, Corpus, load_corpus
 from treelstm_np import kernel
 from treelstm_np.errors import TreeLSTMError
-from treelstm_np.settings import PRESETS
 
-PARTS = ("sick", "rte3", "variants", "scaling", "start", "memory")
+PARTS = ("commands", "sick", "rte3", "scaling", "memory")
+DOCS = Path(__file__).parent.parent / "docs"
 
 
-def cases(part: str, threads: int) -> list[Case]:
-    if part == "variants":
-        return [
-            Case("paper-1", (16,)),
-            Case("aligned", (), dropout=PRESETS["aligned"]["dropout"]),
-            Case("paper-2", (300, 200, 150)),
-        ]
-    sizes = (150, 300) if part == "sick" else (300,)
-    plain = [Case("paper-1", (H,), n) for H in sizes for n in sorted({1, threads})]
-    return [*plain, Case("paper-1", (300,), dropout=0.1)] if part == "sick" else plain
+def cases(corpus: str, threads: int) -> list[Case]:
+    """A member of the default ensemble always trains on one thread."""
+    default = Case("aligned", ())
+    if corpus == "rte3":
+        return [default, Case("paper-1", (300,))]
+    counts = sorted({1, threads})
+    return [
+        *(Case("paper-1", (H,), n, single_pairs=True) for H in (150, 300) for n in counts),
+        default,
+    ]
 
 
 def growth(grown: str, small: Corpus, large: Corpus) -> dict[str, Any]:
@@ -44,76 +43,87 @@ def growth(grown: str, small: Corpus, large: Corpus) -> dict[str, Any]:
     return {"grown": grown, "nodes": nodes, "seconds": [(before + after) / 2, during]}
 
 
-def start_up() -> dict[str, float]:
-    def run(*arguments: str) -> float:
-        command = [sys.executable, *arguments]
-        return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
-
-    times = [(run("-m", "treelstm_np", "--help"), run("-c", "import numpy")) for _ in range(9)]
-    return dict(zip(("help", "numpy"), map(median, zip(*times, strict=True)), strict=True))
-
-
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-@click.option("--rounds", type=click.IntRange(1), default=5, show_default=True)
-@click.option("--threads", type=click.IntRange(1), default=2, help="Besides one.  [default: 2]")
+@click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
+@click.option("--threads", type=click.IntRange(1), default=2, show_default=True)
+@click.option("--against", type=Path, help="Another checkout, built in place, for `commands`.")
+@click.option("--against-name", default="other checkout", help="Its heading in the table.")
+@click.option("--data", default="rte3", show_default=True, help="The data for `commands`.")
+@click.option("--sick", default="sick", metavar="FILE", help="SICK's training pairs.")
 @click.option("--sick-parses", metavar="FILE", help="SICK's trees.  [default: spaCy's]")
 @click.option("--sick-vectors", metavar="SOURCE", help="SICK's vectors.  [default: spaCy's]")
 @click.option("--memory-pairs", type=click.IntRange(100), default=275_000, show_default=True)
-@click.option("--memory-preset", default="paper-1", show_default=True)
-@click.option("--save", type=click.Path(path_type=Path), help="A new file for all times, as JSON.")
-@click.option("--plot", type=click.Path(path_type=Path), help="A new file for a picture.")
+@click.option("--save", type=Path, help="A new file for all times, as JSON.")
+@click.option("--plot", type=Path, help="A new file for a picture.")
+@click.option("--update-docs", is_flag=True, help="Rewrite the manual's tables and picture.")
 def main(
     parts: tuple[str, ...],
     rounds: int,
     threads: int,
+    against: Path | None,
+    against_name: str,
+    data: str,
+    sick: str,
     sick_parses: str | None,
     sick_vectors: str | None,
     memory_pairs: int,
-    memory_preset: str,
     save: Path | None,
     plot: Path | None,
+    update_docs: bool,
 ) -> None:
-    """Time the kernel, the NumPy reference and PyTorch. By default, every part but `memory`."""
+    """Time whole commands, and the kernel beside PyTorch. By default, every part but `memory`."""
     parts = parts or PARTS[:-1]
-    races = [part for part in PARTS[:3] if part in parts]
+    races = [part for part in ("sick", "rte3") if part in parts]
     if races and not find_spec("torch"):
         raise click.ClickException("PyTorch is missing: pip install -e '.[bench,parse]'")
     if "memory" in parts and sys.platform == "win32":
         raise click.ClickException("`memory` runs on Linux and macOS only")
+    if against and not (against / "treelstm_np" / "__main__.py").is_file():
+        raise click.ClickException(f"{against} is not a checkout of this project")
     for path in filter(None, (save, plot)):
         if path.exists() or not path.parent.is_dir():
             raise click.ClickException(f"{path} must be a new file, in a folder that exists")
 
+    @cache
     def corpus(name: str) -> Corpus:
-        files = (sick_parses, sick_vectors) if name == "sick" else (None, None)
+        files = ([sick], sick_parses, sick_vectors) if name == "sick" else ([name], None, None)
         with process() as elsewhere:  # on Linux, a child would inherit this process's peak memory
-            return elsewhere.submit(load_corpus, [name], *files).result()
+            return elsewhere.submit(load_corpus, *files).result()
 
-    libraries = ["numpy", "scipy", *["torch"] * bool(races)]
-    machine = [platform.platform(terse=True), f"the {kernel.instruction_set()} kernel"]
-    machine += [f"{library} {version(library)}" for library in libraries]
-    results: dict[str, Any] = {"machine": ", ".join(machine), "races": [], "scaling": []}
+    machine = [
+        f"{platform.system()} {platform.machine()} with the {kernel.instruction_set()} kernel"
+    ]
+    machine += [f"Python {platform.python_version()}"]
+    machine += [f"{name} {version(name)}" for name in ("numpy", "torch") if find_spec(name)]
+    results: dict[str, Any] = {"machine": ", ".join(machine), "threads": threads, "data": data}
+    results |= {"other": against and against_name, "commands": {}}
+    results |= {"races": [], "scaling": [], "memory": []}
     if "memory" in parts:
-        results["memory"] = memory.measure(memory_pairs, memory_preset)
+        results["memory"] = [memory.measure(memory_pairs, name) for name in ("paper-1", "aligned")]
     results["sgemm"] = sgemm_peak()
-    for part in races:
-        name = "rte3" if part == "rte3" else "sick"
-        for row in race(corpus(name), cases(part, threads), rounds):
-            results["races"].append({"corpus": name.upper(), "part": part} | row)
+    for name in races:
+        for row in race(corpus(name), cases(name, threads), rounds):
+            results["races"].append({"corpus": name.upper()} | row)
             click.echo(f"Timed {report.name(results['races'][-1])}.", err=True)
     if "scaling" in parts:
-        sick, rte3 = corpus("sick"), corpus("rte3")
-        results["scaling"].append(growth("SICK's pairs", sick, sick.repeated(10)))
-        results["scaling"].append(growth("RTE3's texts", rte3, rte3.lengthened(10)))
-    if "start" in parts:
-        results["start"] = start_up()
+        short, long = corpus("sick"), corpus("rte3")
+        results["scaling"].append(growth("SICK's pairs", short, short.repeated(10)))
+        results["scaling"].append(growth("RTE3's texts", long, long.lengthened(10)))
+    if "commands" in parts:
+        results["commands"] = commands.measure(data, against, rounds, threads)
 
-    click.echo("\n".join(report.tables(results)))
+    sections = report.tables(results)
+    click.echo("\n\n".join(f"{title.capitalize()}:\n\n{text}" for title, text in sections.items()))
     if save:
         save.write_text(json.dumps(results, indent=1) + "\n")
-    if plot:
+    if plot and races:
         report.plot(results, plot)
+    if update_docs:
+        page = DOCS / "performance.md"
+        page.write_text(report.update(page.read_text("utf-8"), sections), "utf-8")
+        if races:
+            report.plot(results, DOCS / "images" / "speed.svg")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def sgemm_peak(n: int = 1024) -> float:
 
 
 def operations(plan: Any, D: int, H: int, wants_dx: bool) -> int:
-    """Those that a Child-Sum layer's products really do, forward and back."""
+    """The floating-point operations that a Child-Sum layer's products do, forward and backward."""
     Wx = (3 * plan.words + plan.parent_words) * H * D
     Uh = (3 * (plan.slots - plan.leaves) + plan.roots) * H * H
     return int(2 * ((2 + wants_dx) * Wx + 3 * Uh))  # a multiplication and an addition each
@@ -37,15 +37,17 @@ def profile(system: Kernel) -> tuple[dict[str, float], int]:
     encode_backward = CompiledLayer.encode_backward
 
     def timed(part: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        def wrapper(*args: Any) -> Any:
+        def wrapper(*args: Any, **options: Any) -> Any:
             start = time.perf_counter()
-            result = function(*args)
+            result = function(*args, **options)
             spent[part] += time.perf_counter() - start
             return result
 
         return wrapper
 
-    def counted(layer: CompiledLayer, memo: Any, dh: Any, dweights: Any, dtable: Any) -> None:
+    def counted(
+        layer: CompiledLayer, memo: Any, dh: Any, dweights: Any, dtable: Any = None
+    ) -> None:
         nonlocal count
         count += operations(memo.plan, dweights["W"].shape[1], dh.shape[1], dtable is not None)
         encode_backward(layer, memo, dh, dweights, dtable)

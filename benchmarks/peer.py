@@ -1,7 +1,7 @@
-"""The same network in PyTorch, tuned so that the comparison is a fair one.
+"""The first paper's network in PyTorch, tuned so that the comparison is a fair one.
 
 Each distinct word is projected once, all the leaves are computed together, and the other nodes go
-a depth at a time. A node's children then all stand one depth below it, so nothing is gathered.
+a depth at a time. A node's children are then all one depth below it, so nothing is gathered.
 """
 
 from collections.abc import Sequence
@@ -66,20 +66,17 @@ class Peer:
 
     def __init__(self, table: Array, weights: dict[str, Weights], rate: float) -> None:
         self.table = torch.from_numpy(table)
-        self.cells = []
-        for layer in (weights[f"cell{n}"] for n in range(len(weights) - 1)):
-            U_iou, U_f = np.split(layer["U"], [3 * layer["U"].shape[1]])
-            self.cells.append([_trainable(w) for w in (layer["W"], layer["b"], U_iou, U_f)])
-        self.head = [_trainable(weights["head"][name]) for name in ("W0", "b0", "Wp", "bp")]
+        self.cells = [cell_weights(weights[f"cell{n}"]) for n in range(len(weights) - 1)]
+        self.head = [trainable(weights["head"][name]) for name in ("W0", "b0", "Wp", "bp")]
         everything = [weight for layer in (*self.cells, self.head) for weight in layer]
         self.optimiser = torch.optim.Adam(everything, rate, fused=True)
 
     def logits(self, layout: Layout) -> Tensor:
         W, b, *U = self.cells[0]
         Wx = linear(self.table.index_select(0, layout.words), W, b)
-        h_leaves, h_inner = _recur(layout, Wx.index_select(0, layout.word_at), *U)
+        h_leaves, h_inner = recur(layout, Wx.index_select(0, layout.word_at), *U)
         for W, b, *U in self.cells[1:]:
-            h_leaves, h_inner = _recur(layout, linear(torch.cat(h_leaves + h_inner), W, b), *U)
+            h_leaves, h_inner = recur(layout, linear(torch.cat(h_leaves + h_inner), W, b), *U)
         h_txt, h_hyp = _join(h_leaves[-1], h_inner[-1]).index_select(0, layout.roots).chunk(2)
         r = torch.cat([h_txt * h_hyp, h_txt + h_hyp, (h_txt - h_hyp).abs()], dim=1)
         W0, b0, Wp, bp = self.head
@@ -94,7 +91,7 @@ class Peer:
         return loss.detach()
 
 
-def _recur(
+def recur(
     layout: Layout, Wx: Tensor, U_iou: Tensor, U_f: Tensor
 ) -> tuple[list[Tensor], list[Tensor]]:
     """From W @ x + b at every node, to h at each depth's leaves and at its inner nodes."""
@@ -127,5 +124,11 @@ def _join(first: Tensor, second: Tensor) -> Tensor:
     return first if len(first) else second
 
 
-def _trainable(array: Array) -> Tensor:
+def cell_weights(layer: Weights) -> list[Tensor]:
+    """W, b, U_iou and U_f."""
+    U_iou, U_f = np.split(layer["U"], [3 * layer["U"].shape[1]])
+    return [trainable(w) for w in (layer["W"], layer["b"], U_iou, U_f)]
+
+
+def trainable(array: Array) -> Tensor:
     return torch.tensor(array, requires_grad=True)

@@ -1,4 +1,4 @@
-"""Time the contestants in turn, each in a process of its own, once they agree on the loss."""
+"""Time the systems in turn, each in a process of its own, once they agree on the loss."""
 
 import multiprocessing
 import sys
@@ -18,7 +18,7 @@ from benchmarks.workloads import Case, Corpus
 SYSTEMS: dict[str, Any] = {"kernel": Kernel, "pytorch": PyTorch, "numpy": Reference}
 TOLERANCE = 1e-3  # Adam magnifies float32's rounding where a gradient is nearly zero
 
-_held: dict[str, Any] = {}  # in a contestant's process: its corpus, and the system built on that
+_held: dict[str, Any] = {}  # in a system's process: its corpus, and the system built on that
 
 
 def process() -> ProcessPoolExecutor:
@@ -36,15 +36,15 @@ def race(corpus: Corpus, cases: Sequence[Case], rounds: int) -> Iterator[dict[st
         for name in SYSTEMS:
             ask(name, _receive, corpus)
         for case in cases:
-            names = [name for name in SYSTEMS if name != "pytorch" or case.has_peer]
+            names = list(SYSTEMS)
             require_same_losses(case, {name: ask(name, _enter, name, case) for name in names})
             if case.threads > 1:
                 names.remove("numpy")  # it has only one
-            quick = [name for name in names if name != "numpy"]
-            entrants = {"epoch": names, "one_pair": quick, "one_forward": quick}
-            times: dict[str, dict[str, list[float]]] = {method: {} for method in entrants}
-            for _, method in product(range(rounds), entrants):
-                for name in entrants[method]:
+            quick = ["kernel", "pytorch"] if case.single_pairs else []
+            timed = {"epoch": names, "one_pair": quick, "one_forward": quick}
+            times: dict[str, dict[str, list[float]]] = {method: {} for method in timed}
+            for _, method in product(range(rounds), timed):
+                for name in timed[method]:
                     times[method].setdefault(name, []).append(ask(name, _call, method))
             parts, operations = ask("kernel", _profile)
             yield case._asdict() | {

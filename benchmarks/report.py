@@ -1,63 +1,84 @@
 """The results as Markdown tables, and as a picture."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 Row = dict[str, Any]
 
+COMMANDS = {
+    "train": "`treelstm train {data}`",
+    "evaluate": "`treelstm evaluate MODEL {data}`",
+    "predict, cached": "`treelstm predict`, a pair whose parse is cached",
+    "predict, new": "`treelstm predict`, a new pair",
+    "spaCy alone": "Loading spaCy and parsing that pair, and nothing else",
+    "help": "`treelstm --help`",
+}
 
-def table(title: str, rows: Sequence[dict[str, str]]) -> Iterator[str]:
-    if rows:
-        yield f"\n{title}\n"
-        for cells in (rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)):
-            yield f"| {' | '.join(cells)} |"
+
+def table(rows: Sequence[dict[str, str]]) -> str:
+    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)] if rows else []
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 def name(row: Row) -> str:
-    dropout = f", dropout {row['dropout']}" if row["dropout"] else ""
-    return f"{row['corpus']}, {row['preset']}, {'/'.join(map(str, row['hidden']))}{dropout}"
+    return f"{row['corpus']}, {row['preset']}, {'/'.join(map(str, row['hidden']))}"
 
 
-def ratios(times: dict[str, list[float]], other: str) -> list[float]:
-    """How many times as fast the kernel was, in each round."""
-    return [slow / fast for slow, fast in zip(times[other], times["kernel"], strict=True)]
+def ratios(times: dict[str, list[float]], other: str, ours: str = "kernel") -> list[float]:
+    """How many times as fast ours was, in each round."""
+    return [slow / fast for slow, fast in zip(times[other], times[ours], strict=True)]
+
+
+def spread(each: list[float]) -> str:
+    return f"**{median(each):.1f}** ({min(each):.1f} to {max(each):.1f})"
 
 
 def comparison(times: dict[str, list[float]], unit: float, digits: int) -> dict[str, str]:
-    cells = {"kernel": f"{median(times['kernel']) / unit:.{digits}f}", "PyTorch": "", "ratio": ""}
-    if "pytorch" in times:
-        each = ratios(times, "pytorch")
-        cells["PyTorch"] = f"{median(times['pytorch']) / unit:.{digits}f}"
-        cells["ratio"] = f"**{median(each):.1f}** ({min(each):.1f} to {max(each):.1f})"
-    return cells
+    return {
+        "kernel": f"{median(times['kernel']) / unit:.{digits}f}",
+        "PyTorch": f"{median(times['pytorch']) / unit:.{digits}f}",
+        "ratio": spread(ratios(times, "pytorch")),
+    }
 
 
-def tables(results: dict[str, Any]) -> Iterator[str]:
-    yield f"{results['machine']}; sgemm peaks at {results['sgemm'] / 1e9:.0f} GFLOP/s a core."
+def commands(results: dict[str, Any]) -> str:
+    rows = []
+    for command, times in results["commands"].items():
+        row = {"command": COMMANDS[command].format(data=results["data"])}
+        row["seconds"] = f"{median(times['this']):.2f}"
+        if other := results["other"]:
+            row[other] = f"{median(times['other']):.2f}" if "other" in times else ""
+            row["ratio"] = spread(ratios(times, "other", "this")) if "other" in times else ""
+        rows.append(row)
+    if not rows:
+        return ""
+    new, spacy = (median(results["commands"][c]["this"]) for c in ("predict, new", "spaCy alone"))
+    return (
+        f"{table(rows)}\n\nEvery command has `--threads {results['threads']}`. "
+        f"A new pair takes {new / spacy:.2f} times as long as spaCy alone."
+    )
+
+
+def tables(results: dict[str, Any]) -> dict[str, str]:
+    """Markdown for each part that was measured, under its name in docs/performance.md."""
     epochs, pairs, parts = [], [], []
     peaks: dict[str, dict[str, str]] = {}
     for row in results["races"]:
         times, key = row["epoch"], {"case": name(row), "threads": str(row["threads"])}
-        share = row["operations"] / median(times["kernel"]) / row["threads"] / results["sgemm"]
+        fraction = row["operations"] / median(times["kernel"]) / row["threads"] / results["sgemm"]
         reference = f"{median(ratios(times, 'numpy')):.0f}" if "numpy" in times else ""
-        extra = {"ratio to NumPy": reference, "share of peak": f"{share:.0%}"}
+        extra = {"ratio to NumPy": reference, "fraction of peak": f"{fraction:.0%}"}
         epochs.append(key | comparison(times, 1, 2) | extra)
-        if "pytorch" in times:
+        if row["one_pair"]:
             alone = comparison(row["one_forward"], 1e-6, 0)
             network = {"network alone": alone["kernel"], "its ratio": alone["ratio"]}
             pairs.append(key | comparison(row["one_pair"], 1e-6, 0) | network)
         total = sum(row["parts"].values())
         parts.append(key | {part: f"{spent / total:.0%}" for part, spent in row["parts"].items()})
-        held = peaks.setdefault(row["part"], {"part": row["part"]})
-        held |= {system: f"{peak / 1e6:.0f}" for system, peak in row["peak"].items()}
-    yield from table("Seconds for an epoch: the median round, and the ratio's range", epochs)
-    yield from table("Microseconds to predict one parsed pair", pairs)
-    yield from table("Where the kernel's epoch goes", parts)
-    yield from table(
-        "Peak memory of the process in MB, over all of a part's cases", list(peaks.values())
-    )
+        held = peaks.setdefault(row["corpus"], {"corpus": row["corpus"]})
+        held |= {system: f"{peak / 1e6:.0f} MB" for system, peak in row["peak"].items()}
     growth = [
         {
             "grown": row["grown"],
@@ -66,14 +87,37 @@ def tables(results: dict[str, Any]) -> Iterator[str]:
         }
         for row in results["scaling"]
     ]
-    yield from table("An epoch at ten times the size", growth)
-    if start := results.get("start"):
-        yield f"\n`treelstm --help`: {start['help']:.3f} s. `import numpy`: {start['numpy']:.3f} s."
-    if run := results.get("memory"):
-        yield (
-            f"\n`treelstm train --preset {run['preset']}` on {run['pairs']:,} pairs: "
-            f"{run['peak'] / 1e9:.2f} GB at its peak, {run['seconds']:.0f} s."
-        )
+    memory = [
+        {
+            "preset": run["preset"],
+            "pairs": f"{run['pairs']:,}",
+            "peak memory": f"{run['peak'] / 1e9:.2f} GB",
+        }
+        for run in results["memory"]
+    ]
+    peak = f"{results['sgemm'] / 1e9:.0f}"
+    everything = {
+        "machine": f"Measured on {results['machine']}. `sgemm` peaks at {peak} GFLOP/s a core.",
+        "commands": commands(results),
+        "epochs": table(epochs),
+        "pairs": table(pairs),
+        "growth": table(growth),
+        "peaks": table(list(peaks.values())),
+        "memory": table(memory),
+        "parts": table(parts),
+    }
+    return {title: text for title, text in everything.items() if text}
+
+
+def update(page: str, sections: dict[str, str]) -> str:
+    """Put each section between the page's `<!-- name -->` and the next `<!-- end -->`."""
+    for title, text in sections.items():
+        before, start, rest = page.partition(f"<!-- {title} -->")
+        _, end, after = rest.partition("<!-- end -->")
+        if not end:
+            raise ValueError(f"the page has no place for the section {title!r}")
+        page = f"{before}{start}\n\n{text}\n\n{end}{after}"
+    return page
 
 
 def plot(results: dict[str, Any], path: Path) -> None:
@@ -81,7 +125,7 @@ def plot(results: dict[str, Any], path: Path) -> None:
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
-    rows = [row for row in results["races"] if "pytorch" in row["epoch"]]
+    rows = results["races"]
     figure = Figure(figsize=(7, 1.2 + 0.33 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for n, row in enumerate(rows):

@@ -1,4 +1,4 @@
-"""The contestants. Each can check its loss, time an epoch, and time single predictions."""
+"""The systems that are compared. Each can check its loss, and time an epoch and predictions."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -41,13 +41,13 @@ def sample(corpus: Corpus) -> list[Pair]:
 
 
 def fresh_network(corpus: Corpus, settings: Settings, backend: str) -> Network:
-    """Every contestant starts from these weights."""
+    """Every system starts from these weights."""
     D, C = corpus.lexicon.table.shape[1], len(corpus.labels)
     return build_network(settings, D, C, np.random.default_rng(0), backend)
 
 
 class Kernel:
-    """The very functions that `treelstm train` and `treelstm predict` call."""
+    """The same functions that `treelstm train` and `treelstm predict` call."""
 
     backend = "cython"
 
@@ -107,18 +107,24 @@ class Reference(Kernel):
 
 
 class PyTorch:
-    """It is spared shuffling and clipping, and its batches are laid out before the clock starts."""
+    """It does not shuffle, clip or average. Its batches are laid out before the clock starts."""
 
     def __init__(self, corpus: Corpus, case: Case) -> None:
         import torch
 
-        from benchmarks import peer
+        from benchmarks import aligned_peer, peer
 
-        self.torch, self.lay_out = torch, peer.lay_out
+        self.torch, self.lay_out, self.lay_out_aligned = torch, peer.lay_out, aligned_peer.lay_out
         self.corpus, self.case, settings = corpus, case, case.settings(corpus)
         self.rows = {word: row for row, word in enumerate(corpus.lexicon.words)}
-        weights = fresh_network(corpus, settings, "numpy").parameters.weights
-        self.model = peer.Peer(corpus.lexicon.table, weights, settings.rate)
+        network = fresh_network(corpus, settings, "numpy")
+        self.model: Any
+        self.examples: Any = None
+        if settings.network == "aligned":
+            self.model = aligned_peer.Peer(settings, network.parameters.weights)
+            self.examples = network.prepare([p.trees for p in corpus.pairs], corpus.lexicon.embed)
+        else:
+            self.model = peer.Peer(corpus.lexicon.table, network.parameters.weights, settings.rate)
         order, size = np.random.default_rng(0).permutation(len(corpus.pairs)), settings.batch_size
         self.y = corpus.y
         self.batches = [self._batch(order[n : n + size]) for n in range(0, len(order), size)]
@@ -128,8 +134,10 @@ class PyTorch:
         return self.lay_out([([self.rows[w] for w in tree.words], tree.parents) for tree in trees])
 
     def _batch(self, chosen: Indices) -> tuple[Any, Any]:
-        layout = self._layout([self.corpus.pairs[n] for n in chosen])
-        return layout, self.torch.from_numpy(self.y[chosen])
+        y = self.torch.from_numpy(self.y[chosen])
+        if self.examples is not None:
+            return self.lay_out_aligned(self.examples.batch(chosen)), y
+        return self._layout([self.corpus.pairs[n] for n in chosen]), y
 
     def _timed(self, work: Callable[[], float]) -> float:
         self.torch.set_num_threads(self.case.threads)

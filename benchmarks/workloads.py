@@ -72,14 +72,10 @@ class Case(NamedTuple):
     preset: str
     hidden: tuple[int, ...]  # if empty, the preset chooses
     threads: int = 1
-    dropout: float = 0.0
-
-    @property
-    def has_peer(self) -> bool:
-        return self.preset != "aligned" and not self.dropout
+    single_pairs: bool = False  # whether to time predictions too
 
     def settings(self, corpus: Corpus, **changes: float) -> Settings:
-        """The preset, suited to the corpus, with labels alone and nothing to download."""
-        changes |= {"dropout": self.dropout, "wordnet": False, "relatedness_weight": 0}
+        """The preset at its size for this corpus, without dropout, relatedness or WordNet."""
+        changes |= {"dropout": 0, "wordnet": False, "relatedness_weight": 0}
         settings = settings_for(self.preset, hidden=self.hidden or None, **changes)
         return choose_settings(settings, corpus.pairs, [], synthetic=False)

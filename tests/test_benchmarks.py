@@ -3,13 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import click
 import pytest
 
 pytest.importorskip("torch")
 pytest.importorskip("psutil")
 
-from benchmarks import memory, race, report
-from benchmarks.__main__ import cases
+from benchmarks import commands, memory, race, report
+from benchmarks.__main__ import DOCS
 from benchmarks.breakdown import profile
 from benchmarks.systems import Kernel, PyTorch, Reference
 from benchmarks.workloads import Case, load_corpus
@@ -29,12 +30,23 @@ def corpus(tmp_path_factory):
     return corpus
 
 
-@pytest.mark.parametrize("case", [Case("paper-1", (9,)), Case("paper-2", (9, 7))])
+@pytest.mark.parametrize(
+    "case", [Case("paper-1", (9,)), Case("paper-2", (9, 7)), Case("aligned", ())]
+)
 def test_all_three_learn_alike(corpus, case):
     kernel, pytorch, numpy = (kind(corpus, case).losses() for kind in (Kernel, PyTorch, Reference))
     assert kernel[0] != kernel[-1]
     assert kernel == pytest.approx(numpy, 1e-4)
     assert pytorch == pytest.approx(numpy, 1e-4)
+
+
+def test_the_default_peer_has_the_projection_and_sparse_features_too(corpus):
+    class Larger(Case):
+        def settings(self, corpus, **changes):
+            return super().settings(corpus, projection=6, slots=64, **changes)
+
+    kernel, pytorch = (kind(corpus, Larger("aligned", ())).losses() for kind in (Kernel, PyTorch))
+    assert pytorch == pytest.approx(kernel, 1e-4)
 
 
 @pytest.mark.parametrize("wrong", [0.51, float("nan")])
@@ -53,19 +65,33 @@ def test_operations_are_counted_once_for_equal_subtrees(corpus):
 
 def test_every_case_runs_and_is_reported(corpus, monkeypatch, tmp_path):
     monkeypatch.setattr(race, "process", SharedProcess)
-    chosen = [Case("paper-1", (9,), 2), *(c for c in cases("variants", 2) if not c.has_peer)]
+    chosen = [Case("paper-1", (9,), 2, single_pairs=True), Case("aligned", ())]
     small = replace(corpus, pairs=corpus.pairs[:5])
-    rows = [{"corpus": "X", "part": "x"} | row for row in race.race(small, chosen, rounds=1)]
-    assert [list(row["epoch"]) for row in rows] == [["kernel", "pytorch"], ["kernel", "numpy"]]
+    rows = [{"corpus": "X"} | row for row in race.race(small, chosen, rounds=1)]
+    assert ["numpy" in row["epoch"] for row in rows] == [False, True]
     rows[0]["epoch"] = {"kernel": [1, 2, 1], "pytorch": [3, 5, 4]}
-    results = {"machine": "", "sgemm": 1e9, "races": rows, "scaling": []}
-    assert "| 2 | 1.00 | 4.00 | **3.0** (2.5 to 4.0) |" in "\n".join(report.tables(results))
+    times = {name: {"this": [2.0], "other": [9.0]} for name in report.COMMANDS}
+    times["spaCy alone"] = {"this": [1.6]}
+    results = {"machine": "", "sgemm": 1e9, "races": rows, "scaling": [], "memory": []}
+    results |= {"commands": times, "data": "rte3", "other": "before", "threads": 2}
+    page = report.update((DOCS / "performance.md").read_text("utf-8"), report.tables(results))
+    assert "| 2 | 1.00 | 4.00 | **3.0** (2.5 to 4.0) |" in page
+    assert "| `treelstm train rte3` | 2.00 | 9.00 | **4.5** (4.5 to 4.5) |" in page
+    assert "takes 1.25 times as long as spaCy alone" in page
+    assert report.update(page, report.tables(results)) == page
     report.plot(results, tmp_path / "plot.svg")
     assert "3.0×" in (tmp_path / "plot.svg").read_text("utf-8")
 
 
+def test_a_command_runs_the_checkout_that_it_is_given_and_a_failure_stops_the_run(tmp_path):
+    (tmp_path / "other" / "treelstm_np").mkdir(parents=True)
+    (tmp_path / "other" / "treelstm_np" / "__init__.py").write_text("raise SystemExit('the other')")
+    with pytest.raises(click.ClickException, match="the other"):
+        commands.run(tmp_path / "other", str(tmp_path), "-m", "treelstm_np")
+
+
 class SharedProcess(ThreadPoolExecutor):
-    """Stands in for a process, which would import PyTorch all over again."""
+    """Used in place of a process, which would import PyTorch all over again."""
 
     def __init__(self):
         super().__init__(1)
