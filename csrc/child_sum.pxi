@@ -20,11 +20,11 @@ cdef class ChildSum(Recursion):
         cdef Matrix U_f = rows_of(self.U, self.gate(GATE_F, units))
         cdef Index g, j
         for g in range(3):  # (3, 5, 6)
-            Uh_g, U_g = block(self.iou[g], level, units), rows_of(self.U, self.gate(g, units))
+            Uh_g, U_g = rows_of(self.iou[g], level), rows_of(self.U, self.gate(g, units))
             if n == 0:
-                clear(Uh_g)  # h_sum is zero at a leaf
+                self.clear_units(Uh_g, units)  # h_sum is zero at a leaf
             else:
-                product(Uh_g, A_BT, h_sum, U_g)
+                product(columns_of(Uh_g, units), A_BT, h_sum, U_g)
         product(block(self.Uh, below, units), A_BT, h_k, U_f)  # (4)
         for j in range(level.start, level.stop):
             self.node_forward(j, units)  # (3 to 8)
@@ -32,13 +32,14 @@ cdef class ChildSum(Recursion):
 
     cdef void read_children(self, Span slots, Span units) noexcept nogil:
         cdef Index j, e
-        clear(block(self.h_sum, slots, units))
+        self.clear_units(rows_of(self.h_sum, slots), units)
         for j in range(slots.start, slots.stop):
             for e in range(self.plan.first_edge[j], self.plan.first_edge[j + 1]):
                 add_row(self.h_sum, j, self.h, self.plan.child[e], units)  # (2)
 
     cdef void backward_level(self, Index n, Span units) noexcept nogil:
-        cdef Span level = self.plan.level(n), above = self.plan.level(n + 1), every = span(0, self.H)
+        cdef Span level = self.plan.level(n), above = self.plan.level(n + 1)
+        cdef Span every = span(0, self.H)
         cdef Matrix dh_sum = block(self.dh_sum, above, units), dh = block(self.dh, level, units)
         cdef Matrix U_f = block(self.U, self.gate(GATE_F, every), units)
         cdef Index g, j, e
@@ -49,7 +50,7 @@ cdef class ChildSum(Recursion):
             for j in range(above.start, above.stop):
                 for e in range(self.plan.first_edge[j], self.plan.first_edge[j + 1]):
                     add_row(self.dh, self.plan.child[e], self.dh_sum, j, units)  # (2)
-            product(dh, A_B, rows_of(self.dUh, level), U_f, add=True)  # (4) from its own forget gate
+            product(dh, A_B, rows_of(self.dUh, level), U_f, add=True)  # (4) via its forget gate
         for j in range(level.start, level.stop):
             self.node_backward(j, units)  # (8 to 3)
 
@@ -66,7 +67,7 @@ cdef class ChildSum(Recursion):
 
     cdef void seed(self, Span units) noexcept nogil:
         Recursion.seed(self, units)
-        clear(columns_of(self.dUh, units))
+        self.clear_units(self.dUh, units)
 
     cdef real* Uh_f(self, Index j, Index e, Span units) noexcept nogil:
         return row(self.Uh, self.plan.child[e], units)

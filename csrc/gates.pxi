@@ -4,7 +4,7 @@
 
 
 cdef inline void input_forward(Index n, In Wx_i, In Wx_u, Out i, Out u, Out c) noexcept nogil:
-    """`i` and `u` arrive holding Uh_i and Uh_u."""
+    """`i` and `u` hold Uh_i and Uh_u on entry."""
     cdef Index d
     for d in range(n):
         i[d] = sigmoid(Wx_i[d] + i[d])  # (3)
@@ -21,7 +21,7 @@ cdef inline void forget_forward(Index n, In Wx_f, In Uh_f, In c_k, Out f, Out c)
 
 
 cdef inline void output_forward(Index n, In Wx_o, In c, Out o, Out h) noexcept nogil:
-    """`o` arrives holding Uh_o."""
+    """`o` holds Uh_o on entry."""
     cdef Index d
     for d in range(n):
         o[d] = sigmoid(Wx_o[d] + o[d])  # (5)

@@ -37,7 +37,8 @@ def comparison_backward(h_txt, h_hyp, features, dr):
         for pair in range(B):
             feature_backward(
                 H, feature, row(txt, pair, units), row(hyp, pair, units),
-                row(dr_, pair, span(n * H, n * H + H)), row(dtxt, pair, units), row(dhyp, pair, units),
+                row(dr_, pair, span(n * H, n * H + H)),
+                row(dtxt, pair, units), row(dhyp, pair, units),
             )
     return dh_txt, dh_hyp
 

@@ -6,7 +6,7 @@ import numpy as np
 ctypedef Py_ssize_t Index  # np.intp on every platform
 
 cdef extern from "machine.h" nogil:
-    ctypedef double real  # float or double: the C compiler has the last word
+    ctypedef double real  # float or double: machine.h decides
     ctypedef const real* In "const real* __restrict"
     ctypedef real* Out "real* __restrict"
     const real ONE "((real)1)"  # Cython writes a plain 1 as a double, which halves the speed
@@ -39,6 +39,6 @@ def instruction_sets():
 
 
 cdef inline void check(bint inside) noexcept nogil:
-    """In a build with TREELSTM_BOUNDS_CHECK=1, stop before touching memory that is not ours."""
+    """In a build with TREELSTM_BOUNDS_CHECK=1, stop before touching memory outside an array."""
     if BOUNDS_CHECK and not inside:
         Py_FatalError("the Tree-LSTM kernel indexed out of bounds")

@@ -7,7 +7,7 @@ cdef class Plan:
     """A forest, renumbered for the kernel.
 
     Each node gets a slot. The leaves come first, then their parents, level after level. All the
-    roots wait for the last level, so the slots before it are exactly those with a parent.
+    roots are in the last level, so the slots before it are exactly those with a parent.
 
     With `merge`, equal subtrees over equal inputs share one slot, since their states are equal.
     The backward pass is linear in dh and dc, so a shared slot simply collects the gradients of
@@ -17,15 +17,15 @@ cdef class Plan:
     cdef readonly Index slots, edges, levels, words
     cdef readonly Index leaves  # slots :leaves have no child
     cdef readonly Index roots  # slots roots: have no parent
-    cdef readonly Index parent_words  # words parent_words: stand only at leaves, so need no f
+    cdef readonly Index parent_words  # words parent_words: occur only at leaves, so need no f
     cdef readonly Index[::1] slot  # for each node
-    cdef readonly Index[::1] node  # for each slot, a node that it stands for
+    cdef readonly Index[::1] node  # for each slot, a node that it represents
     cdef readonly Index[::1] child  # for each edge, the slot at its lower end
     cdef Index[::1] first_edge  # slot j has the edges first_edge[j]:first_edge[j + 1]
     cdef Index[::1] first_slot  # level n has the slots first_slot[n]:first_slot[n + 1]
     cdef Index[::1] word  # for each slot. A word is a row of the table that the batch reads
     cdef Index[::1] table_row  # for each word
-    cdef Index[::1] eldest, sibling  # for each node, its first child and the next to its right
+    cdef Index[::1] first_child, sibling  # for each node, its first child and the next to its right
     cdef Index[::1] seen  # a hash table, with -1 where it is empty
 
     def __init__(self, forest, const Index[::1] rows, Index table_rows, bint merge):
@@ -44,7 +44,8 @@ cdef class Plan:
         self.slot, self.node, self.child = store[:N], store[n:2 * n], store[2 * n:3 * n]
         self.first_edge, self.first_slot = store[3 * n:4 * n], store[4 * n:5 * n]
         self.word, self.table_row = store[5 * n:6 * n], store[6 * n:7 * n]
-        self.eldest, self.sibling, self.seen = store[7 * n:8 * n], store[8 * n:9 * n], store[9 * n:]
+        self.first_child, self.sibling = store[7 * n:8 * n], store[8 * n:9 * n]
+        self.seen = store[9 * n:]
         with nogil:
             self.link_children(parents)
             self.number_slots(parents, heights, order, rows, merge)
@@ -58,11 +59,11 @@ cdef class Plan:
 
     cdef int link_children(self, const Index[::1] parents) except -1 nogil:
         cdef Index k
-        self.eldest[:] = -1
+        self.first_child[:] = -1
         for k in reversed(range(parents.shape[0])):
             if parents[k] >= 0:
-                self.sibling[k] = self.eldest[parents[k]]
-                self.eldest[parents[k]] = k
+                self.sibling[k] = self.first_child[parents[k]]
+                self.first_child[parents[k]] = k
         return 0
 
     cdef int number_slots(
@@ -90,8 +91,8 @@ cdef class Plan:
         return 0
 
     cdef int place(self, Index j, const Index[::1] rows, bint merge) except -1 nogil:
-        """Give node j the next slot, or that of an earlier twin."""
-        cdef Index new = self.slots, e = self.edges, k = self.eldest[j], bucket, twin
+        """Give node j the next slot, or that of an earlier equal subtree."""
+        cdef Index new = self.slots, e = self.edges, k = self.first_child[j], bucket, equal
         cdef unsigned long long key = scramble(rows[j])
         while k >= 0:
             self.child[e] = self.slot[k]
@@ -101,9 +102,9 @@ cdef class Plan:
         if merge:
             bucket = self.wrap(key)
             while self.seen[bucket] >= 0:
-                twin = self.seen[bucket]
-                if rows[self.node[twin]] == rows[j] and self.same_children(twin, new):
-                    self.slot[j] = twin
+                equal = self.seen[bucket]
+                if rows[self.node[equal]] == rows[j] and self.same_children(equal, new):
+                    self.slot[j] = equal
                     return 0
                 bucket = self.wrap(bucket + 1)
             self.seen[bucket] = new

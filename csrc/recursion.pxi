@@ -212,11 +212,19 @@ cdef class Recursion(Job):
         """Start every sum at zero, and dh at what the loss sends directly."""
         cdef Index n
         for n in range(4):
-            clear(block(self.dWx[n], self.words_for(n), units))
-        clear(columns_of(self.dc, units))
-        clear(columns_of(self.dh, units))
+            self.clear_units(rows_of(self.dWx[n], self.words_for(n)), units)
+        self.clear_units(self.dc, units)
+        self.clear_units(self.dh, units)
         for n in range(self.nodes.shape[0]):
             add_row(self.dh, self.plan.slot[self.nodes[n]], self.dh_given, n, units)
+
+    @cython.final
+    cdef void clear_units(self, Matrix A, Span units) noexcept nogil:
+        """A[:, units] = 0, for whole rows of scratch. A single thread clears them in one call."""
+        if size(units) == self.H:
+            memset(A.data, 0, A.rows * A.stride * sizeof(real))
+        else:
+            clear(columns_of(A, units))
 
     # What each cell fills in.
 
@@ -253,8 +261,9 @@ cdef class Recursion(Job):
 
     @cython.final
     cdef Matrix cut(self, Index rows, Index columns) noexcept:
-        """A row takes an odd number of cache lines, so that a column uses all the cache's sets."""
-        cdef Index stride = ((columns + LINE - 1) // LINE | 1) * LINE
+        cdef Index lines = (columns + LINE - 1) // LINE  # each row starts a cache line
+        # With a stride of 4n lines, a column would fall into a quarter of the cache's sets.
+        cdef Index stride = (lines + (lines % 4 == 0)) * LINE
         cdef Matrix A = Matrix(self.free + self.used, rows, columns, stride)
         self.used += rows * stride
         return A

@@ -103,7 +103,7 @@ cdef void run_part(void* job, int part, int parts) noexcept nogil:
 
 
 cdef bint take(Worker* worker) noexcept nogil:
-    """Run the part on offer to this worker, unless another thread is quicker."""
+    """Run the part on offer to this worker, unless another thread has taken it."""
     if flag_get(&worker.state) != OFFERED or not flag_swap(&worker.state, OFFERED, TAKEN):
         return False
     run_part(pool.job, worker - &pool.workers[0], pool.parts)

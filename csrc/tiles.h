@@ -17,7 +17,7 @@
 
 #else
 
-/* TILED_ROWS is the largest batch for these tiles. BLAS takes over where it may have wider vectors. */
+/* The largest batch for these tiles. BLAS takes over where it may have wider vectors. */
 #ifdef __AVX2__
 #define VECTOR_BYTES 32
 #define TILED_ROWS (__builtin_cpu_supports("avx512f") ? 64 : INT_MAX)
@@ -31,7 +31,7 @@ enum {
     WIDTH = 2 * LANES, /* columns in a strip of B */
     DEPTH = 160, /* rows in a strip of B, so that it stays in the L1 cache */
     HEIGHT = 240, /* rows of A at a time, so that they stay in the L2 cache */
-    FEW_ROWS = 6, /* for at most this many rows of A, B is not worth transposing */
+    FEW_ROWS = 16, /* for at most this many rows of A, B is not worth transposing */
 };
 
 typedef real vec __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real)), may_alias));
@@ -113,7 +113,11 @@ INLINE void transpose(const real *B, ptrdiff_t ldb, real *packed) {
 #if REAL_BITS == 32 && defined(__AVX2__)
     EACH(half, 2) {
         __m256 rows[4], pairs[4];
-        EACH(r, 4) rows[r] = _mm256_loadu2_m128(B + (r + 4) * ldb + 4 * half, B + r * ldb + 4 * half);
+        EACH(r, 4) {
+            const real *upper = B + r * ldb + 4 * half, *lower = upper + 4 * ldb;
+            __m256 both = _mm256_castps128_ps256(_mm_loadu_ps(upper));
+            rows[r] = _mm256_insertf128_ps(both, _mm_loadu_ps(lower), 1);
+        }
         EACH(r, 2) {
             pairs[r] = _mm256_unpacklo_ps(rows[2 * r], rows[2 * r + 1]);
             pairs[r + 2] = _mm256_unpackhi_ps(rows[2 * r], rows[2 * r + 1]);
@@ -160,13 +164,28 @@ INLINE void add_lanes(const vec *sum, real *total) {
 #endif
 }
 
+/* gcc would otherwise read the vector from memory again for each product that uses it. */
+INLINE vec load_once(const real *address) {
+    vec loaded = AT(address);
+#ifdef __AVX2__
+    __asm__("" : "+x"(loaded));
+#endif
+    return loaded;
+}
+
 /* R rows and 4 columns of C = A @ B.T. Each is a dot product of two rows. */
 INLINE void tile_A_BT(int R, vec fresh, ptrdiff_t k, OPERANDS) {
-    vec sum[2][4];
+    vec sum[2][4], a[2];
     /* The last vector ends at column k. `fresh` is 0 in the lanes that the loop will cover. */
-    EACH(c, 4) EACH(r, R) sum[r][c] = fresh * AT(A + r * lda + k - LANES) * AT(B + c * ldb + k - LANES);
-    for (ptrdiff_t p = 0; p < k - LANES; p += LANES)
-        EACH(c, 4) EACH(r, R) sum[r][c] += AT(A + r * lda + p) * AT(B + c * ldb + p);
+    EACH(r, R) a[r] = fresh * AT(A + r * lda + k - LANES);
+    EACH(c, 4) EACH(r, R) sum[r][c] = a[r] * AT(B + c * ldb + k - LANES);
+    for (ptrdiff_t p = 0; p < k - LANES; p += LANES) {
+        EACH(r, R) a[r] = load_once(A + r * lda + p);
+        EACH(c, 4) {
+            vec b = load_once(B + c * ldb + p);
+            EACH(r, R) sum[r][c] += a[r] * b;
+        }
+    }
     EACH(r, R) add_lanes(sum[r], C + r * ldc);
 }
 
@@ -178,7 +197,8 @@ static void dotted_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
         ptrdiff_t i = 0, at = MIN(j, n - 4);
         for (; i + 2 <= m; i += 2)
             tile_A_BT(2, fresh, k, A + i * lda, lda, B + at * ldb, ldb, C + i * ldc + at, ldc);
-        if (i < m) tile_A_BT(1, fresh, k, A + i * lda, lda, B + at * ldb, ldb, C + i * ldc + at, ldc);
+        if (i < m)
+            tile_A_BT(1, fresh, k, A + i * lda, lda, B + at * ldb, ldb, C + i * ldc + at, ldc);
     }
 }
 

@@ -1,7 +1,8 @@
 """How many threads the maths may use.
 
 The kernel divides its work among threads of its own. A BLAS that started more threads would only
-compete with them, so inside `limit` BLAS has one.
+compete with them, so inside `limit` BLAS has one. Apple's Accelerate cannot be limited in this
+way: set VECLIB_MAXIMUM_THREADS=1 before starting Python.
 """
 
 import sys
@@ -44,6 +45,9 @@ def limit(n: int) -> Iterator[None]:
 
     Args:
         n: The number of threads. It applies to calls from the Python thread that opens the block.
+
+    Yields:
+        Nothing. The earlier limit is restored when the block ends.
 
     Raises:
         InputError: n is below 1.

@@ -88,7 +88,7 @@ def get_cell(name: str = "child_sum", backend: str = "cython") -> Layer:
         InputError: There is no such cell or back end, or the cell has no kernel.
         MissingResourceError: The kernel was not built.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from treelstm_np.trees import Forest
         >>> layer, rng = get_cell("child_sum"), np.random.default_rng(0)

@@ -33,13 +33,30 @@ class Cache(NamedTuple):
 
 
 def init_weights(rng: np.random.Generator, D: int, H: int) -> Weights:
-    """Small random weights, so that no gate starts saturated."""
+    """Draw small random weights, so that no gate starts saturated.
+
+    Args:
+        rng: The source of random numbers.
+        D, H: The input size and the hidden size.
+
+    Returns:
+        W, U and b, by name.
+    """
     shapes = {"W": (4 * H, D), "U": (4 * H, H), "b": (4 * H,)}
     return {name: rng.uniform(-1, 1, shape) / np.sqrt(H) for name, shape in shapes.items()}
 
 
 def node_forward(weights: Weights, x: Array, h_k: Array, c_k: Array) -> tuple[Array, Array, Cache]:
-    """One node's h and c, from its input x (D,) and its children's h_k and c_k (K, H)."""
+    """Compute one node's states.
+
+    Args:
+        weights: W, U and b.
+        x: (D,) the node's input.
+        h_k, c_k: (K, H) its children's hidden states and cell states.
+
+    Returns:
+        h and c (H,), and the cache for `node_backward`.
+    """
     W_i, W_o, W_u, W_f = np.split(weights["W"], 4)
     U_i, U_o, U_u, U_f = np.split(weights["U"], 4)
     b_i, b_o, b_u, b_f = np.split(weights["b"], 4)
@@ -57,7 +74,16 @@ def node_forward(weights: Weights, x: Array, h_k: Array, c_k: Array) -> tuple[Ar
 def node_backward(
     weights: Weights, cache: Cache, dh: Array, dc: Array
 ) -> tuple[Weights, Array, Array, Array]:
-    """Turn the dh and dc (H,) that reach a node into dweights, dx (D,), dh_k and dc_k (K, H)."""
+    """Backpropagate through one node.
+
+    Args:
+        weights: W, U and b.
+        cache: From `node_forward`.
+        dh, dc: (H,) the upstream gradients for the node's h and c.
+
+    Returns:
+        The node's contribution to dweights, then dx (D,), dh_k and dc_k (K, H).
+    """
     x, h_k, c_k, i, f, o, u, c = cache
     U_i, U_o, U_u, U_f = np.split(weights["U"], 4)
     h_sum = h_k.sum(axis=0)
@@ -76,7 +102,7 @@ def node_backward(
     da_i = di * i * (1 - i)  # (3)
 
     dh_sum = da_i @ U_i + da_o @ U_o + da_u @ U_u  # (3, 5, 6)
-    dh_k = dh_sum + da_f @ U_f  # (2, 4) every child gets all of dh_sum, plus its own gate's share
+    dh_k = dh_sum + da_f @ U_f  # (2, 4) every child gets all of dh_sum, plus its own gate's term
 
     da_iou = np.concatenate([da_i, da_o, da_u])  # (3H,)
     da = np.concatenate([da_iou, da_f.sum(axis=0)])  # (4H,) all K forget gates share x and b_f
@@ -93,7 +119,17 @@ def forward(
     weights: Weights,
     step: Callable[..., tuple[Array, Array, Cache]] = node_forward,
 ) -> Trace:
-    """Visit every node, children before parents."""
+    """Visit every node, children before parents.
+
+    Args:
+        forest: The trees.
+        inputs: What each node reads.
+        weights: W, U and b.
+        step: One node's forward pass.
+
+    Returns:
+        Every node's gates and states.
+    """
     H = len(weights["b"]) // 4
     dtype = np.result_type(inputs.table, *weights.values())
     i, f, o, u, c, h = np.zeros((6, len(forest), H), dtype)
@@ -111,7 +147,17 @@ def backward(
     dh: Array,
     step: Callable[..., tuple[Weights, Array, Array, Array]] = node_backward,
 ) -> Grads:
-    """Visit every node, parents before children. dh (N, H) is what the loss sends directly."""
+    """Visit every node, parents before children.
+
+    Args:
+        forest, weights: As given to `forward`.
+        trace: What `forward` returned.
+        dh: (N, H) the gradient that the loss sends directly to each h_j.
+        step: One node's backward pass.
+
+    Returns:
+        The gradients for the weights, the inputs and every node's states.
+    """
     table, rows = trace.inputs
     i, f, o, u, c, h = trace.i, trace.f, trace.o, trace.u, trace.c, trace.h
     dweights = {name: np.zeros_like(weight) for name, weight in weights.items()}
@@ -122,7 +168,7 @@ def backward(
         share, dx, dh_k, dc_k = step(weights, cache, dh[j], dc[j])
         dh[k] += dh_k
         dc[k] += dc_k
-        dtable[rows[j]] += dx  # a word can stand at several nodes
+        dtable[rows[j]] += dx  # a word can occur at several nodes
         for name in dweights:
             dweights[name] += share[name]  # every node uses the same weights
     return Grads(dweights, dtable, dh, dc)

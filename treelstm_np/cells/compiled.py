@@ -112,7 +112,7 @@ def _indices(name: str, values: Indices) -> Indices:
     values = np.asarray(values)
     if values.ndim != 1 or values.dtype.kind not in "iu":
         raise InputError(f"{name} must be a flat array of whole numbers")
-    return values.astype(np.intp)  # a copy, which nobody can change once it has been checked
+    return values.astype(np.intp)  # a copy, so that it cannot change after it is checked
 
 
 def _require_shape(name: str, array: Array, shape: tuple[int, ...]) -> None:

@@ -1,6 +1,6 @@
 """The binary N-ary Tree-LSTM of Tai et al. 2015, in plain NumPy.
 
-Child-Sum adds the children up, and so forgets their order. This cell sets them side by side,
+Child-Sum adds the children up, and so ignores their order. This cell concatenates them,
 `h_cat = [h_left, h_right]`, and gives each side its own weights. A missing child counts as
 zeros, and an only child is the left one. Numbers are those of the matching Child-Sum equations.
 
@@ -19,7 +19,15 @@ from treelstm_np.trees import Forest
 
 
 def init_weights(rng: np.random.Generator, D: int, H: int) -> Weights:
-    """Small random weights, so that no gate starts saturated."""
+    """Draw small random weights, so that no gate starts saturated.
+
+    Args:
+        rng: The source of random numbers.
+        D, H: The input size and the hidden size.
+
+    Returns:
+        W, U and b, by name.
+    """
     shapes = {"W": (4 * H, D), "U": (5 * H, 2 * H), "b": (4 * H,)}
     return {name: rng.uniform(-1, 1, shape) / np.sqrt(H) for name, shape in shapes.items()}
 
@@ -30,7 +38,16 @@ def side_by_side(rows: Array) -> Array:
 
 
 def node_forward(weights: Weights, x: Array, h_k: Array, c_k: Array) -> tuple[Array, Array, Cache]:
-    """One node's h and c, from its input x (D,) and its children's h_k and c_k (K <= 2, H)."""
+    """Compute one node's states.
+
+    Args:
+        weights: W, U and b.
+        x: (D,) the node's input.
+        h_k, c_k: (K, H) its children's hidden states and cell states, with K at most 2.
+
+    Returns:
+        h and c (H,), and the cache for `node_backward`.
+    """
     K, H = h_k.shape
     W_i, W_o, W_u, W_f = np.split(weights["W"], 4)
     U_i, U_o, U_u, U_f = np.split(weights["U"], [H, 2 * H, 3 * H])  # U_f is (2H, 2H)
@@ -49,7 +66,16 @@ def node_forward(weights: Weights, x: Array, h_k: Array, c_k: Array) -> tuple[Ar
 def node_backward(
     weights: Weights, cache: Cache, dh: Array, dc: Array
 ) -> tuple[Weights, Array, Array, Array]:
-    """Turn the dh and dc (H,) that reach a node into dweights, dx (D,), dh_k and dc_k (K, H)."""
+    """Backpropagate through one node.
+
+    Args:
+        weights: W, U and b.
+        cache: From `node_forward`.
+        dh, dc: (H,) the upstream gradients for the node's h and c.
+
+    Returns:
+        The node's contribution to dweights, then dx (D,), dh_k and dc_k (K, H).
+    """
     x, h_k, c_k, i, f, o, u, c = cache
     K, H = h_k.shape
 
@@ -77,11 +103,32 @@ def require_binary(forest: Forest) -> None:
 
 
 def forward(forest: Forest, inputs: Inputs, weights: Weights) -> Trace:
-    """The same walk as Child-Sum's, with this cell at each node."""
+    """Visit every node, children before parents.
+
+    Args:
+        forest: The trees.
+        inputs: What each node reads.
+        weights: W, U and b.
+
+    Returns:
+        Every node's gates and states.
+
+    Raises:
+        InputError: A node has more than two children.
+    """
     require_binary(forest)
     return child_sum.forward(forest, inputs, weights, node_forward)
 
 
 def backward(forest: Forest, weights: Weights, trace: Trace, dh: Array) -> Grads:
-    """The same walk as Child-Sum's, with this cell at each node."""
+    """Visit every node, parents before children.
+
+    Args:
+        forest, weights: As given to `forward`.
+        trace: What `forward` returned.
+        dh: (N, H) the gradient that the loss sends directly to each h_j.
+
+    Returns:
+        The gradients for the weights, the inputs and every node's states.
+    """
     return child_sum.backward(forest, weights, trace, dh, node_backward)

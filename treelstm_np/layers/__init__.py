@@ -1,1 +1,1 @@
-"""Forward and backward pairs. No layer keeps state: what backward needs, it is handed."""
+"""Forward and backward pairs. No layer keeps state: backward is given all that it needs."""

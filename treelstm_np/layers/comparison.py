@@ -1,4 +1,4 @@
-"""Equations 9 to 11: set the text's vector against the hypothesis's.
+"""Equations 9 to 11: compare the text's vector with the hypothesis's.
 
 Shapes: B pairs, H hidden size, F features chosen from
 
@@ -6,7 +6,7 @@ Shapes: B pairs, H hidden size, F features chosen from
     plus    h_txt + h_hyp           (10)
     angle   |h_txt - h_hyp|         (11) as we read it
     literal |h_txt * h_hyp|         (11) as it is printed
-    minus   h_txt - h_hyp           not in the paper: the only one that knows which is the text
+    minus   h_txt - h_hyp           not in the paper: the only one that is not symmetric
 """
 
 from collections.abc import Sequence
@@ -19,13 +19,25 @@ FEATURES = ("times", "plus", "angle", "literal", "minus")
 
 
 def forward(h_txt: Array, h_hyp: Array, features: Sequence[str]) -> Array:
-    """From two (B, H) arrays to r (B, F * H), the chosen features side by side."""
+    """Compute the chosen features.
+
+    Args:
+        h_txt, h_hyp: (B, H) the two sentence vectors.
+        features: F names from `FEATURES`.
+
+    Returns:
+        r (B, F * H), the features concatenated in that order.
+
+    Examples:
+        >>> forward(np.array([[2.0]]), np.array([[5.0]]), ["times", "angle"]).tolist()
+        [[10.0, 3.0]]
+    """
     h_times = h_txt * h_hyp
     h_minus = h_txt - h_hyp
     h = {
         "times": h_times,
         "plus": h_txt + h_hyp,
-        # sign(z) * z is |z|, in a form that lets a complex step through.
+        # sign(z) * z is |z|, in a form that complex-step differentiation can check.
         "angle": np.sign(h_minus.real) * h_minus,
         "literal": np.sign(h_times.real) * h_times,
         "minus": h_minus,
@@ -34,7 +46,15 @@ def forward(h_txt: Array, h_hyp: Array, features: Sequence[str]) -> Array:
 
 
 def backward(h_txt: Array, h_hyp: Array, features: Sequence[str], dr: Array) -> tuple[Array, Array]:
-    """From dr (B, F * H) to dh_txt and dh_hyp (B, H)."""
+    """Backpropagate through the features.
+
+    Args:
+        h_txt, h_hyp, features: As given to `forward`.
+        dr: (B, F * H) the upstream gradient.
+
+    Returns:
+        dh_txt and dh_hyp (B, H).
+    """
     blocks = dr.reshape(len(dr), len(features), -1).swapaxes(0, 1)  # (F, B, H)
     # A feature that was not chosen sends no gradient.
     dh = dict.fromkeys(FEATURES, 0) | dict(zip(features, blocks, strict=True))

@@ -2,7 +2,7 @@
 
 Shapes: B pairs, H hidden size, C outputs. The weights `W0`, `b0` are equation 12's, with its
 three matrices side by side. More sigmoid layers may follow, as `W1`, `b1` and so on. `Wp` and
-`bp` are equation 13's; its softmax lives with the loss.
+`bp` are equation 13's; its softmax is part of the loss.
 """
 
 from collections.abc import Sequence
@@ -28,7 +28,17 @@ class Cache(NamedTuple):
 
 
 def init_weights(rng: np.random.Generator, n_in: int, sizes: Sequence[int], C: int) -> Weights:
-    """Weights for an input of F * H numbers, sigmoid layers of the given sizes, and C outputs."""
+    """Draw the head's initial weights.
+
+    Args:
+        rng: The source of random numbers.
+        n_in: F * H, the size of the comparison features.
+        sizes: The size of each sigmoid layer.
+        C: The number of outputs.
+
+    Returns:
+        `W0`, `b0` and so on, then `Wp` and `bp`.
+    """
     weights = {}
     for n, (below, above) in enumerate(pairwise([n_in, *sizes])):
         weights[f"W{n}"], weights[f"b{n}"] = linear.init(rng, below, above)
@@ -44,7 +54,18 @@ def forward(
     rate: float = 0.0,
     rng: np.random.Generator | None = None,
 ) -> tuple[Array, Cache]:
-    """From h_txt and h_hyp (B, H) to logits (B, C). Dropout acts if there is a generator."""
+    """Score each label.
+
+    Args:
+        weights: As from `init_weights`.
+        h_txt, h_hyp: (B, H) the two sentence vectors.
+        features: Names from `comparison.FEATURES`.
+        rate: The dropout rate for each layer's input.
+        rng: Draws the dropout masks. With `None` there is no dropout.
+
+    Returns:
+        The logits (B, C), and the cache for `backward`.
+    """
     r = comparison.forward(h_txt, h_hyp, features)  # (9 to 11)
     x, mask = dropout.forward(r, rate, rng)
     cache = Cache(h_txt, h_hyp, features, [x], [mask], [])
@@ -59,7 +80,16 @@ def forward(
 
 
 def backward(weights: Weights, cache: Cache, dlogits: Array) -> tuple[Weights, Array, Array]:
-    """From dlogits (B, C) to dweights, dh_txt and dh_hyp (B, H)."""
+    """Backpropagate through the head.
+
+    Args:
+        weights: As given to `forward`.
+        cache: What `forward` returned.
+        dlogits: (B, C) the upstream gradient.
+
+    Returns:
+        dweights, then dh_txt and dh_hyp (B, H).
+    """
     dweights = {}
     dweights["Wp"], dweights["bp"], dx = linear.backward(weights["Wp"], cache.x[-1], dlogits)
     for n, h_s in reversed(list(enumerate(cache.h_s))):

@@ -14,7 +14,7 @@ from treelstm_np.cells import Inputs, Trace
 from treelstm_np.networks.parameters import Parameters
 from treelstm_np.trees import Tree
 
-# Gives a table of vectors, and each word's row in it.
+# Gives an embedding matrix, and each word's row in it.
 Embed: TypeAlias = Callable[[Sequence[str]], Inputs]
 
 
@@ -23,11 +23,11 @@ class Batch(Protocol):
 
     @property
     def words(self) -> Indices:
-        """(V,) distinct rows of the vector table, among them all that the batch reads."""
+        """(V,) distinct rows of the embedding matrix, among them all that the batch reads."""
 
 
 class Examples(Protocol):
-    """A whole data set, laid out once so that a batch is quick to cut from it."""
+    """A whole data set, laid out once so that selecting a batch is quick."""
 
     def batch(self, pairs: Indices) -> Batch:
         """The pairs at these positions."""

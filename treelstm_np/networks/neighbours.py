@@ -1,7 +1,7 @@
 """The first paper's literal reading of what a node takes as input.
 
 A leaf reads its parent's word. Any other node reads its own word plus its children's.
-Shapes: N nodes, V rows of the table, D input size.
+Shapes: N nodes, V rows of the embedding matrix, D input size.
 """
 
 import numpy as np

@@ -13,13 +13,13 @@ STEPS = len(losses.SCORES)
 
 
 class Targets(NamedTuple):
-    """The right answers for some pairs."""
+    """The gold labels and scores of some pairs."""
 
     y: Indices  # (B,) the label's position, or ANY_BUT_FIRST
     scores: Array  # (B,) relatedness from 1 to 5, or NaN for a pair that has none
 
     def select(self, pairs: Indices) -> "Targets":
-        """The answers at these positions."""
+        """The targets at these positions."""
         return Targets(self.y[pairs], self.scores[pairs])
 
 
@@ -49,11 +49,11 @@ def _label_loss(logits: Array, y: Indices) -> tuple[Array, Array]:
     partial = y == ANY_BUT_FIRST
     if not partial.any():
         return losses.cross_entropy(logits, y)
-    share = partial.mean()
+    fraction = partial.mean()
     loss, dlogits = any_but_first(logits[partial])
-    loss, dall = share * loss, np.empty_like(logits)
-    dall[partial] = share * dlogits
-    if share < 1:
+    loss, dall = fraction * loss, np.empty_like(logits)
+    dall[partial] = fraction * dlogits
+    if fraction < 1:
         rest, dlogits = losses.cross_entropy(logits[~partial], y[~partial])
-        loss, dall[~partial] = loss + (1 - share) * rest, (1 - share) * dlogits
+        loss, dall[~partial] = loss + (1 - fraction) * rest, (1 - fraction) * dlogits
     return loss, dall

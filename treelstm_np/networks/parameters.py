@@ -1,15 +1,16 @@
 """A network's weights and their gradients, each as one flat array with named views into it."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from treelstm_np.arrays import Array, Weights
+from treelstm_np.arrays import Array, Indices, Weights
 
 
 class Parameters:
-    """Layers read `weights["cell0"]["W"]`; the optimiser sweeps the same memory as `values`.
+    """Layers read `weights["cell0"]["W"]`; the optimiser updates the same memory as `values`.
 
     Attributes:
         values, gradients: (P,) all the weights, and all their gradients.
@@ -22,6 +23,17 @@ class Parameters:
         self.gradients: Array = np.zeros_like(self.values)
         self.weights = _views(self.values, layers)
         self.dweights = _views(self.gradients, layers)
+
+    @cached_property
+    def blocks(self) -> Indices:
+        """Where each array starts in `values`, and then P. Each of an LSTM's gates is a block."""
+        sizes = [0]
+        for weights in self.weights.values():
+            H = weights["b"].size // 4 if weights.keys() == {"W", "U", "b"} else 0
+            for array in weights.values():
+                gates = len(array) // H if H and array.ndim and len(array) % H == 0 else 1
+                sizes += [array.size // gates] * gates
+        return np.unique(np.cumsum(sizes, dtype=np.intp))
 
     def store(self, layer: str, dweights: Weights) -> None:
         """Keep one layer's gradients for the optimiser."""
@@ -37,7 +49,7 @@ class Parameters:
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parameters, (self.weights, self.values.dtype)  # a plain copy would cut the views off
+        return Parameters, (self.weights, self.values.dtype)  # a copied view would be detached
 
 
 def _views(flat: Array, layers: dict[str, Weights]) -> dict[str, Weights]:

@@ -27,14 +27,14 @@ class Batch(NamedTuple):
 
     forest: Forest
     inputs: Inputs
-    words: Indices  # (V,) where the rows of `inputs.table` stand in the whole table
+    words: Indices  # (V,) the row of the whole embedding matrix for each row of `inputs.table`
 
 
 class Examples:
     """Every distinct tree once, and for each pair the numbers of its two trees.
 
-    With `narrow`, a batch gets a table of its own words alone, to keep their gradient small.
-    Frozen vectors have none, and there the copy would be time lost.
+    With `narrow`, a batch gets a copy of its own words' embeddings, so that their gradient is a
+    small array. Frozen embeddings have no gradient, and need no copy.
     """
 
     def __init__(self, trees: Sequence[tuple[Tree, Tree]], embed: Embed, narrow: bool) -> None:
@@ -58,7 +58,7 @@ class Examples:
 
 @lru_cache(maxsize=1)
 def _every_row(V: int) -> Indices:
-    """Kept, so that the time to predict one pair does not grow with the vocabulary."""
+    """Cached, so that the time to predict one pair does not grow with the vocabulary."""
     rows = np.arange(V)
     rows.setflags(write=False)
     return rows
@@ -128,7 +128,7 @@ class SentenceNetwork:
         head_backward = compiled_head.backward if self.compiled else head.backward
         dhead, dh_txt, dh_hyp = head_backward(weights["head"], cache.head, doutputs)
         self.parameters.store("head", dhead)
-        dh = np.concatenate([dh_txt, dh_hyp])  # (2B, H) only the roots meet the loss
+        dh = np.concatenate([dh_txt, dh_hyp])  # (2B, H) the loss reads only the roots
         for n in reversed(range(1, len(self.cells))):
             dx = np.zeros((len(forest), self.settings.hidden[n - 1]), dh.dtype)
             self.cells[n].encode_backward(cache.memos[n], dh, dweights[f"cell{n}"], dx)
