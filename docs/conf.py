@@ -16,6 +16,7 @@ extensions = [
 
 root_doc = "docs/index"
 include_patterns = ["docs", "docs/*.md", "tutorials", "tutorials/README.md", "tutorials/[0-9]*.py"]
+include_patterns += ["tutorials/tiny_treelstm.py"]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 
@@ -31,7 +32,7 @@ default_role = "code"  # docstrings put code in single backticks
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # the docstrings give shapes, which say more than `Array`
 autodoc_preserve_defaults = True
-add_module_names = False
+add_module_names = True
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
@@ -50,5 +51,26 @@ def keep_layout(*arguments: Any) -> None:
             lines[n:n] = [".. code-block:: text", ""]
 
 
+AS_NOTEBOOK = """\
+# ---
+# jupyter:
+#   orphan: true
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# # The whole model in one file
+
+# %%
+"""
+
+
+def script_as_notebook(app: Sphinx, name: str, source: list[str]) -> None:
+    """Show tiny_treelstm.py as a page with one cell, and its output."""
+    if name == "tutorials/tiny_treelstm":
+        source[0] = AS_NOTEBOOK + source[0]
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("source-read", script_as_notebook)
     app.connect("autodoc-process-docstring", keep_layout, priority=100)  # before napoleon

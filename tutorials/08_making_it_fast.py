@@ -241,7 +241,8 @@ show_kernel("gates.pxi", "forget_forward", "forget_backward")
 # ### One level
 #
 # This is the body of our `by_levels`. Each `product` is one matrix product, and `A_BT` asks for
-# `A @ B.T`. `units` is one thread's part of the hidden units; on one thread it is all of them.
+# `A @ B.T`. The loop over `g` takes the gates $i$, $o$ and $u$ in turn.
+# `units` is one thread's part of the hidden units; on one thread it is all of them.
 
 # %% tags=["remove-input"]
 show_kernel("child_sum.pxi", "forward_level")

@@ -20,7 +20,7 @@ def choose(backend: str) -> tuple[Splits, Splits]:
     for name in sizes:
         needs = tools | {name: is_at_hand(name.lower())}
         if missing := [need for need, there in needs.items() if not there]:
-            print(f"{name} needs {', '.join(missing)}. SYNTHETIC pairs stand in for it.")
+            print(f"Missing: {', '.join(missing)}. SYNTHETIC pairs stand in for {name}.")
             corpus = load_splits("synthetic")
             train = corpus.train[: sizes[name][backend]]
             corpus = replace(corpus, name=f"synthetic ({len(train):,})", train=train)
