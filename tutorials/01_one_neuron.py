@@ -201,6 +201,7 @@ for slope, name in [(one_sided, "one-sided"), (central, "central"), (imaginary, 
 plt.gca().set(
     xlabel="step", ylabel="relative error", title="Rounding on the left, truncation on the right"
 )
+plt.xticks([1e-16, 1e-12, 1e-8, 1e-4])
 plt.legend()
 plt.show()
 

@@ -270,5 +270,5 @@ assert np.allclose(together, apart)
 # down, with the package's code and numbers of its own. Outside a notebook,
 # `treelstm step --out page.html` writes a page like it.
 
-# %% tags=["hide-output"]
+# %%
 stepper.show(tree)

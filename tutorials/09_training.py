@@ -164,7 +164,7 @@ panels(1, 2.6)
 plt.hist(100 * scores, np.arange(43, 58, 0.5), color=GREY, label="350 coins")
 plt.axvline(100 * scores.max(), color=BLUE, label="the best of them")
 plt.axvspan(82.2, 86.9, color=RED, alpha=0.4, label="the paper's model")
-plt.legend(loc="center")
+plt.legend(loc=(0.3, 0.4), handlelength=1)
 plt.gca().set(xlabel="accuracy on 800 pairs, %", ylabel="coins")
 plt.show()
 

@@ -55,8 +55,8 @@ print("labels", batch.y, [LABELS[y] for y in batch.y])
 
 # %% tags=["hide-input"]
 for axes, side in zip(panels(2, 2.2), ("text", "hypothesis"), strict=True):
-    tree = synthetic.parse(getattr(train[0], side))
-    draw_tree(tree.parents, tree.words, axes=axes).set_title(f"the first {side}")
+    tree = synthetic.parse(getattr(train[1], side))
+    draw_tree(tree.parents, tree.words, axes=axes).set_title(f"the second pair's {side}")
 plt.show()
 
 # %% [markdown]

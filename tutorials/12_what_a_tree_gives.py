@@ -53,7 +53,8 @@ set_style()
 #
 # In the first there was a chase, and in the second there was none. A bag of words gets the same
 # input for both sentences of a pair, so it must get one wrong, however large it is and however long
-# it trains. In the tree, the scope is plain: "never" applies to the verb that it hangs from.
+# it trains. In the tree, the scope is plain: "never" applies to the verb that it hangs from. (The
+# pictures leave out "the" and "that".)
 
 # %% tags=["hide-input"]
 words = ["dog", "never", "saw", "cat", "chased", "fox"]

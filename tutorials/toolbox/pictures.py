@@ -122,7 +122,7 @@ def draw_tree(
             axes.annotate(
                 edges[k],
                 ((x[j] + x[k]) / 2, (y[j] + y[k]) / 2),
-                (-16 if left else 16 if x[k] > x[j] else 7, 0 if x[k] == x[j] else 7),
+                (-22 if left else 22 if x[k] > x[j] else 7, 0 if x[k] == x[j] else 7),
                 textcoords="offset points",
                 ha="right" if left else "left",
                 va="center",
