@@ -105,7 +105,7 @@ def test_the_gold_file_may_be_json_lines(scores, run):
 
 
 def test_scores_alone_make_no_corpus(scores):
-    with pytest.raises(InputError, match="give --pairs"):
+    with pytest.raises(InputError, match="give data="):
         average([scores("a.tsv", 1, 2), scores("b.tsv", 2, 2)])
 
 

@@ -8,7 +8,7 @@ from statistics import fmean
 from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.writers import sick_table, write_table
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, on_command_line
 from treelstm_np.files import check_output
 from treelstm_np.model.model import Model
 from treelstm_np.pairs import Pair
@@ -74,14 +74,15 @@ def average(
             relatedness=round(fmean(given), 6) if given else None,
             relatedness_source=f"{MODEL_LABELLED} in part" if marked else None,
         )
+    argument = "--pairs" if on_command_line.get() else "data="
     if data is not None:
         pairs = by_id(numbered(data, reading))
     elif not all(row.text and row.hypothesis for row in means.values()):
-        raise InputError("the sheets lack the sentences: give --pairs, the file that has them")
+        raise InputError(f"the sheets lack the sentences: give {argument}, the file that has them")
     else:
         pairs = {id_key(p.id): p for sheet in sheets for p in numbered(sheet, reading)}
         if not any(pair.label for pair in pairs.values()):
-            log.warning("The sheets have no entailment labels. Give --pairs to fill them in.")
+            log.warning(f"The sheets have no entailment labels. Give {argument} to fill them in.")
     return _attach(means, pairs, allow_missing=True)
 
 
