@@ -168,3 +168,18 @@ def test_help_loads_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "gradcheck" in result.stdout
     assert "numpy" not in result.stderr
+
+
+def test_a_command_imports_no_heavy_library_that_it_does_not_use():
+    heavy = {"sklearn", "scipy.stats", "spacy", "gensim", "hypothesis", "pandas", "nltk"}
+    only_training = {"matplotlib", "scipy.optimize"}
+
+    def imported(*arguments):
+        command = [sys.executable, "-X", "importtime", "-m", "treelstm_np", *map(str, arguments)]
+        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        return {line.rpartition("|")[2].strip() for line in log.splitlines()}
+
+    tiny = ("--parser", "grammar", "--set", "wordnet=false", "--set", "rule_pairs=0", *TINY)
+    assert imported("train", "pairs.jsonl", *tiny) & (heavy | only_training) == only_training
+    for command, *rest in (("predict", "A dog runs", "A cat runs"), ("evaluate", "pairs.jsonl")):
+        assert not imported(command, "model.safetensors", *rest) & (heavy | only_training)

@@ -1,10 +1,12 @@
 """What a run learns, keeps and reports."""
 
 import dataclasses
+import threading
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from tqdm import tqdm
 
 from treelstm_np import InputError, Pair, load, train
 from treelstm_np.aligned.automatic import choose_settings
@@ -201,3 +203,11 @@ def test_a_member_that_diverges_drops_the_later_ones_on_any_threads(quick, monke
     with pytest.raises(DivergedError) as raised:
         quick(members=4, threads=threads)
     assert list(map(len, raised.value.model.report["history"])) == [3, 1]
+
+
+def test_only_the_calling_thread_draws_the_bar(quick, monkeypatch):
+    """Otherwise Ctrl-C in the middle of a redraw leaves the other threads waiting for ever."""
+    drawers = set()
+    monkeypatch.setattr(tqdm, "refresh", lambda *_, **__: drawers.add(threading.current_thread()))
+    quick(members=4, threads=2, progress=True)
+    assert drawers == {threading.current_thread()}

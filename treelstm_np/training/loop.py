@@ -70,9 +70,9 @@ class Loop:
             checkpoint.load(backend=backend, threads=kernel_threads) if checkpoint else Progress()
         )
         self.progress.history += [[] for _ in range(len(self.progress.history), settings.members)]
-        self._lock = threading.Lock()  # guards the queue, `progress`, `_wanted` and the bar
+        self._lock = threading.Lock()  # guards the queue, `progress` and `_wanted`
         self._wanted = settings.members  # members from this number on stop at their next batch
-        self._diverged = False
+        self._diverged, self._latest = False, ""
         self._bar = tqdm(
             total=settings.members,
             unit="network" if settings.members > 1 else "pair",
@@ -88,10 +88,13 @@ class Loop:
         queue = deque(self._epochs(m, member) for m, member in enumerate(members))
         with self._bar, ThreadPoolExecutor(workers) as pool:
             try:
-                helpers = [pool.submit(self._work, queue, workers) for _ in range(workers - 1)]
-                self._work(queue, workers)
+                helpers = [
+                    pool.submit(self._work, queue, workers, False) for _ in range(workers - 1)
+                ]
+                self._work(queue, workers, True)
                 for helper in helpers:
                     helper.result()
+                self._draw()
             except BaseException:  # such as Ctrl-C, which reaches only the main thread
                 self._wanted = 0
                 raise
@@ -102,11 +105,13 @@ class Loop:
                 member.table[:] = self.progress.best[f"member{m}.table"]
         return history, not self._diverged
 
-    def _work(self, queue: deque[Iterator[None]], workers: int) -> None:
+    def _work(self, queue: deque[Iterator[None]], workers: int, draws: bool) -> None:
         """Take a member, train it for one epoch, and put it back, until none is left."""
         # An overflow shows in the loss, which is checked.
         with threads.limit(self.threads), np.errstate(all="ignore"):
             while True:
+                if draws:
+                    self._draw()
                 with self._lock:
                     if not queue:
                         return
@@ -166,8 +171,6 @@ class Loop:
             record = {"epoch": epoch, "loss": loss, **figures}
             self._record(m, record, {f"member{m}": optimiser.result, **tuned}, live)
             yield
-        with self._lock:
-            self._bar.update(int(settings.members > 1))
 
     def _finished(self, epochs: Sequence[dict[str, Any]]) -> bool:
         since_best = len(epochs) - best_epoch(self.settings, epochs)
@@ -187,11 +190,19 @@ class Loop:
             if self.checkpoint:
                 self.checkpoint.save(progress)
             if not self._bar.disable:
-                self._bar.set_postfix_str(self._describe(m, record))
+                self._latest = self._describe(m, record)
             elif settings.members == 1:
                 log.info(self._describe(m, record))
             elif finished:
                 log.info(self._describe(m, epochs[best - 1]))
+
+    def _draw(self) -> None:
+        """Only the calling thread draws: Ctrl-C can leave it holding tqdm's lock for good."""
+        if self._bar.disable:
+            return
+        if self.settings.members > 1:
+            self._bar.n = sum(map(self._finished, self.progress.history))
+        self._bar.set_postfix_str(self._latest)
 
     def _describe(self, m: int, record: dict[str, Any]) -> str:
         members = self.settings.members
