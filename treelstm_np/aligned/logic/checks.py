@@ -26,7 +26,10 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
             continue
         old, new = text.status[t], hypothesis.status[h]
         sign = old.sign
+        repeated = {_gist(hypothesis, condition) for condition in _conditions_of(hypothesis, h)}
         for condition in _conditions_of(text, t):
+            if _gist(text, condition) in repeated:
+                continue
             finding = _condition(text, hypothesis, pairing, condition, source, mentions)
             if finding == "exception_applies":
                 sign = -old.sign
@@ -74,6 +77,11 @@ def _conditions_of(text: Meaning, t: int) -> list[Condition]:
     if head >= 0 and (head not in text.neighbours or text.syntax.arcs[t] == "conj"):
         mains.add(head)
     return [condition for condition in text.conditions if condition.main in mains]
+
+
+def _gist(side: Meaning, condition: Condition) -> tuple[str, str, int]:
+    """Two conditions that agree in this are the same one. Any edit inside it is judged apart."""
+    return condition.kind, side.syntax.lemmas[condition.clause], _own_sign(side, condition.clause)
 
 
 def _condition(
