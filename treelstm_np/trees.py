@@ -69,11 +69,26 @@ def node_heights(parents: Sequence[int], words: Sequence[str] = ()) -> list[int]
 
 @dataclass(frozen=True, slots=True, init=False)
 class Tree:
-    """One text. Words stand in reading order, and so do the children of any node.
+    """One parsed text. Node j has the word `words[j]`, and hangs from node `parents[j]`.
 
-    An annotation is `None` if the parser gave none, and otherwise has one string for each node:
-    `lemmas`, `tags` (Universal POS), `relations` (the arc to the parent, or a phrase's label)
-    and `entities` (the type of name that the word is part of, or "").
+    Words stand in reading order, and so do the children of any node. Each annotation is `None` if
+    the parser gave none, and otherwise has one string for each node.
+
+    Args:
+        words: One for each node. A phrase node, or the root over several sentences, has "".
+        parents: For each node, the position of its head, counted from 0. The root has -1.
+        lemmas: The dictionary forms of the words.
+        tags: Universal parts of speech, such as `NOUN`.
+        relations: The label of the arc to the parent, such as `nsubj`, or a phrase's label.
+        entities: The type of the name that the word is part of, such as `PERSON`, or "".
+
+    Raises:
+        InputError: If the parents do not form one tree, or the lengths differ.
+
+    Examples:
+        >>> tree = Tree(["a", "dog", "barks"], [1, 2, -1])
+        >>> tree.root, tree.children()
+        (2, [[], [0], [1]])
     """
 
     words: tuple[str, ...]
@@ -116,7 +131,11 @@ class Tree:
         return " ".join(word for word in self.words if word != NO_WORD)
 
     def children(self) -> list[list[int]]:
-        """For each node, its children from left to right."""
+        """The tree read downwards.
+
+        Returns:
+            For each node, the positions of its children from left to right.
+        """
         return _children(self.parents)
 
     def _repr_svg_(self) -> str:
@@ -127,12 +146,29 @@ class Tree:
 
     @classmethod
     def chain(cls, words: Sequence[str]) -> Tree:
-        """Each word is the only child of the next: the tree that a sequential LSTM walks."""
+        """The tree that a sequential LSTM walks.
+
+        Args:
+            words: In reading order.
+
+        Returns:
+            A tree in which each word is the only child of the next.
+        """
         return cls(words, [*range(1, len(words)), -1] if words else [])
 
     @classmethod
     def join(cls, sentences: Sequence[Tree]) -> Tree:
-        """One tree for a whole text: a virtual root, placed last, over the sentences' roots."""
+        """One tree for a whole text.
+
+        Args:
+            sentences: The text's trees, in order.
+
+        Returns:
+            The only sentence, or a root with no word, placed last, over the sentences' roots.
+
+        Raises:
+            InputError: If there are no sentences.
+        """
         if not sentences:
             raise TreeError("is empty")
         if len(sentences) == 1:
@@ -155,6 +191,12 @@ class Forest:
 
     It is checked when built and read-only afterwards, so the kernel can trust every index.
 
+    Args:
+        trees: `Tree` objects or plain lists of parents, as in `Forest([[2, 2, -1]])`.
+
+    Raises:
+        InputError: If there are no trees, or a list of parents is not a tree.
+
     Attributes:
         parents: (N,) each node's parent, or -1.
         heights: (N,) 0 for a leaf, otherwise one more than the tallest child.
@@ -170,7 +212,6 @@ class Forest:
     order: Indices
 
     def __init__(self, trees: Iterable[Tree | Sequence[int]]) -> None:
-        """Take `Tree` objects or plain lists of parents, as in `Forest([[2, 2, -1]])`."""
         parents: list[Sequence[int]] = []
         heights: list[Sequence[int]] = []
         for t, tree in enumerate(trees):
@@ -194,12 +235,14 @@ class Forest:
         )
 
     def _fill(self, parents: Indices, heights: Indices, starts: Indices) -> None:
+        # NumPy sorts 16-bit integers by radix, which is several times faster.
+        keys = heights.astype(np.uint16) if len(heights) < 2**16 else heights
         arrays = {
             "parents": parents,
             "heights": heights,
             "starts": starts,
             "roots": (parents < 0).nonzero()[0],
-            "order": heights.argsort(kind="stable"),
+            "order": keys.argsort(kind="stable"),
         }
         for array in arrays.values():
             array.setflags(write=False)
@@ -220,7 +263,17 @@ class Forest:
         return _children(self.parents.tolist())
 
     def select(self, trees: Indices) -> tuple[Forest, Indices]:
-        """The chosen trees as a forest of their own, and where each of its nodes stood here."""
+        """Cut a batch out of this forest.
+
+        Args:
+            trees: The positions of the trees to take. They may repeat.
+
+        Returns:
+            Those trees as a forest of their own, and for each of its nodes the position here.
+
+        Raises:
+            InputError: If no tree is chosen.
+        """
         if not len(trees):
             raise InputError("a forest needs at least one tree")
         if len(trees) == len(self.roots) and trees.tolist() == list(range(len(trees))):

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from treelstm_np.aligned import english
-from treelstm_np.aligned.logic.lexicon import PRONOUN_LEMMAS
-from treelstm_np.aligned.logic.syntax import Syntax
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.data.lexical import Entry, look_up
 from treelstm_np.errors import InputError
@@ -56,7 +54,7 @@ def analyse(tree: Tree, settings: Settings) -> Analysis:
     lemmas, tags, relations, entities = (
         annotation(tree, name, settings) for name in ("lemmas", "tags", "relations", "entities")
     )
-    words = [_spelling(tree.words, tags, j) for j in range(len(tree))]
+    words = [spelling(tree.words, tags, j) for j in range(len(tree))]
     numbers = [english.number_in(word) for word in words]
     content = [english.is_content(word) for word in words]
     entries = [
@@ -119,7 +117,7 @@ def analyse(tree: Tree, settings: Settings) -> Analysis:
     )
 
 
-def _spelling(words: tuple[str, ...], tags: tuple[str, ...], j: int) -> str:
+def spelling(words: tuple[str, ...], tags: tuple[str, ...], j: int) -> str:
     """Lower case, unless that would turn a name such as `US`, `May` or `A` into a function word."""
     word = words[j]
     lower = word.lower()
@@ -135,33 +133,6 @@ def _name_entry(name: str, *, wordnet: bool) -> Entry:
     """`US` has the senses of the country, and is no form of the pronoun."""
     entry = look_up(name.lower(), "", "PROPN", wordnet=wordnet and name == "US")
     return dataclasses.replace(entry, forms=frozenset([name]))
-
-
-def syntax_of(tree: Tree, analysis: Analysis, settings: Settings) -> Syntax:
-    """The view that the logic takes of a tree.
-
-    With no dependency arcs, each word hangs from the one before it, so that the scope of an
-    operator is the rest of its sentence. In a bag of words, nothing has a scope.
-    """
-    words, n = analysis.words, len(tree)
-    sentences = analysis.sentences.tolist()
-    tags, arcs = annotation(tree, "tags", settings), annotation(tree, "relations", settings)
-    if settings.structure == "tree" and settings.trees == "dependency" and any(arcs):
-        heads = [up if up >= 0 and words[up] != NO_WORD else -1 for up in tree.parents]
-    elif settings.structure == "bag":
-        heads, arcs = [-1] * n, ("",) * n
-    else:
-        heads = [j - 1 if j and sentences[j] == sentences[j - 1] else -1 for j in range(n)]
-        arcs = ("",) * n
-    lemmas = analysis.lemmas
-    if "lemmas" not in settings.annotations:
-        lemmas = [min(sorted(entry.forms), key=len, default="") for entry in analysis.entries]
-    lemmas = [
-        PRONOUN_LEMMAS.get(word) or english.LEMMAS.get(word) or lemma
-        for word, lemma in zip(words, lemmas, strict=True)
-    ]
-    arc_names = [arc.lower() for arc in arcs]
-    return Syntax(words, lemmas, tags, heads, arc_names, sentences, settings.structure != "bag")
 
 
 def _scope(marks: list[bool], parents: tuple[int, ...]) -> list[bool]:

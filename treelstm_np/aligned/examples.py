@@ -83,8 +83,9 @@ class Examples:
             counterparts = self.counterparts[nodes] - other_side
         if settings.structure == "bag" or not settings.recurrence:
             forest = Forest([[-1]]).select(np.zeros(len(nodes), np.intp))[0]  # each word by itself
-        read = self.inputs.rows[nodes] if settings.projection else nodes[:0]
-        words, rows = np.unique(read, return_inverse=True)
+        words = rows = nodes[:0]
+        if settings.projection:
+            words, rows = np.unique(self.inputs.rows[nodes], return_inverse=True)
         table = self.inputs.table[words]
         features = np.unpackbits(self.flags[nodes], axis=1, count=len(NAMES)).astype(table.dtype)
         features[:, GRADED] = self.grades[nodes] * table.dtype.type(1 / LEVELS)

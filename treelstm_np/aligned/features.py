@@ -16,10 +16,10 @@ from treelstm_np.aligned.analysis import (
     TAGS,
     Analysis,
     analyse,
-    syntax_of,
 )
 from treelstm_np.aligned.logic.marks import FLAGS, GRADES, Marks, mark_pair
 from treelstm_np.aligned.logic.meaning import interpret
+from treelstm_np.aligned.logic.syntax import syntax_of
 from treelstm_np.aligned.matching import Link, Matches, align, links
 from treelstm_np.aligned.sparse_features import hashed_features
 from treelstm_np.arrays import Array, Indices

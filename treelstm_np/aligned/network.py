@@ -24,6 +24,8 @@ from treelstm_np.aligned.features import NAMES
 from treelstm_np.aligned.layers import contrast, pooling, sparse_linear, unit_length
 from treelstm_np.arrays import Array
 from treelstm_np.cells import Inputs, Trace, get_cell
+from treelstm_np.kernel import comparison as compiled_comparison
+from treelstm_np.kernel import pooling as compiled_pooling
 from treelstm_np.layers import comparison, dropout, head, linear
 from treelstm_np.networks.interface import Embed
 from treelstm_np.networks.parameters import Parameters
@@ -67,6 +69,7 @@ class AlignedNetwork:
     ) -> None:
         self.settings = settings
         self.cell = get_cell(settings.cell, backend)
+        self.compiled = backend == "cython"
         (H,), P = settings.hidden, settings.projection
         self.E = SPARSE_SIZE if settings.slots and not settings.linear_path else 0
         W, b = linear.init(rng, D, P)
@@ -92,10 +95,10 @@ class AlignedNetwork:
         settings, weights = self.settings, self.parameters.weights
         top = weights["head"]
 
-        unit = unit_length.forward(table)
-        v, mask_v = dropout.forward(LENGTH * unit[0], settings.dropout / 2, rng)
-        parts = [features]
+        parts, unit, v, mask_v = [features], (table, table), table, None
         if settings.projection:
+            unit = unit_length.forward(table)
+            v, mask_v = dropout.forward(LENGTH * unit[0], settings.dropout / 2, rng)
             e = linear.forward(weights["projection"]["W"], weights["projection"]["b"], v)  # (V, P)
             parts.insert(0, contrast.forward(e, rows, rows[k]))
         if self.E:
@@ -104,8 +107,9 @@ class AlignedNetwork:
         h, memo = self.cell.encode(forest, Inputs(x, np.arange(len(x))), weights["cell0"], rng=rng)
 
         share = pooling.shares(features[:, CONTENT], starts)
-        s = pooling.forward(h, starts, share)
-        r = comparison.forward(*_sides(s), settings.features)
+        s = (compiled_pooling if self.compiled else pooling).forward(h, starts, share)
+        compare = compiled_comparison if self.compiled else comparison
+        r = compare.forward(*_sides(s), settings.features)
         r, mask_r = dropout.forward(r, settings.dropout, rng)
         a = np.maximum(0, linear.forward(top["W0"], top["b0"], r))
         a, mask_a = dropout.forward(a, settings.dropout, rng)
@@ -147,8 +151,10 @@ class AlignedNetwork:
         dW0, db0, dr = linear.backward(top["W0"], cache.r, da)
         self.parameters.store("head", {"W0": dW0, "b0": db0, "Wp": dWp, "bp": dbp})
         dr = dropout.backward(mask_r, dr)
-        ds = np.vstack(comparison.backward(*_sides(cache.s), self.settings.features, dr))
-        dh = pooling.backward(cache.h, cache.batch.starts, cache.share, cache.s, ds)
+        compare = compiled_comparison if self.compiled else comparison
+        ds = np.vstack(compare.backward(*_sides(cache.s), self.settings.features, dr))
+        pool = compiled_pooling if self.compiled else pooling
+        dh = pool.backward(cache.h, cache.batch.starts, cache.share, cache.s, ds)
         self.cell.encode_backward(cache.memo, dh, self.parameters.dweights["cell0"], dx)
 
     def traces(self, batch: Batch) -> list[Trace]:

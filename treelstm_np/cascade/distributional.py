@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelstm_np.aligned import english
-from treelstm_np.aligned.analysis import annotation
+from treelstm_np.aligned.analysis import annotation, spelling
 from treelstm_np.aligned.matching import Link, link_between
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.data.lexical import Entry, look_up, merged
@@ -25,7 +25,7 @@ from treelstm_np.trees import Tree
 CHUNK = 30_000  # nodes aligned at a time
 RIDGE = 0.1  # enough to keep the weights finite where a feature never varies
 
-# Each side has its own weights, as a corpus may forgive a text for saying more than its hypothesis.
+# Each side has its own weights, because a text may say more than its hypothesis at little cost.
 LINKS = {link.name.lower(): link for link in Link if link != Link.NONE}
 EACH_SIDE = ("similarity", "weighted", "weakest", "information", "changed", "covered", *LINKS)
 BOTH_SIDES = ("negation", "negation_alone", "number", "function_words", "order")
@@ -42,7 +42,7 @@ class Bag(NamedTuple):
     content: list[str]  # as written, for their vectors
     entries: list[Entry]  # of the same words
     position: dict[str, int]  # where each of their forms stands
-    whole: Entry  # all the entries as one, so that one look finds a word's closest link
+    whole: Entry  # all the entries as one, so that one comparison finds a word's closest link
     function_words: frozenset[str]
     numbers: frozenset[str]
     negated: bool
@@ -50,9 +50,9 @@ class Bag(NamedTuple):
 
 def bag_of(tree: Tree, settings: Settings) -> Bag:
     """Sort a text's words. If none is a content word, they all count as such."""
-    words = [word.lower() for word in tree.words]
-    nodes = [j for j, word in enumerate(words) if english.is_content(word)] or range(len(words))
     lemmas, tags = (annotation(tree, name, settings) for name in ("lemmas", "tags"))
+    words = [spelling(tree.words, tags, j) for j in range(len(tree))]
+    nodes = [j for j, word in enumerate(words) if english.is_content(word)] or range(len(words))
     numbers = [english.number_in(words[j]) for j in nodes]
     entries = [
         look_up(words[j], n or lemmas[j].lower(), tags[j], wordnet=settings.wordnet and not n)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
 
-from treelstm_np.aligned.analysis import analyse, syntax_of
+from treelstm_np.aligned.analysis import analyse
 from treelstm_np.aligned.augmentation.grammar import ending, subject_of
 from treelstm_np.aligned.augmentation.phrases import Phrase, phrase_at
 from treelstm_np.aligned.augmentation.rules import is_optional
@@ -12,7 +12,7 @@ from treelstm_np.aligned.content_heads import content_heads
 from treelstm_np.aligned.logic.assertion import Status
 from treelstm_np.aligned.logic.lexicon import UP
 from treelstm_np.aligned.logic.meaning import interpret
-from treelstm_np.aligned.logic.syntax import AUXILIARIES
+from treelstm_np.aligned.logic.syntax import AUXILIARIES, syntax_of
 from treelstm_np.settings import Settings
 from treelstm_np.trees import Tree
 

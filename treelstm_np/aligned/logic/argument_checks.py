@@ -46,8 +46,8 @@ def _is_argument(text: Meaning, predicate: int, t: int) -> bool:
 
 def _mentions(text: Meaning, pairing: Counterparts, h: int) -> set[int]:
     """The counterpart of node h, and the other places where the text may name the same thing."""
-    image, syntax = pairing.image[h], text.syntax
-    twins = [t for t, r in pairing.candidates.get(h, {}).items() if r in ("equal", "wider")]
+    image, relation, syntax = pairing.image[h], pairing.relation[h], text.syntax
+    twins = [t for t, r in pairing.candidates.get(h, {}).items() if r in ("equal", relation)]
     if len(twins) > 1 and syntax.find(image, *_RESTRICTIVE):  # "the tall man" is not "the old man"
         own = syntax.sentences[image]
         twins = [

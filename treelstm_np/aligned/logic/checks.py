@@ -51,10 +51,11 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
 def _is_claim(side: Meaning, j: int) -> bool:
     """Is node j a predicate, or the subject of "there is"?"""
     syntax = side.syntax
+    existential = syntax.arcs[j] == "nsubj" and bool(syntax.find(syntax.heads[j], "expl"))
     return (
         syntax.is_clause(j)
         or j in side.operators.negators
-        or (syntax.arcs[j] == "nsubj" and bool(syntax.find(syntax.heads[j], "expl")))
+        or (existential and not syntax.find(j, "acl", "acl:relcl"))
     )
 
 
@@ -106,7 +107,7 @@ def _condition(
         holds ^= not kinds.isdisjoint(("unless", "proviso"))
     elif covered > 0.6:
         holds, kinds = True, set()
-    elif (stated := _stated_sign(text, terms, clause)) is not None:
+    elif (stated := text.stated_sign(clause)) is not None:
         holds, kinds = stated == text.status[clause].sign, set()
     else:
         return "exception_ignored" if kind == "proviso" else "dropped_condition"
@@ -124,18 +125,6 @@ def _own_sign(side: Meaning, j: int) -> int:
     if side.syntax.is_clause(j):
         return side.status[j].sign
     return -1 if side.syntax.markers[j] == "without" else 1
-
-
-def _stated_sign(text: Meaning, terms: list[int], clause: int) -> int | None:
-    """If the text states or denies a condition elsewhere, the sign that it has there."""
-    syntax = text.syntax
-    wanted = {syntax.lemmas[t] for t in terms} - lexicon.PRONOUNS - lexicon.GENERIC_NOUNS
-    for t in text.terms:
-        if syntax.lemmas[t] != syntax.lemmas[clause] or text.status[t].opened or t == clause:
-            continue
-        if 3 * len(wanted & {syntax.lemmas[k] for k in syntax.subtree(t)}) >= 2 * len(wanted):
-            return text.status[t].sign
-    return None
 
 
 def check_quantifiers(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> Findings:

@@ -66,10 +66,10 @@ def pair_terms(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: boo
             continue
         if _is_light_verb(text, hypothesis, found, h):
             found.absorbed[1].add(h)
-        elif (t := _replaced(text, hypothesis, found, h, taken)) is not None:
-            found.image[h] = t
-            taken.add(t)
-            found.relation[h] = _replacement(text, hypothesis, found, t, h, wordnet=wordnet)
+        elif (old := _replaced(text, hypothesis, found, h, taken)) is not None:
+            found.image[h] = old
+            taken.add(old)
+            found.relation[h] = _replacement(text, hypothesis, found, old, h, wordnet=wordnet)
     for h in found.image:
         found.relation[h] = _converse(text, hypothesis, found, h) or found.relation[h]
     return found

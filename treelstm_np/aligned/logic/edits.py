@@ -45,7 +45,11 @@ def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> lis
     conditions = {condition.clause for condition in text.conditions}  # `checks` sees to these
     for t, (relation, places) in _removals(text, hypothesis, source, pairing.absorbed[0]).items():
         if places and t not in conditions:
-            edits.append(Edit("deletion", t, None, relation, _VALID_AT.get(relation) in places))
+            # "Ann has a pass" and "all who have a pass may enter" let Ann enter.
+            valid = _VALID_AT.get(relation) in places or (
+                relation == "wider" and text.stated_sign(t) == text.status[t].sign
+            )
+            edits.append(Edit("deletion", t, None, relation, valid))
     inserted = _removals(hypothesis, text, pairing.image, pairing.absorbed[1])
     syntax, above = hypothesis.syntax, dict[int, _Removal]()
     for h in syntax.top_down if inserted else ():

@@ -73,9 +73,10 @@ def mark_pair(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool
         if pairing.relation[h] == "equal":
             old[t] |= _BIT["kept"]
             new[h] |= _BIT["kept"]
-    for kind, t, h, relation, valid in find_edits(text, hypothesis, pairing):
-        bits = _BIT[kind] | _BIT[relation] | _BIT["valid_edit" if valid else "invalid_edit"]
-        for marks, j in ((old, t), (new, h)):
+    for edit in find_edits(text, hypothesis, pairing):
+        bits = _BIT[edit.kind] | _BIT[edit.relation]
+        bits |= _BIT["valid_edit" if edit.valid else "invalid_edit"]
+        for marks, j in ((old, edit.t), (new, edit.h)):
             if j is not None:
                 marks[j] |= bits
     for check in (check_clauses, check_quantifiers, check_arguments):

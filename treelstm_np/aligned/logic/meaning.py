@@ -36,6 +36,19 @@ class Meaning:
     terms: list[int]
     neighbours: dict[int, list[tuple[Way, int]]]
 
+    def stated_sign(self, j: int) -> int | None:
+        """If another sentence states or denies what phrase j says, the sign that it has there."""
+        syntax, lemmas = self.syntax, self.syntax.lemmas
+        wanted = {lemmas[k] for k in syntax.subtree(j) if k in self.neighbours}
+        wanted -= lexicon.PRONOUNS | lexicon.GENERIC_NOUNS
+        for k in self.terms:
+            elsewhere = lemmas[k] == lemmas[j] and syntax.sentences[k] != syntax.sentences[j]
+            if elsewhere and not self.status[k].opened and syntax.is_clause(k):
+                shared = wanted & {lemmas[m] for m in syntax.subtree(k)}
+                if 3 * len(shared) >= 2 * len(wanted):
+                    return self.status[k].sign
+        return None
+
 
 def interpret(syntax: Syntax) -> Meaning:
     """From a tree to its meaning."""

@@ -10,7 +10,7 @@ from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.conditions import Condition
 from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, UP
 from treelstm_np.aligned.logic.operators import Operators
-from treelstm_np.aligned.logic.syntax import SUBJECTS, Syntax
+from treelstm_np.aligned.logic.syntax import CLAUSES, SUBJECTS, Syntax
 
 _RESTRICTORS = ("amod", "compound", "nmod", "acl", "acl:relcl", "conj", "advmod", "obl")
 _ARGUMENTS = ("obj", "iobj", "obl", "obl:agent", "advmod", "nmod")
@@ -29,8 +29,11 @@ def polarise(syntax: Syntax, operators: Operators, conditions: list[Condition]) 
     """Visit each node after its head, and pass its polarity on to its children."""
     phrase, word = [UP] * len(syntax.words), [UP] * len(syntax.words)
     antecedents = {c.clause for c in conditions if c.kind == "if"}
+    licensed = _with_polarity_items(syntax, operators)
     for j in syntax.top_down:
         inside = phrase[j] * (DOWN if j in antecedents or syntax.markers[j] == "without" else UP)
+        if inside != DOWN and j in licensed:
+            inside = DOWN
         word[j] = inside
         children = syntax.children[j]
         if not children and j not in operators.quantifiers:
@@ -44,6 +47,22 @@ def polarise(syntax: Syntax, operators: Operators, conditions: list[Condition]) 
                 else:
                     phrase[k] *= factor
     return Polarity(phrase, word)
+
+
+def _with_polarity_items(syntax: Syntax, operators: Operators) -> set[int]:
+    """Embedded clauses with an `any` or `ever` that nothing inside them allows.
+
+    Something above must be downward, such as `before` or `surprised`, even if no list has it.
+    """
+    clauses = set()
+    for j, word in enumerate(syntax.words):
+        if word in lexicon.POLARITY_ITEMS and syntax.arcs[clause := syntax.clause_of(j)] in CLAUSES:
+            inside = {clause, *syntax.children[clause]}
+            quantifiers = (q for k, q in operators.quantifiers.items() if k in inside)
+            negated = clause in operators.negators or any(q.scope == DOWN for q in quantifiers)
+            if not negated and clause not in operators.modals and syntax.arcs[clause] != "xcomp":
+                clauses.add(clause)
+    return clauses
 
 
 def is_free_choice(syntax: Syntax, j: int, polarity: int) -> bool:

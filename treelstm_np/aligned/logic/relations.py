@@ -20,6 +20,8 @@ _BY_LINK = {
     Link.NARROWER.value: "wider",
     Link.BROADER.value: "narrower",
 }
+# Adjectives that WordNet files under one of these exclude each other.
+_SERIES = ("chromatic.a.03", "achromatic.a.01", "ordinal.a.02", "cardinal.a.02")
 _LISTED: dict[str, list[tuple[str, str]]] = defaultdict(list)
 for _pairs, _relation in ((lexicon.COMPLEMENTARIES, "opposite"), (lexicon.CONVERSES, "converse")):
     for _a, _b in sorted(_pairs):
@@ -41,7 +43,7 @@ def lexical_relations(
         cognate = link == Link.FAMILY and old.tags[t] == new.tags[h]
         if words and t in text.neighbours and h in hypothesis.neighbours and not cognate:
             found[h][t] = _BY_LINK[link]
-            if link == Link.BROADER and wordnet and _share_a_sense(old, new, t, h):
+            if link == Link.BROADER and wordnet and _are_synonyms(old, new, t, h):
                 found[h][t] = "equal"
     by_lemma = defaultdict(list)
     for t in text.terms:
@@ -62,8 +64,10 @@ def lexical_relations(
     return dict(found)
 
 
-def _share_a_sense(old: Syntax, new: Syntax, t: int, h: int) -> bool:
-    """WordNet files a `present` under `gift`, but it also has a sense that both words share."""
+def _are_synonyms(old: Syntax, new: Syntax, t: int, h: int) -> bool:
+    """WordNet files `simple` under `easy`, and `present` under a rarer sense of `gift`."""
+    if old.tags[t] == new.tags[h] == "ADJ":
+        return True
     senses = (lexical.wide_senses(s.lemmas[j], s.tags[j])[0] for s, j in ((old, t), (new, h)))
     return not frozenset.isdisjoint(*senses)
 
@@ -92,21 +96,25 @@ def phrase_relation(
         The relation, and the nodes of the phrase on each side that has it.
     """
     t, h = nodes
-    for phrase_t, nodes_t in _phrases(old, t, paired[0]):
-        senses_t, above_t = lexical.wide_senses(phrase_t, old.tags[t])
-        for phrase_h, nodes_h in _phrases(new, h, paired[1]) if senses_t else ():
-            senses_h, above_h = lexical.wide_senses(phrase_h, new.tags[h])
-            for relation, a, b in (
-                ("wider", above_t, senses_h),
-                ("narrower", senses_t, above_h),
-                ("equal", senses_t, senses_h),
-            ):
-                if not a.isdisjoint(b):
-                    return relation, nodes_t, nodes_h
     a, b = (
         lexical.look_up(side.words[j].lower(), side.lemmas[j], side.tags[j], wordnet=True)
         for side, j in ((old, t), (new, h))
     )
+    sisters = a.parents & b.parents
+    for phrase_t, nodes_t in _phrases(old, t, paired[0]):
+        senses_t, above_t = lexical.wide_senses(phrase_t, old.tags[t])
+        for phrase_h, nodes_h in _phrases(new, h, paired[1]) if senses_t else ():
+            senses_h, above_h = lexical.wide_senses(phrase_h, new.tags[h])
+            for relation, these, those in (
+                ("wider", above_t, senses_h),
+                ("narrower", senses_t, above_h),
+                ("equal", senses_t, senses_h),
+            ):
+                # `blue` and `grey` both mean sad, but here they are two colours.
+                if not these.isdisjoint(those) and (not sisters or len(nodes_t + nodes_h) > 2):
+                    return relation, nodes_t, nodes_h
+    if old.tags[t] == new.tags[h] == "ADJ" and sisters and sisters.isdisjoint(_SERIES):
+        return "equal", [], []  # `huge` and `enormous` are both filed under `large`
     if not a.implied.isdisjoint(b.senses):  # to snore is to sleep
         return "wider", [], []
     if not b.implied.isdisjoint(a.senses):

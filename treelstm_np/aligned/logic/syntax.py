@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from treelstm_np.aligned import english
+from treelstm_np.aligned.analysis import Analysis, annotation
+from treelstm_np.aligned.logic.lexicon import PRONOUN_LEMMAS
+from treelstm_np.settings import Settings
+from treelstm_np.trees import NO_WORD, Tree
+
 SUBJECTS = ("nsubj", "nsubj:pass", "csubj", "csubj:pass")
 AUXILIARIES = ("aux", "aux:pass", "cop")
 CLAUSES = ("ccomp", "xcomp", "advcl", "acl", "acl:relcl", "csubj", "csubj:pass", "parataxis")
@@ -94,3 +100,30 @@ class Syntax:
         # In "a, b or c", only the last conjunct has the word.
         words = (self.words[c] for k in conjuncts if k >= j for c in self.find(k, "cc"))
         return next(words, "and") if conjuncts else ""
+
+
+def syntax_of(tree: Tree, analysis: Analysis, settings: Settings) -> Syntax:
+    """The view that the logic takes of a tree.
+
+    With no dependency arcs, each word hangs from the one before it, so that the scope of an
+    operator is the rest of its sentence. In a bag of words, nothing has a scope.
+    """
+    words, n = analysis.words, len(tree)
+    sentences = analysis.sentences.tolist()
+    tags, arcs = annotation(tree, "tags", settings), annotation(tree, "relations", settings)
+    if settings.structure == "tree" and settings.trees == "dependency" and any(arcs):
+        heads = [up if up >= 0 and words[up] != NO_WORD else -1 for up in tree.parents]
+    elif settings.structure == "bag":
+        heads, arcs = [-1] * n, ("",) * n
+    else:
+        heads = [j - 1 if j and sentences[j] == sentences[j - 1] else -1 for j in range(n)]
+        arcs = ("",) * n
+    lemmas = analysis.lemmas
+    if "lemmas" not in settings.annotations:
+        lemmas = [min(sorted(entry.forms), key=len, default="") for entry in analysis.entries]
+    lemmas = [
+        PRONOUN_LEMMAS.get(word) or english.LEMMAS.get(word) or lemma
+        for word, lemma in zip(words, lemmas, strict=True)
+    ]
+    arc_names = [arc.lower() for arc in arcs]
+    return Syntax(words, lemmas, tags, heads, arc_names, sentences, settings.structure != "bag")

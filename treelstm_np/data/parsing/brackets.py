@@ -13,8 +13,6 @@ from treelstm_np.data.parsing.treebank import unescape, universal_tag
 from treelstm_np.errors import InputError
 from treelstm_np.trees import ANNOTATIONS, NO_WORD, Tree
 
-__all__ = ["binarise", "from_nltk", "parse_brackets", "read_brackets", "universal_tag"]
-
 MAX_PHRASES = 100_000  # five for each token of the longest text
 # Brackets that were not escaped: as a word and its tag, as in (( (); as a word, as in (-LRB- ();
 # or inside a word, as in (CD 3(1)).
