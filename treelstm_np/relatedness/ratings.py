@@ -50,7 +50,7 @@ def _table_rows(path: Source, options: ReadOptions) -> list[Pair]:
         sheet=options.sheet,
     )
     found = columns(table.header)
-    chosen = options.relatedness_column
+    chosen = options.columns.get("relatedness")
     if chosen and column_key(table.header[found["relatedness"][0]]) != column_key(chosen):
         raise InputError(f"{path}:{table.line}: there is no column {chosen!r}")
     for field in ("id", "relatedness"):

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -169,7 +170,7 @@ def _bag_entries(pairs: Sequence[Pair], vocabulary: Sequence[str]) -> tuple[Arra
         for word in dict.fromkeys([*_words(pair.hypothesis), BIAS])
         if word in column
     )
-    coordinates = np.fromiter(entries, np.dtype((np.intp, 2))).T
+    coordinates = np.fromiter(chain.from_iterable(entries), np.intp).reshape(-1, 2).T
     return np.ones(coordinates.shape[1]), coordinates
 
 
