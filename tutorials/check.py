@@ -73,7 +73,7 @@ def choose(which: str) -> dict[int, Tasks]:
 
 
 def check_lesson(lesson: int, tasks: Tasks, answers: Path, hint: int, timeout: float) -> bool:
-    """Print a verdict for each exercise, and help with the first that is unsolved."""
+    """Print a verdict for each exercise, and help with the first that fails or is unsolved."""
     path = short(answers / course.file_name(lesson))
     if path.exists():
         click.echo(f"Lesson {lesson}: checking {path}\n")
@@ -97,7 +97,7 @@ def check_lesson(lesson: int, tasks: Tasks, answers: Path, hint: int, timeout: f
         return True
     if course.FAILED in verdicts.values() and (broken := failing_imports(path, timeout)):
         click.echo(f"\nMend these earlier answers first, since it uses them: {', '.join(broken)}.")
-    number = unsolved[0]
+    number = min(unsolved, key=lambda number: verdicts[number] != course.FAILED)
     hints, solution = tasks[number].hints, course.TUTORIALS / "solutions" / path.name
     for text in hints[:hint]:
         click.echo("\n" + textwrap.fill(f"Hint for {number}: {text}", 88))

@@ -27,6 +27,7 @@ SLIPS = [
     ("1.4", "np.sign(z.real) * z", "z"),
     ("1.5", " - targets) / len(xs)", " - targets)"),
     ("2.1", "dc + dh * o", "dh * o"),
+    ("2.1", "dc + dh * o * (1 - np.tanh(c) ** 2)", "dc.__iadd__(dh * o * (1 - np.tanh(c) ** 2))"),
     ("2.2", "da @ U", "U @ da"),
     ("2.3", "(1 - u**2)\n    dx", "(1 - np.tanh(u) ** 2)\n    dx"),
     ("2.4", "dc * u - dc * c_k", "dc * u"),

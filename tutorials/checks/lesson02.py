@@ -3,7 +3,7 @@
 import numpy as np
 
 from toolbox.exercises import exercise
-from toolbox.expectations import (
+from toolbox.expectations import (, expect_unchanged
     copies,
     expect_all,
     expect_dict,
@@ -22,7 +22,9 @@ D, H = 2, 3
 def output_backward(answer):
     o, c, dh, dc = np.random.default_rng(0).uniform(0.1, 0.9, (4, H))
     true = gradients(lambda o, c: dh @ (o * np.tanh(c)) + dc @ c, o=o, c=c)
-    expect_all(answer(*copies(o, c, dh, dc)), do=true["do"], dc_total=true["dc"])
+    given = dc.copy()
+    expect_all(answer(*copies(o, c, dh), given), do=true["do"], dc_total=true["dc"])
+    expect_unchanged("dc", given, dc)  # lesson 5 passes a row of its own array
 
 
 @exercise(

@@ -69,7 +69,10 @@ def expect_unchanged(name: str, after: Any, before: Any) -> None:
         for key in before:
             expect_unchanged(f'{name}["{key}"]', after[key], before[key])
     elif relative_error(after, before) > 1e-14:
-        raise AssertionError(f"Your function changed {name}, which its caller still needs.")
+        advice = "Copy it, or write a = a + b for a += b."
+        raise AssertionError(
+            f"Your function changed {name}, which its caller still needs. {advice}"
+        )
 
 
 def expect_node_backward(answer: Callable[..., Any]) -> None:
@@ -77,7 +80,9 @@ def expect_node_backward(answer: Callable[..., Any]) -> None:
     D, H, K = 3, 2, 3
     weights = child_sum.init_weights(np.random.default_rng(0), D, H)
     _, _, cache = child_sum.node_forward(weights, np.ones(D), *np.ones((2, K, H)))
-    answer(weights, cache, *np.ones((2, H)))  # a blank raises here, and counts as not started
+    dh, dc = np.ones((2, H))
+    answer(weights, cache, dh, dc)  # a blank raises here, and counts as not started
+    expect_unchanged("dh or dc", [dh, dc], np.ones((2, H)))
     assert_gradients(
         init_weights=child_sum.init_weights,
         node_forward=child_sum.node_forward,
