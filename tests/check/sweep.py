@@ -10,7 +10,16 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
 from treelstm_np.check import gradcheck
+from treelstm_np.check.diagnose.by_node import ByNode
+from treelstm_np.check.diagnose.by_tree import ByTree
+from treelstm_np.check.diagnose.cases import sample
+from treelstm_np.check.diagnose.findings import Findings
+from treelstm_np.check.diagnose.learner import Learner, names_in
+from treelstm_np.check.diagnose.loss_check import Example
+from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.diagnose.source import load_text
 
 OPERATORS = {ast.Add: "-", ast.Sub: "+", ast.Mult: "+", ast.Div: "*", ast.Pow: "*"}
@@ -48,7 +57,7 @@ def slips(node, names):
 
 
 def bugs(source, seed):
-    """Endless random (kind, line, text), each kind equally often, outside the initialisers."""
+    """Random (kind, line, text), each kind equally often, outside the initialisers."""
     lines, rng, found = source.splitlines(keepends=True), random.Random(seed), {}
     for function in ast.walk(ast.parse(source)):
         if isinstance(function, ast.FunctionDef) and not any(
@@ -70,29 +79,55 @@ def bugs(source, seed):
         yield kind, node.lineno, "".join([*lines[: node.lineno - 1], line, *lines[node.lineno :]])
 
 
+def outcome(module):
+    """The results of the forward pass, and of the backward pass, on one example."""
+    learner = Learner(names_in(module))
+    if learner.by_loss:
+        program = Example(learner, Findings(), 0).program()
+    else:
+        subject = (ByNode if learner.by_node else ByTree)(learner, Findings())
+        program = subject.program(sample(learner, 0).problem(learner), 0, 0)
+    return program.loss(program.values), program.gradients()
+
+
 def sweep(path, count, seed):
-    """Yield (kind, line, text, fault) for `count` bugs that fail. At most a fifth may crash."""
-    crashes = found = 0
-    for kind, line, text in bugs(Path(path).read_text("utf-8"), seed):
-        if found == count:
-            return
+    """Yield (group, line, text, fault) for `count` bugs that fail the check.
+
+    At most a fifth of them crash, and at most a fifth change the forward pass.
+    """
+    source = Path(path).read_text("utf-8")
+    right, _ = outcome(load_text(source, "right.py"))
+    room = {"backward": count, "forward": count // 5, "crash": count // 5}
+    for _, line, text in bugs(source, seed):
         module = load_text(text, f"mutant_of_{Path(path).name}")
-        if (fault := gradcheck(module).fault) is None:
-            continue
-        crashes += fault.kind != "gradient"
-        if fault.kind == "gradient" or crashes <= count // 5:
-            found += 1
-            yield kind, line, text, fault
+        try:
+            with np.errstate(all="ignore"):
+                group = "backward" if np.array_equal(outcome(module)[0], right) else "forward"
+        except Fault:
+            group = "crash"
+        if room[group] and (fault := gradcheck(module).fault):
+            yield group, line, text, fault
+            room[group], count = room[group] - 1, count - 1
+            if not count:
+                return
 
 
 if __name__ == "__main__":
     count, seed, *paths = sys.argv[1:]
+    total = Counter()
     for path in paths:
         tally, start = Counter(), time.process_time()
-        for kind, line, text, fault in sweep(path, int(count), int(seed)):
+        for group, line, text, fault in sweep(path, int(count), int(seed)):
             right = fault.place is not None and fault.place.line == line
-            tally[("right" if right else "wrong") + (", sure" if fault.sure else ", unsure")] += 1
+            tally[group, "right" if right else "wrong", "sure" if fault.sure else "unsure"] += 1
             if not right:
-                print(f"  {kind}, {fault.kind}: {line}: {text.splitlines()[line - 1].strip()}")
+                print(f"  {group} {line}: {text.splitlines()[line - 1].strip()}")
                 print(f"    blamed{' surely' * fault.sure}: {fault.place and fault.place[1:]}")
-        print(path, dict(sorted(tally.items())), f"{time.process_time() - start:.0f} s", flush=True)
+        hits, seconds = (
+            sum(n for key, n in tally.items() if "right" in key),
+            time.process_time() - start,
+        )
+        print(f"{path}: {hits} of {tally.total()}, in {seconds:.0f} s", flush=True)
+        total += tally
+    for key, n in sorted(total.items()):
+        print(*key, n)

@@ -226,7 +226,8 @@ def test_the_callers_generators_are_left_alone(check):
 
 def test_a_near_miss_is_shown_with_numbers_that_differ_plainly(check):
     fault = check("lstm", {"np.tanh(c) ** 2": "c**2"}).fault
-    assert (fault.quantity, fault.factor) == ("dc_total", None)
+    assert fault.factor is None
+    assert "dc_total =" in fault.equation
     assert np.abs(fault.yours / fault.expected - 1).max() > 1e-3
 
 

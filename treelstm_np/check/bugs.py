@@ -29,7 +29,7 @@ BUGS = {
         {"dh * o * (1 - np.tanh(c) ** 2)": "dh * o"},
     ),
     "tanh-twice": Bug(
-        "u is already a tanh, and its slope squashes it again",
+        "u is already a tanh, and its slope applies tanh again",
         {"du * (1 - u**2)": "du * (1 - np.tanh(u) ** 2)"},
     ),
     "sign-flipped": Bug(
@@ -89,7 +89,7 @@ BUGS = {
         {"dh[k] += dh_k": "dh[k] = dh_k"},
     ),
     "weights-overwritten": Bug(
-        "each node's share of the weights' gradient replaces the last",
+        "each node's contribution to the weights' gradient replaces the last",
         {"dweights[name] += share[name]": "dweights[name] = share[name]"},
     ),
     "repeated-word-lost": Bug(
@@ -127,7 +127,17 @@ BUGS = {
 
 
 def source(name: str) -> str:
-    """The text of the reference cell with one bug in it."""
+    """Plant one bug in the text of the reference cell.
+
+    Args:
+        name: A key of `BUGS`.
+
+    Returns:
+        The edited source text.
+
+    Raises:
+        InputError: There is no such bug.
+    """
     if name not in BUGS:
         raise InputError(f"there is no bug called {name!r}: choose from {', '.join(BUGS)}")
     text = inspect.getsource(child_sum)
@@ -139,7 +149,17 @@ def source(name: str) -> str:
 
 
 def plant(name: str) -> ModuleType:
-    """The reference cell with one bug in it, ready for `gradcheck(..., cell="child_sum")`."""
+    """Load the reference cell with one bug in it.
+
+    Args:
+        name: A key of `BUGS`.
+
+    Returns:
+        A module, ready for `gradcheck(module, cell="child_sum")`.
+
+    Raises:
+        InputError: There is no such bug.
+    """
     module = load_text(source(name), f"{name}.py")
     module.__name__ = name
     return module

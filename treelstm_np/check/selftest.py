@@ -19,7 +19,7 @@ from treelstm_np.trees import Forest, Tree
 Results = dict[str, Comparison]
 BRANCHING = [[3, 3, 3, -1, 3, 4, 4], [1, -1], [-1]]
 BINARY = [[2, 2, 5, 4, 5, -1], [1, -1], [-1]]
-# Sizes for small copies. A rectified head needs enough units that some are always awake.
+# Sizes for small copies. A ReLU head needs enough units that some are always active.
 PRESETS: dict[str, dict[str, Any]] = {
     "paper-1": {"head": 3},
     "aligned": {"head": 12, "projection": 3, "slots": 7},
@@ -65,8 +65,8 @@ def check_head(seed: int, features: Sequence[str] = comparison.FEATURES) -> Resu
 
     def run(weights: dict[str, Array]) -> tuple[Array, Array, head.Cache]:
         h_txt, h_hyp = weights.pop("h_txt"), weights.pop("h_hyp")
-        dice = np.random.default_rng(seed)  # the same masks at every nudge
-        logits, cache = head.forward(weights, h_txt, h_hyp, features, 0.2, dice)
+        masks = np.random.default_rng(seed)  # the same masks at every perturbation
+        logits, cache = head.forward(weights, h_txt, h_hyp, features, 0.2, masks)
         first, dfirst = losses.cross_entropy(logits, y)
         second, dsecond = losses.kl_divergence(logits, target)
         return first + second, dfirst + dsecond, cache
@@ -80,7 +80,7 @@ def check_head(seed: int, features: Sequence[str] = comparison.FEATURES) -> Resu
 def check_model(preset: str, backend: str, seed: int) -> Results:
     """A small copy of a preset, from word vectors to loss, with its dropout on.
 
-    There are too many numbers to nudge one by one, so each array moves in a random direction.
+    There are too many numbers to perturb one by one, so each array moves in a random direction.
     """
     settings = settings_for(preset, hidden=H, **PRESETS[preset])
     rng = np.random.default_rng(seed)

@@ -14,7 +14,16 @@ seeds = st.integers(0, 2**32 - 1)
 def parent_lists(
     draw: st.DrawFn, max_nodes: int = 8, max_children: int | None = None, min_nodes: int = 1
 ) -> list[int]:
-    """A tree of any shape and any numbering. It shrinks to few nodes, with the root first."""
+    """A tree of any shape and any numbering. It shrinks to few nodes, with the root first.
+
+    Args:
+        max_nodes: The most nodes in a tree.
+        max_children: The most children of a node, or `None` for any number.
+        min_nodes: The fewest nodes in a tree.
+
+    Returns:
+        A strategy for lists that give each node's parent, and -1 for the root.
+    """
     N = draw(st.integers(min_nodes, max_nodes))
     parents = [-1]
     for j in range(1, N):
@@ -31,7 +40,16 @@ def parent_lists(
 def forests(
     max_trees: int = 3, max_nodes: int = 8, max_children: int | None = None
 ) -> st.SearchStrategy[Forest]:
-    """A batch of trees, each of up to `max_nodes` nodes."""
+    """A batch of trees.
+
+    Args:
+        max_trees: The most trees in a forest.
+        max_nodes: The most nodes in a tree.
+        max_children: The most children of a node, or `None` for any number.
+
+    Returns:
+        A strategy for `Forest` objects.
+    """
     trees = st.lists(parent_lists(max_nodes, max_children), min_size=1, max_size=max_trees)
     return st.builds(Forest, trees)
 
@@ -47,8 +65,18 @@ def problems(
 ) -> Problem:
     """A forest with repeated words, weights with non-zero biases, and a dh at every node.
 
-    D and H are drawn from 1 to `max_size`. The numbers come from a seed: floats of hypothesis's
-    own would shrink to zeros, at which most wrong gradients look right.
+    The numbers come from a seed: hypothesis's own floats would shrink to zeros, at which most
+    wrong gradients look right.
+
+    Args:
+        init_weights: The cell's initialiser.
+        max_trees: The most trees in a forest.
+        max_nodes: The most nodes in a tree.
+        max_children: The most children of a node, or `None` for any number.
+        max_size: D and H are drawn from 1 to this.
+
+    Returns:
+        A strategy for `Problem` objects.
     """
     forest = draw(forests(max_trees, max_nodes, max_children))
     D, H = draw(st.integers(1, max_size)), draw(st.integers(1, max_size))

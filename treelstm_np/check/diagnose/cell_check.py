@@ -16,7 +16,6 @@ from treelstm_np.check.diagnose.findings import Findings, Program
 from treelstm_np.check.diagnose.forward import Subject
 from treelstm_np.check.diagnose.learner import learnable
 from treelstm_np.check.diagnose.lines.locate import Locator
-from treelstm_np.check.diagnose.lines.tape import READS
 from treelstm_np.check.diagnose.reference_cells import Layout
 from treelstm_np.check.diagnose.report import Fault, Report
 from treelstm_np.check.numerical import relative_error
@@ -57,7 +56,13 @@ class CellCheck:
         if fault is None or fault.sure:
             return
         node = fault.step if fault.step is not None else fault.node or 0
-        recheck = partial(self.examine, case, problem)
+        # An edit that only hides the fault on the smallest tree is no repair.
+        larger = sample(self.learner, self.seed)._replace(repeats=self.subject.forests)
+
+        def recheck() -> None:
+            self.examine(case, problem)
+            self.examine(larger, larger.problem(self.learner))
+
         locator = Locator(fault, self.learner, self.findings, recheck, self.is_reference)
         if fault.kind == "gradient":
             self.locate_gradient(locator, case, node)
@@ -67,9 +72,6 @@ class CellCheck:
         elif fault.kind == "forward":
             self.locate_forward(locator, problem, case.seed)
         else:
-            # An edit that merely avoids the crash on the smallest tree is no repair.
-            larger = sample(self.learner, self.seed)
-            locator.recheck = partial(self.examine, larger, larger.problem(self.learner))
             with suppress(Fault):
                 locator.crash(self.subject.program(problem, case.seed, node))
 
@@ -87,8 +89,8 @@ class CellCheck:
         locator.gradient(programs())
         if not fault.sure and not locator.repaired and self.forward_explains(locator, case):
             return
-        read = [event.value for event in locator.owners if isinstance(event.site.node, READS)]
-        computed = [e.value for e in locator.owners if not isinstance(e.site.node, READS)]
+        read = [event.value for event in locator.owners if event.site.is_plain_read]
+        computed = [event.value for event in locator.owners if not event.site.is_plain_read]
         if reading and (key := reading.gradient_equation(problem, computed, read)):
             fault.equation = reading.equations(key)
             if key == "dc_total" and locator.values and not self.subject.forests:
@@ -99,6 +101,8 @@ class CellCheck:
                 fault.hints = [f"Yours {relation}."] if relation else []
         elif len(fault.wrong) > 1:  # the first wrong output may be far from the line
             fault.equation = None
+        if fault.sure and not reading:
+            fault.hints.append("This takes your forward pass to be what you meant.")
         self.suggest_declaration(locator)
 
     def forward_explains(self, locator: Locator, case: Case) -> bool:
@@ -294,8 +298,8 @@ class CellCheck:
             notes.append(f"The forward pass matched the {findings.reading.cell} cell on one tree.")
         elif like := self.lookalike and self.lookalike.cell:
             notes.append(
-                f"The weights look like the {like} cell's, but the forward pass is NOT that cell's. "
-                f"If it should be, --cell {like} shows where they part."
+                f"The weights look like the {like} cell's, but the forward pass is NOT that "
+                f"cell's. If it should be, --cell {like} shows where they part."
             )
         else:
             notes.append(

@@ -113,7 +113,7 @@ class Result:
                 what = (
                     f"gave a gradient for {name}, which cannot be perturbed: make it a float array"
                 )
-                raise self.misfit(what, f"d{name}")
+                raise self.misfit(what, f"d{name}", given[key])
         return {
             key: self.gradient(given.get(key, given.get(f"d{key}")), w.shape, f"d{key}")
             for key, w in learnable(weights).items()

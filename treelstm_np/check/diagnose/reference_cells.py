@@ -25,6 +25,7 @@ CHILD_SUM = {
     "c": "(7) c = i * u + sum_k f_k * c_k",
     "h": "(8) h = o * tanh(c)",
     "dc_total": "(8) dc_total = dc + dh * o * (1 - tanh(c)^2)",
+    "dc_via_h": "(8) dc_total = dc + dh * o * (1 - tanh(c)^2)",
     "dc": "(7) dc_k = dc_total * f_k",
     "dh": "(2 to 6) dh_k = da_i @ U_i + da_o @ U_o + da_u @ U_u + da_f[k] @ U_f",
     "dx": "(3 to 6) dx = da_i @ W_i + da_o @ W_o + da_u @ W_u + sum_k da_f[k] @ W_f",
@@ -87,11 +88,17 @@ class Layout:
         gates = {"i": trace.i, "o": trace.o, "u": trace.u, "f": trace.f}
         before = {g: np.arctanh(v) if g == "u" else np.log(v / (1 - v)) for g, v in gates.items()}
         sums = np.array([trace.h[k].sum(axis=0) for k in problem.forest.children])
-        arrays = [("dc_total", trace.i * trace.u), ("dc", trace.c), ("dh", trace.h), ("dh", sums)]
+        arrays = [
+            ("dc_total", trace.i * trace.u),
+            ("dc_via_h", trace.c),
+            ("dc", trace.c),
+            ("dh", trace.h),
+            ("dh", sums),
+        ]
         arrays += [(f"db_{gate}", array) for gate, array in (*gates.items(), *before.items())]
         for key, array in [*arrays, ("dx", problem.inputs.table)]:
-            # At a leaf c equals i * u, so a parent that reads it must not count.
-            for value in computed if key == "dc_total" else computed + read:
+            # A parent that only reads c gets dc_k, which is not the total.
+            for value in computed if key.startswith("dc_") else computed + read:
                 if value.any() and value.shape[-1:] == array.shape[1:]:
                     row = value.reshape(-1, array.shape[1])[0]
                     if np.isclose(array, row, 1e-6, 0).all(axis=1).any():

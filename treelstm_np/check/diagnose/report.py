@@ -4,6 +4,7 @@ import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -171,13 +172,15 @@ class Report:
 def _table(ticks: list[Tick], place: Place | None, encoding: str | None) -> str:
     """A row for each line, with a tick if its result is right."""
     marks = ("✗", "✓") if _is_unicode(encoding) else ("NO", "ok")
+    several_files = len({tick.file for tick in ticks}) > 1
     named = any(tick.gradient_of for tick in ticks)
     rows = [["", "line", "statement", "gradient of" * named, ""]]
     for tick in ticks:
         code = tick.code.partition("  #")[0]
         code = code if len(code) <= 48 else code[:45] + "..."
+        line = f"{Path(tick.file).name}:{tick.line}" if several_files else str(tick.line)
         arrow = "<--" * (tick[:3] == place)
-        rows.append([marks[tick.passed], str(tick.line), code, tick.gradient_of or "", arrow])
+        rows.append([marks[tick.passed], line, code, tick.gradient_of or "", arrow])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

@@ -34,6 +34,11 @@ class Edit(NamedTuple):
     swaps: Mapping[ast.AST, ast.AST]
     in_arithmetic: bool = False  # whether it changes nothing but the value of a formula
 
+    @property
+    def removes(self) -> bool:
+        """Whether the edit only takes code away."""
+        return any(isinstance(b, ast.Pass) or b in ast.walk(a) for a, b in self.swaps.items())
+
 
 class Editor:
     """Lists and applies the edits to the functions on a tape."""
@@ -107,7 +112,8 @@ class Editor:
         mine = self.shapes.get(word)
         for other in sorted(others - {word}):
             theirs = self.shapes.get(other)
-            if other in words["unused"] or mine == theirs or (mine and theirs and mine & theirs):
+            unused = other in words["unused"] if field == "id" else theirs is None
+            if unused or mine == theirs or (mine and theirs and mine & theirs):
                 yield _with(node, **{field: other})
 
     def _moved(self, node: ast.AST) -> Iterator[dict[ast.AST, ast.AST]]:
@@ -160,6 +166,8 @@ def _rewritten(node: Any, parent: ast.AST) -> Iterator[ast.AST]:
             yield from (ast.BinOp(left, other(), right) for other in OPERATORS.get(type(op), []))
             if not isinstance(op, ast.Add | ast.Mult):
                 yield ast.BinOp(right, op, left)
+            if isinstance(op, ast.Sub) and isinstance(left, ast.Constant):  # the slope of tanh
+                yield _fill("A - B**2", A=left, B=right)
             if isinstance(op, ast.Mult | ast.MatMult):
                 yield _fill("NUMPY.outer(A, B)", A=left, B=right)
         case ast.UnaryOp(operand=inner) | ast.Attribute(inner, "T"):
@@ -186,7 +194,8 @@ def _rewritten(node: Any, parent: ast.AST) -> Iterator[ast.AST]:
         case ast.Assign([target], value):
             if isinstance(target, ast.Name | ast.Attribute | ast.Subscript):
                 yield ast.AugAssign(target, ast.Add(), value)
-            yield _with(node, value=_fill("A.copy()", A=value))
+            for template in ("A.copy()", "NUMPY.tanh(A)", "1 / (1 + NUMPY.exp(-A))"):
+                yield _with(node, value=_fill(template, A=value))
         case ast.Assign(targets):
             yield from (_with(node, targets=[target]) for target in targets)
         case ast.AugAssign(target, op, value):

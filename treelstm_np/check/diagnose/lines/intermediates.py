@@ -92,9 +92,15 @@ def known_values(forward: list[Event], gradients: list[Array], outputs: Weights)
         for m in event.operands
         if isinstance(event.site.node, ast.Call) and gradients[m].shape == gradient.shape
     ]
+    # A value that is read in several places gets the sum of their gradients.
+    reads: dict[bytes, list[Array]] = {}
+    for event, gradient in zip(forward, gradients, strict=True):
+        if isinstance(event.site.node, READS) and gradient.any():
+            reads.setdefault(event.value.tobytes(), []).append(gradient.ravel())
+    sums = [np.cumsum(g[n : n + 4], axis=0) for g in reads.values() for n in range(len(g) - 1)]
     largest = max(1, *(np.abs(output).max(initial=0) for output in outputs.values()))
     values = [event.value for event in forward]
-    return Known([*values, *gradients, *slopes, *outputs.values()], NOISE * largest)
+    return Known([*values, *gradients, *sums, *slopes, *outputs.values()], NOISE * largest)
 
 
 def suspects(
@@ -109,19 +115,45 @@ def suspects(
     for numbers in by_site.values():
         with suppress(Fault, np.linalg.LinAlgError):
             if changes := _solve(tape, error, {n: events[n].value for n in numbers}):
-                needed = [events[n].value + change for n, change in changes.items()]
-                needs_known = all(value in known for value in needed)
-                needs_known &= any(np.abs(value).max() > 100 * known.noise for value in needed)
-                unknown = [n for n in changes if not known.explains(events, n)]
-                # Later results may be wrong only because they read an earlier wrong one.
-                start = min(changes if needs_known else unknown or changes)
-                place = events[numbers[0]].site.place
-                suspect = Suspect(place, changes, needs_known, bool(unknown))
-                looks_right = not suspect.is_plausible and all(
-                    events[n].value in known for n in changes
-                )
-                found.append(((not suspect.is_plausible, looks_right, start), suspect))
-    return [suspect for _, suspect in sorted(found, key=lambda pair: pair[0])]
+                mended = tape.record(error, changes)[0]
+                if len(mended) == len(events):
+                    found.append(_assess(mended, changes, len(numbers), known))
+    ranked = [suspect for _, suspect in sorted(found, key=lambda pair: pair[0])]
+    # After a right `di = dc * g`, a bare `da_i = di` is where the missing factor belongs.
+    for suspect in ranked[1:] if ranked and not ranked[0].gives_unknown else ():
+        earlier, later = (events[min(s.changes)] for s in (ranked[0], suspect))
+        match later.site.statement:
+            case ast.Assign([ast.Name()], value) if value is later.site.node:
+                if suspect.needs_known and same(later.value, earlier.value):
+                    return [suspect, *(other for other in ranked if other is not suspect)]
+    return ranked
+
+
+def _assess(
+    events: list[Event], changes: dict[int, Array], runs: int, known: Known
+) -> tuple[tuple[bool, bool, int], Suspect]:
+    """A key that sorts the likeliest suspect first, and the suspect, which ran `runs` times.
+
+    `events` were recorded with the changes, so each of its runs had the right inputs.
+    """
+
+    def is_known(given: Array, needed: Array) -> bool:
+        # The forward pass may hold only -a, as in exp(-a), where the backward pass has da.
+        return needed in known or (-needed in known and not same(-needed, given))
+
+    values = [(events[n].value - change, events[n].value) for n, change in changes.items()]
+    for n, (given, _) in zip(changes, values, strict=True):
+        events[n] = events[n]._replace(value=given)
+    needs_known = all(is_known(given, needed) for given, needed in values)
+    needs_known &= any(np.abs(needed).max() > 100 * known.noise for _, needed in values)
+    unknown = [n for n in changes if not known.explains(events, n)]
+    site = events[min(changes)].site
+    suspect = Suspect(site.place, changes, needs_known, bool(unknown))
+    start = min(changes if needs_known else unknown or changes)
+    if isinstance(site.statement, ast.Return) and 2 * len(changes) <= runs:
+        start += len(events)  # a helper that is mostly right was given wrong arguments
+    looks_right = not suspect.is_plausible and all(given in known for given, _ in values)
+    return (not suspect.is_plausible, looks_right, start), suspect
 
 
 def _solve(tape: Tape, error: Callable[[], Array], values: dict[int, Array]) -> dict[int, Array]:
@@ -223,7 +255,7 @@ def ticks(
                 results[column] = n, event, right
     table = []
     for place, results in lines.items():
-        n, event, right = min(results.values(), key=lambda result: result[0] not in wrong)
+        n, event, right = min(results.values(), key=lambda r: (r[0] not in wrong, -r[0]))
         name = name_of(owners(right, forward, gradients), forward)
         name = name or next((key for key, true in outputs.items() if same(right, true)), None)
         computes = isinstance(event.site.statement, ast.AugAssign)

@@ -83,9 +83,10 @@ class Locator:
         program, expected, (first, *others) = failing
         self._search(program, {k: v for k, v in expected.items() if k not in others}, edit=False)
         self.fault.sure = False
-        self.fault.hints.append(
-            "No single line explains all that is wrong: there may be more bugs."
-        )
+        if self.findings.precision is DOUBLE:
+            self.fault.hints.append(
+                "No one line explains all that is wrong: there may be more bugs."
+            )
         if self.fault.place is None:
             yours = program.gradients()[first]
             entries = yours[~np.isclose(yours, expected[first], 1e-3, 0)]
@@ -118,7 +119,12 @@ class Locator:
             repairs = []
             for repair in self._repairs(tape, events, program, lines) if edit else ():
                 repairs.append(repair)
-                if suspects and suspects[0].is_clear and suspects[0].place == repair.place:
+                if (
+                    suspects
+                    and suspects[0].is_clear
+                    and suspects[0].place == repair.place
+                    and (self.findings.reading or not repair.edit.removes)
+                ):
                     break
             if not self._decide(suspects, repairs):
                 return False
@@ -185,6 +191,8 @@ class Locator:
             raised = self.fault.place
             if isinstance(again, Fault) and again.kind == "shape":
                 self.fault.place = _origin(tape, events, again.given) or raised
+                if not isinstance(again.given, np.ndarray | np.generic | list):
+                    return
             # The cause is likeliest to be in that line, or shortly before it.
             last = raised.line if raised else 0
             lines = [self.fault.place.line if self.fault.place else 0, *range(last, 0, -1)]
@@ -257,6 +265,8 @@ class Locator:
             # An edit that cuts some weights off from the loss only hides the fault.
             if changes_forward and any(g[claimed[k] == 0].any() for k, g in original.items()):
                 return False
+            if changes_forward and not original and not self.is_reference():
+                return False  # after a crash, there is no telling whether it does
             self.recheck()
             found[edit.file, edit.line] = changes_forward, changes_forward and self.is_reference()
             return not (changes_forward and was_reference)
@@ -288,28 +298,31 @@ class Locator:
     def _decide(self, suspects: list[Suspect], repairs: list[Repair]) -> bool:
         """Rank the lines. The verdict is sure only if the evidence points to one alone."""
         suspected = [suspect.place for suspect in suspects]
-        plausible = [s for s in suspects if s.is_plausible]
-        restoring = [r.place for r in repairs if r.changes_forward and r.gives_reference]
-        changing = [r.place for r in repairs if r.changes_forward and not r.gives_reference]
-        mended = [r.place for r in repairs if not r.changes_forward]
-        mended.sort(key=lambda place: suspected.index(place) if place in suspected else 99)
-        ranked = list(
-            dict.fromkeys(
-                [*restoring, *mended, *(s.place for s in plausible), *changing, *suspected]
-            )
-        )
+
+        def rank(repair: Repair) -> tuple[int, int]:
+            # Code that an edit removes from one pass is more often missing from the other.
+            if repair.changes_forward:
+                tier = 0 if repair.gives_reference else 5 if repair.edit.removes else 2
+            else:
+                tier = 3 if repair.edit.removes else 1
+            return tier, [*suspected, repair.place].index(repair.place)
+
+        repairs = sorted(repairs, key=rank)
+        mended = [repair.place for repair in repairs if not repair.changes_forward]
+        likely = [repair.place for repair in repairs if rank(repair)[0] < 4]
+        ranked = list(dict.fromkeys([*likely, *suspected, *(r.place for r in repairs)]))
         if not ranked:
             return False
-        first = plausible[0] if plausible else None
-        is_clear = first is not None and first.is_clear
-        if restoring:
-            sure = len(restoring) == 1 and not mended and not suspects
-        elif mended:
-            agrees = first is not None and first.place == ranked[0]
-            sure = (agrees and is_clear) or (len(mended) == 1 and (agrees or not is_clear))
+        clear = suspects[0].place if suspects and suspects[0].is_clear else None
+        if not repairs:
+            sure = clear is not None
+        elif len(mended) < len(repairs):  # the forward pass could be mended instead
+            sure = len(ranked) == 1 and repairs[0].gives_reference
+        elif repairs[0].edit.removes and not self.findings.reading:
+            sure = False
         else:
-            sure = is_clear and not changing
-        rivals = {*restoring, *mended, *changing, *(s.place for s in plausible[:3])}
+            sure = clear == ranked[0] or (clear is None and len(mended) == 1)
+        rivals = {*(r.place for r in repairs), *(s.place for s in suspects[:3] if s.is_plausible)}
         self.fault.place, self.fault.sure = ranked[0], sure
         self.fault.other_places = [] if sure else [p for p in ranked[1:] if p in rivals][:3]
         self.repaired = ranked[0] in mended

@@ -32,10 +32,17 @@ class Site(NamedTuple):
     node: ast.expr
     statement: ast.stmt
     outer: tuple[int, ...]  # the sites that enclose it, the nearest last
+    is_argument: bool  # whether it is passed straight to one of the learner's functions
 
     @property
     def place(self) -> Place:
         return source.place_of(self.file, self.node.lineno)
+
+    @property
+    def is_plain_read(self) -> bool:
+        """Whether it only reads a variable, and not as the argument of a call."""
+        calls = (node for node in ast.walk(self.statement) if isinstance(node, ast.Call))
+        return isinstance(self.node, READS) and not any(c.args == [self.node] for c in calls)
 
 
 class Event(NamedTuple):
@@ -76,6 +83,12 @@ class Tape:
             with suppress(SyntaxError):  # a notebook's cell may hold more than Python
                 self.trees[file] = ast.parse("".join(linecache.getlines(file)))
         self.sites: list[Site] = []
+        self._names = {
+            node.name
+            for tree in self.trees.values()
+            for node in ast.walk(tree)
+            if isinstance(node, ast.FunctionDef)
+        }
         self._count = 0
         self._changes: Mapping[int, Array] = {}
         self._notes: list[tuple[int, Array]] | None = None
@@ -123,7 +136,10 @@ class Tape:
         if isinstance(node, ast.stmt):
             statement, outer = node, ()
         if isinstance(node, NOTED):
-            self.sites.append(Site(file, node, statement, outer))
+            call = self.sites[outer[-1]].node if outer else None
+            called = call.func if isinstance(call, ast.Call) and node in call.args else None
+            is_argument = getattr(called, "id", getattr(called, "attr", None)) in self._names
+            self.sites.append(Site(file, node, statement, outer, is_argument))
             outer = (*outer, len(self.sites) - 1)
         new = copy.copy(node)
         for name, child in ast.iter_fields(node):
@@ -168,8 +184,11 @@ class Tape:
         events: list[Event] = []
         waiting: dict[int, list[int]] = {}
         for n, (number, value) in enumerate(notes):
-            outer = [other for other in self.sites[number].outer if other in seen]
-            events.append(Event(self.sites[number], value, waiting.pop(number, []), not outer))
+            site = self.sites[number]
+            outer = [other for other in site.outer if other in seen]
+            events.append(
+                Event(site, value, waiting.pop(number, []), site.is_argument or not outer)
+            )
             if outer:
                 waiting.setdefault(outer[-1], []).append(n)
         return events, result
