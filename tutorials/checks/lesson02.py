@@ -3,10 +3,11 @@
 import numpy as np
 
 from toolbox.exercises import exercise
-from toolbox.expectations import (, expect_unchanged
+from toolbox.expectations import (
     copies,
     expect_all,
     expect_dict,
+    expect_unchanged,
     gradients,
 )
 from treelstm_np.cells import child_sum

@@ -14,15 +14,15 @@ def choose(backend: str) -> tuple[Splits, Splits]:
         "spaCy": find_spec("spacy"),
         DEFAULT_PIPELINE: find_pipeline(DEFAULT_PIPELINE),
     }
-    # For each corpus, the training pairs of its stand-in on each back end.
-    sizes = {"RTE3": {"cython": 200, "numpy": 100}, "SICK": {"cython": None, "numpy": 600}}
+    # For each corpus, the number of training pairs of its stand-in.
+    sizes = {"RTE3": 200, "SICK": None} if backend == "cython" else {"RTE3": 100, "SICK": 600}
     chosen = []
     for name in sizes:
         needs = tools | {name: is_at_hand(name.lower())}
         if missing := [need for need, there in needs.items() if not there]:
             print(f"Missing: {', '.join(missing)}. SYNTHETIC pairs stand in for {name}.")
             corpus = load_splits("synthetic")
-            train = corpus.train[: sizes[name][backend]]
+            train = corpus.train[: sizes[name]]
             corpus = replace(corpus, name=f"synthetic ({len(train):,})", train=train)
             if backend == "numpy":
                 corpus = replace(corpus, dev=corpus.dev[:60], test=corpus.test[:300])
