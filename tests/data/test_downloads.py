@@ -83,11 +83,10 @@ def test_a_corpus_is_fetched_on_first_use_only(server, notes):
 
 
 def test_snli(server):
-    rows = '{"t": "a", "h": "b", "label": "yes"}\n{"t": "a", "h": "c", "label": "no"}\n'
+    rows = '{"t": "SPLIT", "h": "b", "label": "yes"}\n{"t": "SPLIT", "h": "c", "label": "no"}\n'
     sizes = {"train": 3, "dev": 2, "test": 1}
-    server.offer(
-        "snli", zipped({f"snli_1.0/snli_1.0_{s}.jsonl": rows * n for s, n in sizes.items()})
-    )
+    files = {f"snli_1.0/snli_1.0_{s}.jsonl": rows.replace("SPLIT", s) * n for s, n in sizes.items()}
+    server.offer("snli", zipped(files))
     splits = load_splits("snli")
     assert (len(splits.train), len(splits.dev), len(splits.test)) == (6, 4, 2)
 
@@ -163,7 +162,8 @@ def test_an_untrusted_certificate_is_named_and_the_advice_works(tmp_path, monkey
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     options = "-x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     command = ["openssl", "req", *options.split(), "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
+    (tmp_path / "openssl.cnf").write_text("[req]\ndistinguished_name = req\n")
+    subprocess.run([*command, "-config", tmp_path / "openssl.cnf"], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     with HTTPServer(("127.0.0.1", 0), Handler) as secure:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import platformdirs
-
 
 def cache_folder() -> Path:
     """`TREELSTM_CACHE`, or the platform's cache folder. It is safe to delete."""
+    import platformdirs  # here, so that the gradient checker imports NumPy alone
+
     chosen = os.environ.get("TREELSTM_CACHE")
     folder = Path(chosen) if chosen else platformdirs.user_cache_path("treelstm-np", False)
     return folder.expanduser().absolute()
