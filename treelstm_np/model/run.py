@@ -38,7 +38,7 @@ from treelstm_np.training.transfer import inherit_settings
 log = logging.getLogger(__name__)
 
 # A user's cell runs node by node in Python. With no data given, these keep the run short.
-FIRST_TRY = {"hidden": 32, "members": 1, "epochs": 6}
+FIRST_TRY = {"hidden": 32, "members": 1, "epochs": 4}
 
 
 class Out(enum.Enum):
