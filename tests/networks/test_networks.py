@@ -19,6 +19,7 @@ D = 3
 WORDS = ["dog", "cat", "runs", "not", "two", "five", "the", "Paris"]
 ALIGNED = {
     "preset": "aligned",
+    "head": 16,  # a narrow ReLU layer is often all zeros, which would hide the layers below it
     "projection": 2,
     "slots": 5,
     "relatedness_weight": 0.7,
