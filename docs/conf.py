@@ -1,5 +1,6 @@
 """Sphinx's settings. Build with `python docs/build.py`."""
 
+import re
 from typing import Any
 
 from sphinx.application import Sphinx
@@ -71,6 +72,12 @@ def script_as_notebook(app: Sphinx, name: str, source: list[str]) -> None:
         source[0] = AS_NOTEBOOK + source[0]
 
 
+def link_to_source(app: Sphinx, name: str, source: list[str]) -> None:
+    """Make a link to a source file a download. Sphinx would take any .py file for a lesson."""
+    source[0] = re.sub(r"\]\((?=\.\./(treelstm_np|benchmarks|tests)/)", "](path:", source[0])
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("source-read", link_to_source)
     app.connect("source-read", script_as_notebook)
     app.connect("autodoc-process-docstring", keep_layout, priority=100)  # before napoleon
