@@ -79,7 +79,17 @@ def test_misuse_is_explained(run, words, message):
 
 
 def test_the_doc_shows_real_output(run):
-    assert run("--bug", "forget-gate-skipped").stdout in DOC
+    def without_line_numbers(text):
+        return re.sub(r"(?<=[✓✗:]) *\d+ *|line \d+ *", "", text)
+
+    output = run("--bug", "forget-gate-skipped").stdout
+    assert without_line_numbers(output) in without_line_numbers(DOC)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_the_docs_recursive_class_and_head_pass(run, tmp_path, number):
+    (tmp_path / "mine.py").write_text(re.findall(r"```python\n(.*?)```", DOC, re.DOTALL)[number])
+    assert run("mine.py").exit_code == 0
 
 
 def test_a_console_without_unicode_gets_plain_branches():

@@ -45,7 +45,7 @@ BUGS = {
         "memory, squashed, shown)",
     ),
     "a slope missing in a recursive method": ("objects", "kid.open * (1 - kid.open)", "kid.open"),
-    "a mean taken for a sum": ("stack", "g_mean / len(forest.children[j])", "g_mean"),
+    "an upstream gradient lost on a stack": ("stack", "direct[j] + inherited", "direct[j]"),
     "a loss not averaged": ("head", "(p - np.eye(3)[y]) / len(y)", "p - np.eye(3)[y]"),
     "the cause of a later crash": (
         "attention",

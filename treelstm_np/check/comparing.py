@@ -168,7 +168,7 @@ def paired(values: Any, claimed: Any, keys: Keys = ()) -> dict[Keys, Any]:
     inner = dict(_items(values))
     if not isinstance(claimed, Mapping | list | tuple | np.ndarray):
         raise ValueError(f"the gradient for {dotted(keys)} must be nested as its value is")
-    claims = {}
+    claims: dict[Keys, Any] = {}
     for key, claim in _items(claimed):
         name = key if key in inner else re.sub("^d_?", "", str(key))
         if name not in inner:

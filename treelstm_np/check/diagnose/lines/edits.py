@@ -208,7 +208,7 @@ def _rewritten(node: Any, parent: ast.AST) -> Iterator[ast.AST]:
                 yield ast.Expr(call)
     if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr | ast.If | ast.Break | ast.Continue):
         yield ast.Pass()
-    if getattr(parent, "iter", None) is node:
+    if isinstance(node, ast.expr) and getattr(parent, "iter", None) is node:
         yield _fill("list(A)[::-1]", A=node)
     is_product = isinstance(getattr(parent, "op", None), ast.MatMult) or _word(parent) == "dot"
     is_product |= isinstance(parent, ast.Call) and _word(parent.func) in ("dot", "matmul")

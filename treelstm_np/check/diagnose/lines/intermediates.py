@@ -9,7 +9,7 @@ Values are matched by their numbers, so names, loops, helpers and classes make n
 """
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -54,7 +54,7 @@ def true_gradients(tape: Tape, loss: Callable[[], Array], events: list[Event]) -
     gradients = [np.zeros(event.value.shape) for event in events]
     for n, event in reversed(list(enumerate(events))):
         if not gradients[n].any() and slope(n, np.cos(event.value)):
-            gradients[n].flat = [slope(n, e) for e in _directions(event.value)]
+            gradients[n].flat[:] = [slope(n, e) for e in _directions(event.value)]
         if _is_sum(event):  # a sum hands its gradient to its terms, which saves perturbing them
             for m in event.operands:
                 if events[m].value.shape == event.value.shape:
@@ -86,12 +86,12 @@ class Known:
 
 def known_values(forward: list[Event], gradients: list[Array], outputs: Weights) -> Known:
     """All that a right backward pass may compute: forward values, gradients and local slopes."""
-    slopes = [
-        gradients[m] / gradient  # of an elementwise call, such as s * (1 - s) for a sigmoid
-        for event, gradient in zip(forward, gradients, strict=True)
-        for m in event.operands
-        if isinstance(event.site.node, ast.Call) and gradients[m].shape == gradient.shape
-    ]
+    slopes = []  # such as s * (1 - s) for a sigmoid, whether it is one call or written out
+    for event, gradient in zip(forward, gradients, strict=True):
+        inner = list(event.operands) if isinstance(event.site.node, ast.Call | ast.BinOp) else []
+        for m in inner:
+            inner += forward[m].operands if event.is_result else []
+            slopes += [gradients[m] / gradient] if gradients[m].shape == gradient.shape else []
     # A value that is read in several places gets the sum of their gradients.
     reads: dict[bytes, list[Array]] = {}
     for event, gradient in zip(forward, gradients, strict=True):
@@ -99,25 +99,35 @@ def known_values(forward: list[Event], gradients: list[Array], outputs: Weights)
             reads.setdefault(event.value.tobytes(), []).append(gradient.ravel())
     sums = [np.cumsum(g[n : n + 4], axis=0) for g in reads.values() for n in range(len(g) - 1)]
     largest = max(1, *(np.abs(output).max(initial=0) for output in outputs.values()))
-    values = [event.value for event in forward]
+    values = [event.value for event, g in zip(forward, gradients, strict=True) if g.any()]
     return Known([*values, *gradients, *sums, *slopes, *outputs.values()], NOISE * largest)
 
 
 def suspects(
-    tape: Tape, error: Callable[[], Array], events: list[Event], among: Iterable[int], known: Known
+    tape: Tape, error: Callable[[], Array], events: list[Event], among: Sequence[int], known: Known
 ) -> list[Suspect]:
     """Each expression with events in `among` that can bring `error()` to zero, likeliest first."""
     by_site: dict[ast.expr, list[int]] = {}
     for n in among:
         if events[n].is_result and events[n].value.size:
             by_site.setdefault(events[n].site.node, []).append(n)
+    live = set(range(len(events))) - set(among)
+    after = range(max(live, default=-1) + 1, len(events))
+    formula = next((n for n in after if isinstance(events[n].site.node, ast.BinOp)), 0)
     found = []
     for numbers in by_site.values():
+        match events[numbers[0]].site.statement:
+            case ast.Assign([ast.Name()]) if events[numbers[0]].value.ndim < 2:
+                only_hands_on = False
+            case _:
+                only_hands_on = numbers[0] in after and numbers[-1] < formula
         with suppress(Fault, np.linalg.LinAlgError):
             if changes := _solve(tape, error, {n: events[n].value for n in numbers}):
                 mended = tape.record(error, changes)[0]
                 if len(mended) == len(events):
-                    found.append(_assess(mended, changes, len(numbers), known))
+                    (*key, start), suspect = _assess(mended, changes, len(numbers), known)
+                    # The loss's own gradient could absorb any error, so those lines come late.
+                    found.append(((*key, only_hands_on, start), suspect))
     ranked = [suspect for _, suspect in sorted(found, key=lambda pair: pair[0])]
     # After a right `di = dc * g`, a bare `da_i = di` is where the missing factor belongs.
     for suspect in ranked[1:] if ranked and not ranked[0].gives_unknown else ():
@@ -259,7 +269,7 @@ def ticks(
         name = name_of(owners(right, forward, gradients), forward)
         name = name or next((key for key, true in outputs.items() if same(right, true)), None)
         computes = isinstance(event.site.statement, ast.AugAssign)
-        computes |= not isinstance(event.site.node, READS) and n >= len(forward)
+        computes |= not isinstance(event.site.node, READS) and (n >= len(forward) or bool(name))
         if computes or place == blamed:
             table.append(Tick(*place, name, n not in wrong))
     return table

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ from treelstm_np.check.diagnose.lines.edits import Edit, Editor
 from treelstm_np.check.diagnose.lines.intermediates import NOISE, Known, Suspect
 from treelstm_np.check.diagnose.lines.tape import Event, Tape, functions_run
 from treelstm_np.check.diagnose.reference_cells import CELLS
-from treelstm_np.check.diagnose.report import Fault, Place
+from treelstm_np.check.diagnose.report import Fault, Place, Tick
 
 MAX_EDITS = 4000
 MAX_WORK = 2e7  # recorded numbers times events, which is about a minute
@@ -64,8 +64,8 @@ class Locator:
     values: tuple[Array, Array] | None = None
     repaired: bool = False
 
-    def gradient(self, programs: Iterable[Program]) -> Program | None:
-        """Locate a wrong gradient, on the first program that shows a cause. Return that program."""
+    def gradient(self, programs: Iterable[Program]) -> None:
+        """Locate a wrong gradient, on the first program that fails. The last is the smallest."""
         failing = None
         for program in programs:
             with suppress(Fault):
@@ -74,14 +74,15 @@ class Locator:
                 results = compare(program.loss, program.values, claimed, precision, rng)
                 if wrong := [name for name, result in results.items() if not result.passed]:
                     expected = {name: result.numerical for name, result in results.items()}
+                    first_try = failing is None
                     failing = program, expected, sorted(wrong, key=lambda n: claimed[n].ndim)
-                    if self._search(program, expected):
-                        return program
+                    if first_try and self._search(program, expected):
+                        return
         if failing is None:
-            return None
+            return
         # No one line explains everything, so there may be several bugs. Take one wrong output.
         program, expected, (first, *others) = failing
-        self._search(program, {k: v for k, v in expected.items() if k not in others}, edit=False)
+        self._search(program, {k: v for k, v in expected.items() if k not in others}, several=True)
         self.fault.sure = False
         if self.findings.precision is DOUBLE:
             self.fault.hints.append(
@@ -91,14 +92,14 @@ class Locator:
             yours = program.gradients()[first]
             entries = yours[~np.isclose(yours, expected[first], 1e-3, 0)]
             self.first_result(program.gradients, lambda value: np.isin(value, entries).any())
-        return program
 
-    def _search(self, program: Program, expected: Weights, edit: bool = True) -> bool:
+    def _search(self, program: Program, expected: Weights, several: bool = False) -> bool:
+        """Look for one line that explains `expected`. With `several` bugs, take the first."""
         loss = partial(program.loss, program.values)
         with self._tape(program.gradients) as tape:
             tape.instrument()
             forward, events = tape.record(loss)[0], tape.record(program.gradients)[0]
-            suspects, gradients, doubtful = [], [], []
+            suspects, gradients, doubtful, unknown = [], [], [], []
             if self._can_perturb(events):
                 gradients = intermediates.true_gradients(tape, loss, forward)
                 known = intermediates.known_values(forward, gradients, expected)
@@ -108,16 +109,27 @@ class Locator:
                     n for n, e in enumerate(events) if n >= len(forward) or e.site.node not in live
                 ]
                 error = _error(program.gradients, expected)
-                suspects = intermediates.suspects(tape, error, events, backward, known)
                 unknown = [n for n in backward if events[n].is_result]
                 unknown = [n for n in unknown if not known.explains(events, n)]
+                if several and (place := self._first_unknown(tape, error, events, unknown)):
+                    self.fault.place = place
+                    shown = [
+                        (n, events[n], events[n].value) for n in backward if events[n].is_result
+                    ]
+                    shown = list(
+                        takewhile(lambda row: row[1].site.place != self.fault.place, shown)
+                    )
+                    self.fault.ticks = intermediates.ticks(shown, forward, gradients, {}, None)
+                    self.fault.ticks.append(Tick(*place, None, False))
+                    return True
+                suspects = intermediates.suspects(tape, error, events, backward, known)
                 doubtful = [min(suspect.changes) for suspect in suspects] + unknown[:6]
             tape.restore()
             # An edit to a formula can help only if its result is in doubt.
             nodes = [events[n].site.node for n in doubtful if suspects]
             lines = [n for node in nodes for n in range(node.lineno, (node.end_lineno or 0) + 1)]
             repairs = []
-            for repair in self._repairs(tape, events, program, lines) if edit else ():
+            for repair in self._repairs(tape, events, program, lines) if not several else ():
                 repairs.append(repair)
                 if (
                     suspects
@@ -128,7 +140,11 @@ class Locator:
                     break
             if not self._decide(suspects, repairs):
                 return False
-            if gradients:
+            if suspects and not self.repaired:  # are the inputs of the blamed line right?
+                tape.instrument()
+                earlier = [n for n in unknown if n < min(suspects[0].changes)]
+                self.fault.sure &= self._first_unknown(tape, error, events, earlier) is None
+            if gradients and not several:
                 pairs = self._pairs(tape, program.gradients, suspects, repairs)
                 self.fault.ticks = intermediates.ticks(
                     pairs, forward, gradients, expected, self.fault.place
@@ -141,6 +157,17 @@ class Locator:
                         self.values = event.value, right
                         break
             return True
+
+    def _first_unknown(
+        self, tape: Tape, error: Callable[[], Array], events: list[Event], unknown: list[int]
+    ) -> Place | None:
+        """The first result that is no true gradient, and on which a wrong output depends."""
+        errors = tape.play(error, {})
+        wrong = np.abs(errors) > self.findings.precision.tolerance
+        for n in unknown:
+            if (tape.play(error, {n: np.cos(events[n].value) / 100}) != errors)[wrong].any():
+                return events[n].site.place
+        return None
 
     def forward(
         self,
@@ -300,16 +327,22 @@ class Locator:
         suspected = [suspect.place for suspect in suspects]
 
         def rank(repair: Repair) -> tuple[int, int]:
-            # Code that an edit removes from one pass is more often missing from the other.
-            if repair.changes_forward:
-                tier = 0 if repair.gives_reference else 5 if repair.edit.removes else 2
-            else:
+            # Bugs are commoner in the backward pass, and commoner as omissions than as additions.
+            if not repair.changes_forward:
                 tier = 3 if repair.edit.removes else 1
+            elif repair.gives_reference:
+                tier = 0
+            elif repair.edit.removes:
+                tier = 5
+            else:  # a formula can often be bent to fit a wrong slope, but a statement cannot
+                tier = 2 if isinstance(next(iter(repair.edit.swaps)), ast.stmt) else 4
             return tier, [*suspected, repair.place].index(repair.place)
 
         repairs = sorted(repairs, key=rank)
         mended = [repair.place for repair in repairs if not repair.changes_forward]
         likely = [repair.place for repair in repairs if rank(repair)[0] < 4]
+        likely += [suspect.place for suspect in suspects if suspect.is_plausible]
+        likely += [repair.place for repair in repairs if rank(repair)[0] == 4]
         ranked = list(dict.fromkeys([*likely, *suspected, *(r.place for r in repairs)]))
         if not ranked:
             return False

@@ -32,7 +32,7 @@ class Site(NamedTuple):
     node: ast.expr
     statement: ast.stmt
     outer: tuple[int, ...]  # the sites that enclose it, the nearest last
-    is_argument: bool  # whether it is passed straight to one of the learner's functions
+    is_argument: bool  # whether it computes an argument of one of the learner's functions
 
     @property
     def place(self) -> Place:
@@ -139,6 +139,7 @@ class Tape:
             call = self.sites[outer[-1]].node if outer else None
             called = call.func if isinstance(call, ast.Call) and node in call.args else None
             is_argument = getattr(called, "id", getattr(called, "attr", None)) in self._names
+            is_argument &= not isinstance(node, READS)
             self.sites.append(Site(file, node, statement, outer, is_argument))
             outer = (*outer, len(self.sites) - 1)
         new = copy.copy(node)
@@ -173,7 +174,8 @@ class Tape:
         self, run: Callable[[], Any], changes: Mapping[int, Array] | None = None
     ) -> tuple[list[Event], Any]:
         """Call `run`. Return its events in order, and its result or the `Fault` that it raised."""
-        self._notes = notes = []
+        notes: list[tuple[int, Array]] = []
+        self._notes = notes
         try:
             result = self.play(run, changes or {})
         except Fault as fault:
