@@ -254,7 +254,7 @@ assert np.allclose(dogs_chase_cats, cats_chase_dogs)
 # 3. `child_max_backward`: what if a node took the *largest* of its children's outputs?
 # 4. `node_forward`: your 2.6, for any $K$.
 #
-# Your file is now a whole cell, and the package can train it. This takes a minute or two:
+# Your file is now a whole cell, and the package can train it. This takes a few minutes:
 #
 # ```console
 # treelstm train --cell tutorials/answers/lesson04.py --preset paper-1

@@ -238,7 +238,9 @@ assert grid.any(axis=1).all()
 # ## All of it in one command
 #
 # `treelstm gradcheck` is this lesson made into a tool: many trees, shrinking, and lesson 5's
-# perturbation at each node. Tell it which cell you meant, and it checks the forward pass too.
+# perturbation at each node. Tell it which cell you meant, and it checks the forward pass too. The
+# table ticks each statement whose value is right, and the arrow marks the first that is wrong
+# although its inputs are right.
 
 # %%
 report = gradcheck(cells["forget-ignores-word"], cell="child_sum")

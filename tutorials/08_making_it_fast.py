@@ -222,7 +222,7 @@ plt.show()
 # | `cdef Index d`, `real` | a C integer; a C `float` or `double` (it is compiled for both) |
 # | `In c_k`, `Out f` | a pointer to a row that is read, or written; it is indexed like an array |
 # | `noexcept nogil` | no Python objects in here, so other threads may run |
-# | `Span`, `rows_of`, `block` | a slice; `A[rows]`; `A[rows, columns]`. These copy nothing |
+# | `rows_of`, `columns_of`, `block` | `A[rows]`, `A[:, columns]` and both, each a `Span`: a slice |
 #
 # ### The gates
 #

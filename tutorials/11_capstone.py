@@ -139,7 +139,7 @@ plt.show()
 # 4. `train`: the training loop, which must overfit one batch.
 # 5. `accuracy`: the score.
 #
-# When they pass, train your model. This runs the four checks above, takes a minute or two, and
+# When they pass, train your model. This runs the four checks above, takes a few minutes, and
 # saves your learning curves as `tutorials/answers/curve.png`:
 #
 # ```console

@@ -60,7 +60,7 @@ def main(
         _, one_batch = model.train(weights, [make_batch(train[:8])] * 80, rate)
         click.echo(f"   loss {one_batch[0]:.3f} at first, and {one_batch[-1]:.3f} at step 80")
 
-        click.echo(f"3. Train on {len(train):,} pairs, {epochs} times over (10 to 20 s for each)")
+        click.echo(f"3. Train on {len(train):,} pairs. Epochs: {epochs}, at under a minute each")
         batches = [batch for _ in range(epochs) for batch in epoch(train, BATCH_SIZE, rng)]
         weights, losses = model.train(weights, batches, rate)
         for n, part in enumerate(np.split(np.array(losses), epochs), 1):
