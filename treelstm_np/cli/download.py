@@ -5,7 +5,7 @@ import click
 
 @click.command()
 @click.argument("names", nargs=-1)
-@click.option("--list", "show", is_flag=True, help="Show what there is, with sizes and terms.")
+@click.option("--list", "show", is_flag=True, help="List the names, with sizes and terms.")
 def command(names: tuple[str, ...], show: bool) -> None:
     """Fetch corpora, a parser or vectors ahead of time.
 

@@ -1,4 +1,4 @@
-"""What a dictionary says about a word: its lemma, and its relatives in WordNet."""
+"""A word's lemmas, senses and related words, from WordNet."""
 
 import functools
 import re
@@ -20,13 +20,13 @@ class Entry:
     forms: frozenset[str]  # the word, and the lemmas that it may be a form of
     senses: frozenset[str] = NOTHING  # the commonest
     all_senses: frozenset[str] = NOTHING
-    parents: frozenset[str] = NOTHING  # one step more general
-    near: frozenset[str] = NOTHING  # one or two steps more general
-    ancestors: frozenset[str] = NOTHING  # more general, by any number of steps
-    opposites: frozenset[str] = NOTHING
-    family: frozenset[str] = NOTHING  # as invent, inventor, invention; or France, French
+    parents: frozenset[str] = NOTHING  # hypernyms
+    near: frozenset[str] = NOTHING  # hypernyms, and their hypernyms
+    ancestors: frozenset[str] = NOTHING  # hypernyms, by any number of steps
+    opposites: frozenset[str] = NOTHING  # antonyms
+    family: frozenset[str] = NOTHING  # derived forms: invent, inventor; France, French
     lineage: tuple[str, ...] = ()  # the commonest sense and its ancestors
-    topic: str = ""  # that sense's broad class, such as noun.animal
+    topic: str = ""  # that sense's lexicographer file, such as noun.animal
     implied: frozenset[str] = NOTHING  # by entailment, cause or place: snore, sleep; Paris, France
 
 

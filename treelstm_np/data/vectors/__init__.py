@@ -33,7 +33,7 @@ from treelstm_np.trees import NO_WORD
 log = logging.getLogger(__name__)
 
 MIN_COVERAGE = 0.05  # of the distinct words of the training data
-OFFSET = 0.5  # of a word that shares its vector, as a fraction of the source's typical number
+OFFSET = 0.5  # of a word that shares its vector, as a fraction of the source's `scale`
 _CHOOSE = "choose word vectors with --vectors: a file, a gensim or spaCy name, or `random`"
 
 
@@ -49,7 +49,7 @@ class VectorSource(ABC):
 
     name: str
     dim: int
-    scale: float  # the size of a typical number
+    scale: float  # the root mean square of a vector's numbers
 
     @abstractmethod
     def find(self, words: Sequence[str]) -> dict[str, Array]:
@@ -219,7 +219,7 @@ def _shared_rows(words: Sequence[tuple[str, int]], table: Array) -> frozenset[in
 
 
 def default_vectors(source: TreeSource) -> VectorSource:
-    """The parser's own vectors; for other trees, the default pipeline's, if that is at hand."""
+    """The parser's own vectors; for other trees, the default pipeline's, if it is present."""
     if source.parser == GRAMMAR:
         return BuiltinVectors()
     if source.parser not in (GIVEN, TOKENISER):
@@ -230,7 +230,7 @@ def default_vectors(source: TreeSource) -> VectorSource:
 
 
 def reopen(record: dict[str, Any], moved_to: PathLike | None = None) -> VectorSource:
-    """The very vectors that `record` describes, from their old place or from `moved_to`."""
+    """Exactly the vectors that `record` describes, from their old place or from `moved_to`."""
     spec = os.fspath(moved_to or record["name"])
     hint = "Give the model's own vectors with --vectors"
     if Path(spec).is_absolute() and not Path(spec).exists():

@@ -49,5 +49,5 @@ def fetch_vectors(name: str) -> Path:
     if (path := home / name / f"{name}.gz").is_file():
         return path.resolve()
     download = Download(_URL.format(name), *GENSIM_NAMES[name], algorithm="md5")
-    # It is checked when it arrives. At gigabytes, it is not read again on every run.
+    # The checksum is verified only on download, because hashing gigabytes takes seconds.
     return download.path if download.path.is_file() else fetch_file(download)

@@ -32,7 +32,7 @@ _FOREIGN = {
 
 
 class Block(NamedTuple):
-    """Row r of `table` (R, D), in float32, is the vector of `words[r]`."""
+    """Row r of the matrix `table` (R, D), in float32, is the vector of `words[r]`."""
 
     words: list[str]
     table: Array
@@ -58,7 +58,7 @@ def read_vectors(path: Path) -> Iterator[Block]:
         total = 0
         for block in blocks:
             total += len(block.words)
-            # Memory is safe whatever the size, but a gzip of one row for ever would fill the disk.
+            # Memory use is constant, but a gzip that repeats one row could fill the disk.
             if total > MAX_WORDS or len(block.words) > 50 * len(set(block.words)):
                 raise InputError(
                     f"{path}: past word {total - len(block.words):,}, it repeats itself "
@@ -72,7 +72,7 @@ def read_vectors(path: Path) -> Iterator[Block]:
 
 
 def _is_binary(body: bytes) -> bool:
-    """Text has only numbers after its first word; raw floats soon hold control bytes."""
+    """A text file has only printable bytes after its first word; raw floats have others."""
     first = body.partition(b"\n")[0].partition(b" ")[2]
     if len(first) > 3 and not re.search(rb"[^ -~\t\r]", first) and b"\0" not in body:
         return False
@@ -155,7 +155,7 @@ def _uneven(line: bytes, dim: int, place: str) -> tuple[bytes, bytes]:
 
 
 def _binary_blocks(file: io.BufferedIOBase, path: Path, dim: int) -> Iterator[Block]:
-    """word2vec's binary form: a word, a space and `dim` float32 numbers, over and over."""
+    """word2vec's binary form: a word, a space and `dim` float32 numbers, repeated."""
     pending, done = b"", 0
     while chunk := file.read(2**22):
         pending += chunk

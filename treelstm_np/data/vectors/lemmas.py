@@ -1,14 +1,14 @@
 """The lemmatiser behind `treelstm vectors`.
 
-It looks at one word at a time. A tagger would do better on `saw` or `building`, but its answers
-would depend on the parser, and vectors must be looked up just as they were trained.
+It ignores context. A tagger would do better on `saw` or `building`, but its answers would depend
+on the parser, and a word must get the same lemma in training and in look-up.
 """
 
 import functools
 
 from treelstm_np.data.wordnet import load_wordnet
 
-# A vector file that has a row under this key holds lemmas, and so is asked only for lemmas.
+# A vector file that has a row under this key holds lemmas, so words are lemmatised for look-up.
 MARK = "<treelstm:wordnet-lemmas>"
 
 # WordNet has no pronouns, so it takes these for plurals; and it lists `men` as a noun of its own.
