@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import quote
 
 import numpy as np
@@ -47,6 +47,9 @@ class Found(NamedTuple):
     shared: bool
 
 
+_Answer: TypeAlias = tuple[list[Any], dict[str, Found]]  # dim, scale and digest; the words found
+
+
 class VectorIndex:
     """One SQLite file for each source. It is rebuilt if it is damaged, or if `stamp` changes.
 
@@ -69,7 +72,7 @@ class VectorIndex:
             raise MissingResourceError(f"{self.source} has changed during this run: run it again")
         return found
 
-    def _query_or_rebuild(self, words: Sequence[str], digest: str | None) -> Any:
+    def _query_or_rebuild(self, words: Sequence[str], digest: str | None) -> _Answer:
         with suppress(sqlite3.Error, UnicodeDecodeError):
             return self._query(words, digest)
         with locked(self.path):
@@ -83,7 +86,7 @@ class VectorIndex:
                     f"cannot write {self.path} ({error}): TREELSTM_CACHE names another folder"
                 ) from None
 
-    def _query(self, words: Sequence[str], digest: str | None) -> Any:
+    def _query(self, words: Sequence[str], digest: str | None) -> _Answer:
         """The facts, and the words found. Damage, or a stale index on opening, is an error."""
         found = {}
         with closing(_connect(self.path, "mode=ro&immutable=1")) as database:
@@ -142,7 +145,9 @@ def _insert(database: sqlite3.Connection, parts: Iterable[Part]) -> tuple[int, f
 def _linked(database: sqlite3.Connection) -> Iterator[tuple[Any, ...]]:
     """The rows of `words`. The first has no vector, and stands before every word."""
     query = "SELECT word, row, min(rowid) FROM unsorted WHERE word > ? GROUP BY word ORDER BY word"
-    words = chain([(_BEFORE_ALL, None)], database.execute(query, [_BEFORE_ALL]), [(_AFTER_ALL,)])
+    words = chain(
+        [(_BEFORE_ALL, None)], database.execute(query, [_BEFORE_ALL]), [(_AFTER_ALL, None)]
+    )
     for this, following in pairwise(words):
         yield _signed(this[0], following[0], this[1])
 
