@@ -35,7 +35,11 @@ def test_the_table_has_every_parameter_on_both_back_ends(run):
 
 def test_the_table_fails_with_a_wrong_cell(run, monkeypatch):
     backward = child_sum.backward
-    monkeypatch.setattr(child_sum, "backward", lambda *a: backward(*a[:3], 1.001 * a[3], *a[4:]))
+
+    def slightly_wrong(forest, weights, trace, dh):
+        return backward(forest, weights, trace, 1.001 * dh)
+
+    monkeypatch.setattr(child_sum, "backward", slightly_wrong)
     monkeypatch.setattr("treelstm_np.check.selftest.PRESETS", ())
     result = run("--backend", "numpy")
     assert result.exit_code == 1
@@ -102,7 +106,7 @@ import sys
 class Refuse:
     def find_spec(self, name, path=None, target=None):
         top = name.partition(".")[0]
-        ours = top in ("numpy", "treelstm_np") and not name.startswith("treelstm_np.kernel.")
+        ours = top in ("numpy", "treelstm_np") and not name.startswith("treelstm_np.kernel.float")
         if not (ours or top in sys.stdlib_module_names or top.startswith("_sysconfigdata")):
             raise ModuleNotFoundError(name)
 
