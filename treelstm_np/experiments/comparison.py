@@ -50,7 +50,7 @@ def compare(
         >>> import treelstm_np
         >>> small = {"preset": "paper-1", "hidden": 8, "epochs": 1}
         >>> models = {f"seed {n}": treelstm_np.train(seed=n, **small) for n in (0, 1)}
-        >>> report = treelstm_np.compare(models, "synthetic")
+        >>> report = compare(models, "synthetic")
         >>> [row["name"] for row in report["models"]], report["pairs"]
         (['seed 0', 'seed 1'], 999)
     """

@@ -37,7 +37,7 @@ def plot_comparison(report: dict[str, Any]) -> Figure:
     """Draw each model's and baseline's accuracy, with its 95% interval.
 
     Args:
-        report: The report of `treelstm_np.compare`.
+        report: The report of `experiments.comparison.compare`.
 
     Returns:
         A Matplotlib figure.
