@@ -36,8 +36,8 @@ def test_the_table_has_every_parameter_on_both_back_ends(run):
 def test_the_table_fails_with_a_wrong_cell(run, monkeypatch):
     backward = child_sum.backward
 
-    def slightly_wrong(forest, weights, trace, dh):
-        return backward(forest, weights, trace, 1.001 * dh)
+    def slightly_wrong(forest, weights, trace, dh, *step):
+        return backward(forest, weights, trace, 1.001 * dh, *step)
 
     monkeypatch.setattr(child_sum, "backward", slightly_wrong)
     monkeypatch.setattr("treelstm_np.check.selftest.PRESETS", ())
