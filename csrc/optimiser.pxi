@@ -14,7 +14,6 @@ cdef class Step(Job):
     cdef list arrays  # keeps alive what those point to
     cdef real rate, epsilon, scale, l2, average_fraction
     cdef real m_fraction, v_fraction, v_debias
-    cdef const Index[::1] blocks  # where each block of weights starts, and then P
     cdef bint measuring, adam, averaging
     cdef double squares[MAX_THREADS]  # each part's contribution to dw @ dw
 
@@ -22,12 +21,6 @@ cdef class Step(Job):
         cdef Index P = len(w)
         self.w, self.dw, self.v = view(w, 1, P, True), view(dw, 1, P), view(v, 1, P, True)
         self.arrays, self.rate, self.epsilon = [w, dw, v], rate, epsilon
-        self.blocks = np.array([0, P], np.intp)
-
-    def divide_within(self, const Index[::1] blocks):
-        """Divide each block among the threads, so that each updates the rows that it multiplies."""
-        count_segments(blocks, self.w.columns)
-        self.blocks = blocks
 
     def use_adam(self, m, double beta1, double beta2, double t):
         self.m, self.adam = view(m, 1, self.w.columns, True), True
@@ -56,17 +49,10 @@ cdef class Step(Job):
             self.share(self.w.columns * 4)
 
     cdef void run(self, int part, int parts) noexcept nogil:
-        cdef Index n
-        for n in range(self.blocks.shape[0] - 1):
-            mine = portion(self.blocks[n + 1] - self.blocks[n], part, parts)
-            mine = span(self.blocks[n] + mine.start, self.blocks[n] + mine.stop)
-            if self.measuring:
-                self.squares[part] += sum_of_squares(size(mine), row(self.dw, 0, mine))
-            else:
-                self.update(mine)
-
-    cdef void update(self, Span mine) noexcept nogil:
-        cdef Span chunk
+        cdef Span mine = portion(self.w.columns, part, parts), chunk
+        if self.measuring:
+            self.squares[part] = sum_of_squares(size(mine), row(self.dw, 0, mine))
+            return
         while size(mine) > 0:
             chunk = span(mine.start, min(mine.start + CHUNK, mine.stop))
             if self.adam:

@@ -4,7 +4,7 @@
 
 def pooling_forward(h, const Index[::1] starts, weight):
     """Return s (T, 2H)."""
-    cdef Index N = h.shape[0], H = h.shape[1], T = count_segments(starts, N), t, j
+    cdef Index N = h.shape[0], H = h.shape[1], T = count_trees(starts, N), t, j
     cdef Span mean = span(0, H), maximum = span(H, 2 * H)
     result = np.zeros((T, 2 * H), dtype)
     cdef Matrix h_ = view(h, N, H), s = view(result, T, 2 * H)
@@ -20,7 +20,7 @@ def pooling_forward(h, const Index[::1] starts, weight):
 
 def pooling_backward(h, const Index[::1] starts, weight, s, ds):
     """From ds (T, 2H) to dh (N, H). Nodes that tie for a maximum divide its gradient equally."""
-    cdef Index N = h.shape[0], H = h.shape[1], T = count_segments(starts, N), t, j, d
+    cdef Index N = h.shape[0], H = h.shape[1], T = count_trees(starts, N), t, j, d
     cdef Span mean = span(0, H), maximum = span(H, 2 * H)
     result, scratch = np.empty((N, H), dtype), np.empty(H, dtype)
     cdef Matrix h_ = view(h, N, H), dh = view(result, N, H)
@@ -41,7 +41,7 @@ def pooling_backward(h, const Index[::1] starts, weight, s, ds):
     return result
 
 
-cdef Index count_segments(const Index[::1] starts, Index N) except -1:
+cdef Index count_trees(const Index[::1] starts, Index N) except -1:
     cdef Index t, T = starts.shape[0] - 1
     cdef bint valid = T >= 0 and starts[0] == 0 and starts[T] == N
     for t in range(T):

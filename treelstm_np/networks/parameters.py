@@ -1,12 +1,11 @@
 """A network's weights and their gradients, each as one flat array with named views into it."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from treelstm_np.arrays import Array, Indices, Weights
+from treelstm_np.arrays import Array, Weights
 
 
 class Parameters:
@@ -23,17 +22,6 @@ class Parameters:
         self.gradients: Array = np.zeros_like(self.values)
         self.weights = _views(self.values, layers)
         self.dweights = _views(self.gradients, layers)
-
-    @cached_property
-    def blocks(self) -> Indices:
-        """Where each array starts in `values`, and then P. Each of an LSTM's gates is a block."""
-        sizes = [0]
-        for weights in self.weights.values():
-            H = weights["b"].size // 4 if weights.keys() == {"W", "U", "b"} else 0
-            for array in weights.values():
-                gates = len(array) // H if H and array.ndim and len(array) % H == 0 else 1
-                sizes += [array.size // gates] * gates
-        return np.unique(np.cumsum(sizes, dtype=np.intp))
 
     def store(self, layer: str, dweights: Weights) -> None:
         """Keep one layer's gradients for the optimiser."""
