@@ -208,8 +208,8 @@ def _rewritten(node: Any, parent: ast.AST) -> Iterator[ast.AST]:
                 yield ast.Expr(call)
     if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr | ast.If | ast.Break | ast.Continue):
         yield ast.Pass()
-    if isinstance(node, ast.expr) and getattr(parent, "iter", None) is node:
-        yield _fill("list(A)[::-1]", A=node)
+    if isinstance(parent, ast.For | ast.comprehension) and parent.iter is node:
+        yield _fill("list(A)[::-1]", A=parent.iter)
     is_product = isinstance(getattr(parent, "op", None), ast.MatMult) or _word(parent) == "dot"
     is_product |= isinstance(parent, ast.Call) and _word(parent.func) in ("dot", "matmul")
     if is_product and isinstance(node, ast.expr):
