@@ -12,7 +12,7 @@ import numpy as np
 from treelstm_np.arrays import Array, Weights
 from treelstm_np.settings import Settings
 
-FEATURES_1, FEATURES_2 = 59, 97  # the number of features of a node, in each format
+FEATURES_1, FEATURES_2 = 59, 99  # the number of features of a node, in each format
 MATCH_FEATURES = 32
 # Format 1's automatic settings, for its three sizes of training data.
 _CHOICES_1 = (

@@ -35,6 +35,7 @@ from treelstm_np.trees import Tree
 F = len(NAMES)
 CONTENT = NAMES.index("content")
 LENGTH = 3  # of a word's vector; a longer one outweighs the features
+SPARSE_DROPOUT = 0.5
 SPARSE_SIZE = 8  # E, if there are sparse features
 
 
@@ -52,7 +53,7 @@ class Cache(NamedTuple):
     r: Array
     a: Array  # (B, A)
     z: Array | None  # of the linear path
-    masks: tuple[Array | None, ...]  # for v, r and a
+    masks: tuple[Array | None, ...]  # for v, y, r and a
 
 
 class AlignedNetwork:
@@ -101,8 +102,11 @@ class AlignedNetwork:
             v, mask_v = dropout.forward(LENGTH * unit[0], settings.dropout / 2, rng)
             e = linear.forward(weights["projection"]["W"], weights["projection"]["b"], v)  # (V, P)
             parts.insert(0, contrast.forward(e, rows, rows[k]))
+        mask_y = None
         if self.E:
-            parts.append(sparse_linear.forward(weights["sparse"]["W"], buckets, nodes, len(k)))
+            y = sparse_linear.forward(weights["sparse"]["W"], buckets, nodes, len(k))
+            y, mask_y = dropout.forward(y, SPARSE_DROPOUT, rng)
+            parts.append(y)
         x = np.concatenate(parts, axis=1) if len(parts) > 1 else features
         h, memo = self.cell.encode(forest, Inputs(x, np.arange(len(x))), weights["cell0"], rng=rng)
 
@@ -119,7 +123,7 @@ class AlignedNetwork:
         if settings.linear_path:
             bypass, z = linear_path.forward(weights, batch, share)
             outputs += bypass
-        masks = (mask_v, mask_r, mask_a)
+        masks = (mask_v, mask_y, mask_r, mask_a)
         return outputs, Cache(batch, unit, v, x, h, memo, share, s, r, a, z, masks)
 
     def backward(self, cache: Cache, doutputs: Array, *, vectors: bool = False) -> Array | None:
@@ -133,7 +137,8 @@ class AlignedNetwork:
         dx = np.zeros_like(cache.x) if P or E else None  # the features have no weights before them
         self._backward_to_nodes(cache, doutputs, dx)
         if dx is not None and E:
-            sparse_linear.backward(dweights["sparse"]["W"], buckets, nodes, dx[:, -E:])
+            dy = dropout.backward(cache.masks[1], dx[:, -E:])
+            sparse_linear.backward(dweights["sparse"]["W"], buckets, nodes, dy)
         if dx is None or not P:
             return np.zeros_like(table) if vectors else None
         de = contrast.backward(len(table), rows, rows[k], dx[:, : 2 * P])
@@ -145,7 +150,7 @@ class AlignedNetwork:
 
     def _backward_to_nodes(self, cache: Cache, doutputs: Array, dx: Array | None) -> None:
         """Go back through the head and the trees, and add to dx if it is given."""
-        top, (_, mask_r, mask_a) = self.parameters.weights["head"], cache.masks
+        top, (_, _, mask_r, mask_a) = self.parameters.weights["head"], cache.masks
         dWp, dbp, da = linear.backward(top["Wp"], cache.a, doutputs)
         da = dropout.backward(mask_a, da) * (cache.a > 0)
         dW0, db0, dr = linear.backward(top["W0"], cache.r, da)

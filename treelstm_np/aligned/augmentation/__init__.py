@@ -42,13 +42,14 @@ RULES = (
     Rule(Rules.number, 5, plain_only=False),
     Rule(Rules.widen, 14, plain_only=False),
     Rule(Rules.monotonicity, 26),
-    Rule(Rules.negation, 4),
+    Rule(Rules.negation, 6),
     Rule(Rules.negated_antonym, 2, wordnet=True),
     Rule(Rules.quantifier, 3),
     Rule(Rules.modality, 3),
     Rule(Rules.swap_roles, 5, plain_only=False),
+    Rule(Rules.borrow_argument, 10),
     Rule(Rules.voice, 4),
-    Rule(Rules.comparative, 2),
+    Rule(Rules.comparative, 3),
     Rule(Rules.embed, 6),
     Rule(Rules.join, 6),
     Rule(Rules.exception, 4),
@@ -66,6 +67,8 @@ def augment(train: Sequence[Pair], settings: Settings) -> Iterator[tuple[int, Pa
     trees = rng.sample(trees, min(len(trees), MAX_TREES))
     sources = [source for n, tree in trees for source in clauses_of(tree, n, settings, rng)]
     plain = [source for source in sources if source.plain]
+    shortest = sorted(plain or sources, key=lambda source: len(list(source.clause.walk())))
+    others = shortest[: len(shortest) // 3 + 2]  # to join to the edited clause
     rules = Rules(Vocabulary((s.clause for s in sources), rng, wordnet=settings.wordnet), rng)
     unit = settings.rule_pairs / (sum(rule.weight for rule in RULES) + 2)
     for n, tree in trees[: int(2 * unit)]:  # any text entails itself
@@ -75,7 +78,7 @@ def augment(train: Sequence[Pair], settings: Settings) -> Iterator[tuple[int, Pa
         wanted = min(wanted, 2 * len(pool)) * (settings.wordnet or not rule.wordnet)
         for _ in range(TRIES * wanted):
             source = rng.choice(pool)
-            if pair := _apply(rule, rules, source, rng.choice(plain or sources), rng):
+            if pair := _apply(rule, rules, source, rng.choice(others), rng):
                 yield source.origin, pair
                 if not (wanted := wanted - 1):
                     break
@@ -94,7 +97,7 @@ def _apply(rule: Rule, rules: Rules, source: Source, other: Source, rng: Random)
     if rng.random() < IN_CONTEXT:
         if first is source.clause and rule.whole_text:
             text = source.tree
-        elif rule.make not in (Rules.join, Rules.exception):
+        elif rule.make not in (Rules.borrow_argument, Rules.join, Rules.exception):
             text = Tree.join(rng.sample([text, as_tree(other.clause, source.tree)], 2))
     return _pair(text, hypothesis, label)
 

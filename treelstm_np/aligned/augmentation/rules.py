@@ -166,7 +166,12 @@ class Rules:
     def negation(self, clause: Phrase, other: Phrase) -> Variant:
         """A dog runs; a dog does not run, or no dog runs."""
         negated = negate(clause) if self.rng.random() < 0.7 else quantify(clause, "no", "no")
-        return _both_ways(clause, negated, CONTRADICTION)
+        wider = self._widen(clause)
+        if not (wider and negated) or wider.left != clause.left or self.rng.random() < 0.5:
+            return _both_ways(clause, negated, CONTRADICTION)
+        if self.rng.random() < 0.5:  # a dog runs fast; a dog does not run
+            return _both_ways(clause, negate(wider), CONTRADICTION)
+        return _both_ways(wider, negated, NEUTRAL)
 
     def negated_antonym(self, clause: Phrase, other: Phrase) -> Variant:
         """A dog is big; a dog is not small."""
@@ -204,6 +209,25 @@ class Rules:
         swapped = clause.swap((subject, noun.without("case")), (noun, moved))
         return _both_ways(clause, swapped, NOT_ENTAILMENT)
 
+    def borrow_argument(self, clause: Phrase, other: Phrase) -> Variant:
+        """A dog near a boy runs, or a dog runs while a boy sings; a boy runs, or a dog runs."""
+        own, noun = clause.find("nsubj", "nsubj:pass"), other.find("nsubj", "obj")
+        if not (own and noun) or "PRON" in (own.tag, noun.tag) or own.lemma == noun.lemma:
+            return NOTHING
+        beside = noun.after(word(self.rng.choice(["near", "behind"]), "ADP", "case")).on("nmod")
+        joined = self.rng.choice(
+            [clause.swap((own, own.before(beside))), clause.before(marked(other, "while"))]
+        )
+        if self.rng.random() < 0.3:
+            return Variant(joined, clause, ENTAILMENT)
+        if self.rng.random() < 0.25:  # they knew that a dog runs; they knew a dog
+            known = grammar.under_that(clause, "knew", "know")
+            return Variant(known, known._replace(right=(own.on("obj"),)), NOT_ENTAILMENT)
+        replaced = self.rng.choice([own, clause.find("obj") or own])
+        if replaced is own and grammar.is_plural(own) != grammar.is_plural(noun):
+            return NOTHING
+        return Variant(joined, clause.swap((replaced, noun)), NOT_ENTAILMENT)
+
     def voice(self, clause: Phrase, other: Phrase) -> Variant:
         """A dog chased a cat; a cat was chased by a dog, or a dog by a cat."""
         participle = self.vocabulary.participle(clause)
@@ -216,12 +240,15 @@ class Rules:
         return _both_ways(clause, grammar.passive(swapped, participle), NOT_ENTAILMENT)
 
     def comparative(self, clause: Phrase, other: Phrase) -> Variant:
-        """A dog is older than a cat; a cat is younger than a dog, or older."""
+        """A dog is older than a cat; a cat is younger than a dog, or older; a dog is old."""
         a, b = grammar.subject_of(clause), grammar.subject_of(other)
         if not (a and b) or "PRON" in (a.tag, b.tag) or a.lemma == b.lemma:
             return NOTHING
         forms = self.rng.choice(COMPARATIVES).split()
         more, less = (word(forms[n], "ADJ", "", forms[n + 1]) for n in (0, 2))
+        if self.rng.random() < 0.15:
+            positive = grammar.compare(a, more, b)._replace(word=more.lemma, right=())
+            return Variant(grammar.compare(a, more, b), positive, NEUTRAL)
         parts, label = self.rng.choices(
             [
                 ((b, less, a), ENTAILMENT),

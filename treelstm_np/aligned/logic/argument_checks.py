@@ -4,13 +4,16 @@ Indices: p is a predicate of the hypothesis and a one of its arguments. t and k 
 """
 
 from collections.abc import Iterator
+from itertools import product
 
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.arguments import AGENT, MODIFIER, PATIENT
 from treelstm_np.aligned.logic.counterparts import Counterparts
 from treelstm_np.aligned.logic.meaning import Meaning
+from treelstm_np.aligned.logic.syntax import Syntax
 
 SAME, NEAR, MISSING, WRONG = (f"{name}_argument" for name in ("same", "near", "missing", "wrong"))
+_REACH = 3
 _RESTRICTIVE = ("amod", "acl", "acl:relcl", "nmod", "nmod:poss", "compound")
 
 
@@ -146,3 +149,28 @@ def _parsed_otherwise(
     same_start = text.syntax.markers[start] == hypothesis.syntax.markers[first]
     lost = any(k in text.neighbours and k not in kept for k in heads)
     return start < stop and same_start and not lost
+
+
+def check_distances(
+    text: Meaning, hypothesis: Meaning, pairing: Counterparts
+) -> Iterator[tuple[str, int]]:
+    """Are two arguments of one predicate far apart in the text, whatever word joins them there?"""
+    related = {h: t for h, t in pairing.image.items() if pairing.relation[h] != "unrelated"}
+    for p, filled in hypothesis.arguments.of.items():
+        nodes = [h for h in (p, *(a for _, a in filled)) if h in related]
+        for h in nodes[1:]:
+            pairs = product(_mentions(text, pairing, nodes[0]), _mentions(text, pairing, h))
+            if not any(_within_reach(text.syntax, t, k) for t, k in pairs):
+                yield "distant", h
+
+
+def _within_reach(syntax: Syntax, t: int, k: int) -> bool:
+    """Is there a path of at most `_REACH` arcs? The arcs inside a name or a list count for none."""
+    above: list[dict[int, int]] = [{}, {}]
+    for steps, j in zip(above, (t, k), strict=True):
+        length = 0
+        while j >= 0 and length <= _REACH:
+            steps[j] = length
+            length += syntax.arcs[j] not in ("appos", "conj", "compound")
+            j = syntax.heads[j]
+    return any(length + above[1].get(j, _REACH + 1) <= _REACH for j, length in above[0].items())

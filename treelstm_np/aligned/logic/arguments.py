@@ -73,6 +73,8 @@ def _own_arguments(syntax: Syntax, found: Arguments, j: int) -> None:
         if role:
             filler = _antecedent(syntax, k)
             own += [(role, m) for m in (filler, *_conjuncts(syntax, filler))]
+        if arc == "obj" and syntax.arcs[j + 1 : j + 2] == ["compound:prt"]:
+            own.append((syntax.words[j + 1], k))  # `up` may be the preposition of "ran up the hill"
     if not syntax.is_clause(j):
         _add(syntax, found, j, own)
         return

@@ -41,16 +41,17 @@ def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> lis
         for h, t in pairing.image.items()
         if pairing.relation[h] != "equal"
     ]
-    source = {t: h for h, t in pairing.image.items()}
+    at_h = {h: _places(text, hypothesis, t, h) for h, t in pairing.image.items()}
+    at_t = {t: at_h[h] for h, t in pairing.image.items()}
     conditions = {condition.clause for condition in text.conditions}  # `checks` sees to these
-    for t, (relation, places) in _removals(text, hypothesis, source, pairing.absorbed[0]).items():
+    for t, (relation, places) in _removals(text, at_t, pairing.absorbed[0]).items():
         if places and t not in conditions:
             # "Ann has a pass" and "all who have a pass may enter" let Ann enter.
             valid = _VALID_AT.get(relation) in places or (
                 relation == "wider" and text.stated_sign(t) == text.status[t].sign
             )
             edits.append(Edit("deletion", t, None, relation, valid))
-    inserted = _removals(hypothesis, text, pairing.image, pairing.absorbed[1])
+    inserted = _removals(hypothesis, at_h, pairing.absorbed[1])
     syntax, above = hypothesis.syntax, dict[int, _Removal]()
     for h in syntax.top_down if inserted else ():
         # The words of an inserted phrase share the outcome of its head.
@@ -70,9 +71,7 @@ def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> lis
 
 
 def _replacement(text: Meaning, hypothesis: Meaning, t: int, h: int, relation: str) -> Edit:
-    # The replacement can be made before the operators change or after, so either polarity serves.
-    places = (text.polarity.word[t], hypothesis.polarity.word[h])
-    valid = _VALID_AT.get(relation) in places
+    valid = _VALID_AT.get(relation) in _places(text, hypothesis, t, h)
     if relation == "converse":
         relation, valid = "opposite", True
     elif relation == "opposite":
@@ -82,10 +81,23 @@ def _replacement(text: Meaning, hypothesis: Meaning, t: int, h: int, relation: s
     return Edit("replacement", t, h, relation, valid)
 
 
+def _places(text: Meaning, hypothesis: Meaning, t: int, h: int) -> tuple[int, ...]:
+    """The polarities at which an edit can be made: before the quantifiers change, or after.
+
+    If the sign changes too, only the text's counts: a valid edit then leads to a contradiction.
+    """
+    if text.status[t].sign != hypothesis.status[h].sign:
+        return (text.polarity.word[t],)
+    return text.polarity.word[t], hypothesis.polarity.word[h]
+
+
 def _removals(
-    side: Meaning, other: Meaning, paired: dict[int, int], absorbed: set[int]
+    side: Meaning, paired: dict[int, tuple[int, ...]], absorbed: set[int]
 ) -> dict[int, _Removal]:
-    """Each term with no counterpart. One that touches nothing that is paired has no places."""
+    """Each term with no counterpart. `paired` has the others, each with its places.
+
+    A term that touches nothing that is paired has no places.
+    """
     syntax = side.syntax
     kept = set()  # nodes with a paired term at or below them
     for j in paired:
@@ -103,7 +115,7 @@ def _removals(
                 disjunct = _Removal(_without_disjunct(side, j), (side.polarity.word[before],))
             elif syntax.sentences[j] != syntax.sentences[before]:
                 disjunct = None
-            found[j] = disjunct or _removal(side, other, paired, kept, j)
+            found[j] = disjunct or _removal(side, paired, kept, j)
         before = j
     return found
 
@@ -118,9 +130,7 @@ def _is_negligible(side: Meaning, j: int, kept: set[int]) -> bool:
     )
 
 
-def _removal(
-    side: Meaning, other: Meaning, paired: dict[int, int], kept: set[int], j: int
-) -> _Removal:
+def _removal(side: Meaning, paired: dict[int, tuple[int, ...]], kept: set[int], j: int) -> _Removal:
     syntax, polarity = side.syntax, side.polarity
     if syntax.lemmas[j] in lexicon.NON_SUBSECTIVE or syntax.words[j] in lexicon.NON_SUBSECTIVE:
         return _Removal("unrelated", (UP,) * (syntax.heads[j] in kept))
@@ -139,12 +149,12 @@ def _removal(
         head = syntax.heads[head]
     if head < 0 or (head in side.neighbours and head not in paired):
         return _Removal("unrelated", ())
-    places = [polarity.phrase[j]]
-    if head in paired and polarity.word[head] != other.polarity.word[paired[head]]:
-        places.append(other.polarity.word[paired[head]])
+    # A modifier that has its head's polarity can be edited wherever its head can.
+    alike = head in paired and polarity.phrase[j] == polarity.word[head]
+    places = paired[head] if alike else (polarity.phrase[j],)
     kinds = [condition.kind for condition in side.conditions if condition.clause == j]
     relation = "wider" if not kinds else "narrower" if kinds[0] == "if" else "unrelated"
-    return _Removal(relation, tuple(places))
+    return _Removal(relation, places)
 
 
 def _without_disjunct(side: Meaning, j: int) -> str:

@@ -42,7 +42,6 @@ _QUANTIFIERS = {
     "few": Quantifier(DOWN, DOWN, 3, negative=True),
 }
 QUANTIFIERS = {word: value for words, value in _QUANTIFIERS.items() for word in words.split()}
-SEVERAL = QUANTIFIERS["several"]
 GENERIC = Quantifier(DOWN, UP, STRONGEST)  # the unspoken `every` of a rule
 # Outside a downward context these mean `every` (free choice: Vendler 1967).
 FREE_CHOICE = word_set("any anyone anybody anything anywhere")
@@ -203,6 +202,6 @@ _MARKER_CLASSES = {
 }
 MARKER_CLASSES = {word: name for name, words in _MARKER_CLASSES.items() for word in words.split()}
 OPPOSED_MARKERS = _both_ways(
-    "in/out in/outside in/off up/down over/under in/under before/after to/from for/against "
+    "near/far in/out in/outside in/off up/down over/under in/under before/after to/from for/against "
     "with/without"
 )

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from treelstm_np.aligned.logic.argument_checks import check_arguments
+from treelstm_np.aligned.logic.argument_checks import check_arguments, check_distances
 from treelstm_np.aligned.logic.checks import check_clauses, check_quantifiers
 from treelstm_np.aligned.logic.counterparts import Counterparts, pair_terms
 from treelstm_np.aligned.logic.edits import find_edits
@@ -31,11 +31,21 @@ FLAGS = (
     *("term", "quantity", "downward", "non_monotone", "denied", "open", "modal"),
     *("replacement", "insertion", "deletion", "kept"),
     *("wider", "narrower", "opposite_edit", "unrelated", "valid_edit"),
-    *("same_argument", "near_argument", "other_tense", "exception_applies", "exception_ignored"),
+    *(
+        "same_argument",
+        "near_argument",
+        "distant",
+        "specific",
+        "other_tense",
+        "exception_applies",
+        "exception_ignored",
+    ),
     *OBSTACLES,
     "obstacle",
 )
-GRADES = ("coverage", "near_copy", "brevity")  # of the whole pair, so the same at each node
+# Of the whole pair: the fraction of the hypothesis's terms that the text has, the fraction of the
+# most relevant sentence's terms that the hypothesis uses, and how few of those it leaves unused.
+GRADES = ("coverage", "usage", "near_copy")
 _BIT = {name: 1 << n for n, name in enumerate(FLAGS)}
 _BIT |= {name: _BIT[name] | _BIT["obstacle"] for name in OBSTACLES}
 _BIT["opposite"] = _BIT["opposite_edit"]
@@ -73,29 +83,31 @@ def mark_pair(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool
         if pairing.relation[h] == "equal":
             old[t] |= _BIT["kept"]
             new[h] |= _BIT["kept"]
+    for h in hypothesis.terms:
+        if pairing.relation.get(h, "unrelated") == "unrelated" and hypothesis.syntax.specific[h]:
+            new[h] |= _BIT["specific"]
     for edit in find_edits(text, hypothesis, pairing):
         bits = _BIT[edit.kind] | _BIT[edit.relation]
         bits |= _BIT["valid_edit" if edit.valid else "invalid_edit"]
         for marks, j in ((old, edit.t), (new, edit.h)):
             if j is not None:
                 marks[j] |= bits
-    for check in (check_clauses, check_quantifiers, check_arguments):
+    for check in (check_clauses, check_quantifiers, check_arguments, check_distances):
         for name, h in check(text, hypothesis, pairing):
             new[h] |= _BIT[name]
     return Marks(old, new, _grades(text, hypothesis, pairing), pairing.image)
 
 
 def _grades(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> tuple[float, ...]:
-    """How near the pair is to a copy. There one obstacle decides; in a news story it may not.
+    """How near the hypothesis is to a copy of one sentence of the text.
 
-    `coverage` is the fraction of the hypothesis's terms that the text has. `near_copy` is the
-    fraction of the most relevant sentence that is used. `brevity` falls from 1 to 0 as that
-    sentence's unused terms grow from 4 to 12.
+    In a near copy, one obstacle settles the matter. Against a long sentence, an obstacle is often
+    a paraphrase or a wrong parse.
     """
-    found = [t for h, t in pairing.image.items() if pairing.relation[h] != "unrelated"]
-    coverage = len(found) / max(len(hypothesis.terms), 1)
+    found = sum(relation != "unrelated" for relation in pairing.relation.values())
     sentences = text.syntax.sentences
-    used = Counter(sentences[t] for t in set(pairing.image.values()))
-    ((best, count),) = used.most_common(1) or [(sentences[0], 0)]
+    counts = Counter(sentences[t] for t in set(pairing.image.values()))
+    ((best, used),) = counts.most_common(1) or [(sentences[0], 0)]
     size = sum(sentences[t] == best for t in text.terms)
-    return coverage, count / max(size, 1), min(max((12 - size + count) / 8, 0), 1)
+    near_copy = min(max((8 - (size - used)) / 6, 0), 1)  # 1 with two terms unused, 0 with eight
+    return found / max(len(hypothesis.terms), 1), used / max(size, 1), near_copy

@@ -104,7 +104,7 @@ def _quantifier(syntax: Syntax, j: int, found: Operators) -> None:
         return
     if word in ("lot", "couple", "majority") and arc != "det":
         return
-    quantifier = lexicon.SEVERAL if word == "few" and before in ("a", "the") else QUANTIFIERS[word]
+    quantifier = QUANTIFIERS["some" if word == "few" and before in ("a", "the") else word]
     modifies = arc in ("det", "amod", "advmod", "nummod", "appos", "dep", "compound")
     noun = head if arc == "det" or (modifies and word not in lexicon.GENERIC_NOUNS) else j
     if noun != j:

@@ -24,6 +24,7 @@ class Syntax:
         heads: The node above, or -1 at the top of a sentence.
         arcs: UD's name for the arc to the head.
         sentences: The node at the top of the node's sentence.
+        specific: The word has two senses at most, so a paraphrase is unlikely to drop it.
         ordered: False for a bag of words.
         children: The nodes below, from left to right.
         top_down: All nodes, each after its head.
@@ -36,6 +37,7 @@ class Syntax:
     heads: list[int]
     arcs: list[str]
     sentences: list[int]
+    specific: list[bool]
     ordered: bool = True
     children: list[list[int]] = field(init=False)
     top_down: list[int] = field(init=False)
@@ -126,4 +128,6 @@ def syntax_of(tree: Tree, analysis: Analysis, settings: Settings) -> Syntax:
         for word, lemma in zip(words, lemmas, strict=True)
     ]
     arc_names = [arc.lower() for arc in arcs]
-    return Syntax(words, lemmas, tags, heads, arc_names, sentences, settings.structure != "bag")
+    specific = [len(entry.all_senses) <= 2 for entry in analysis.entries]
+    ordered = settings.structure != "bag"
+    return Syntax(words, lemmas, tags, heads, arc_names, sentences, specific, ordered)
