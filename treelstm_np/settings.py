@@ -163,6 +163,7 @@ class Settings:
 
     # The run
     epochs: int = _setting(350, "The most epochs to run.")
+    min_epochs: int = _setting(1, "No earlier epoch is chosen, unless the run ends before it.")
     patience: int = _setting(10, "Stop after this many epochs with no gain in validation.")
     monitor: Literal["accuracy", "loss", "pearson"] = _setting(
         "accuracy", "The validation figure that chooses the epoch: accuracy, loss or pearson."
@@ -198,8 +199,8 @@ class Settings:
             < len(self.features)
             == len(set(self.features)),
             "dropout and average must be below 1": max(self.dropout, self.average) < 1,
-            "epochs, patience, batch_size and members must be 1 or more": 0
-            not in (self.epochs, self.patience, self.batch_size, self.members),
+            "epochs, min_epochs, patience, batch_size and members must be 1 or more": 0
+            not in (self.epochs, self.min_epochs, self.patience, self.batch_size, self.members),
             f"projection can be at most {MAX_UNITS}, and slots {MAX_SLOTS}": (
                 self.projection <= MAX_UNITS and self.slots <= MAX_SLOTS
             ),
@@ -244,16 +245,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "logic": True,
         "content_heads": True,
         "features": ("times", "plus", "angle", "minus"),
-        "dropout": 0.35,
         "decay": 0.0,
         "batch_size": 32,
         "average": 0.99,
-        "epochs": 15,
         "patience": 3,
         "monitor": "loss",
         "automatic": (
             *("hidden", "head", "projection", "slots", "crossed_features"),
-            *("members", "folds", "rate", "weight_decay"),
+            *("members", "folds", "rate", "l2", "dropout", "epochs", "min_epochs"),
             *("rule_pairs", "wordnet", "annotations", "relatedness_weight"),
         ),
     },

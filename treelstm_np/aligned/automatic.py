@@ -11,19 +11,23 @@ from treelstm_np.pairs import ENTAILMENT, Pair
 from treelstm_np.settings import Settings
 from treelstm_np.trees import ANNOTATIONS
 
-FEW, MANY = 2_000, 50_000  # training pairs
-REPEATS = 8  # pairs for each distinct hypothesis, from which the hypotheses count as a fixed list
-# Each setting for fewer than FEW pairs, for fewer than MANY, and for more.
+SIZES = (2_000, 6_000, 50_000)  # training pairs
+# Each setting for fewer pairs than each of the sizes, and for more than the last.
 BY_SIZE = {
-    "projection": (0, 64, 128),
-    "slots": (0, 2**15, 2**18),
-    "hidden": (32, 48, 128),
-    "head": (16, 64, 128),
-    "members": (5, 4, 1),
-    "folds": (5, 10, 10),
-    "rate": (0.005, 0.002, 0.001),
-    "weight_decay": (0.05, 0.05, 0.01),
+    "projection": (0, 64, 64, 128),
+    "slots": (0, 0, 2**15, 2**18),
+    "hidden": (32, 48, 48, 128),
+    "head": (16, 64, 64, 128),
+    "members": (5, 6, 6, 1),
+    "folds": (5, 10, 10, 10),
+    "rate": (0.006, 0.004, 0.003, 0.001),
+    "l2": (2e-4, 1e-3, 6e-4, 1e-5),
+    "dropout": (0.3, 0.25, 0.35, 0.35),
+    "epochs": (7, 15, 15, 15),
+    "min_epochs": (4, 4, 1, 1),
+    "rule_pairs": (1000, 1200, 1200, 2000),
 }
+REPEATS = 8  # pairs for each distinct hypothesis, from which the hypotheses count as a fixed list
 
 
 def choose_settings(
@@ -35,14 +39,15 @@ def choose_settings(
     n, trees = len(train), [tree for pair in (*train, *dev) for tree in pair.trees]
     augmented = not synthetic and any(pair.label == ENTAILMENT for pair in train)
     fixed_hypotheses = n >= REPEATS * len({pair.hypothesis for pair in train})
-    size = (n >= FEW) + (n >= MANY)
+    size = sum(n >= limit for limit in SIZES)
     chosen: dict[str, Any] = {name: values[size] for name, values in BY_SIZE.items()} | {
-        "rule_pairs": 1000 * augmented,
         "crossed_features": fixed_hypotheses,
         "wordnet": not synthetic,
         "annotations": [a for a in ANNOTATIONS if all(getattr(t, a) is not None for t in trees)],
-        "relatedness_weight": 1.5 * any(pair.relatedness is not None for pair in train),
+        "relatedness_weight": 3.0 * any(pair.relatedness is not None for pair in train),
     }
+    if not augmented:
+        chosen["rule_pairs"] = 0
     if fixed_hypotheses:
         chosen["slots"] = max(chosen["slots"], 2**15)
     if synthetic:  # its labels have no noise for an ensemble to average away

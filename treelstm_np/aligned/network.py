@@ -35,7 +35,7 @@ from treelstm_np.trees import Tree
 F = len(NAMES)
 CONTENT = NAMES.index("content")
 LENGTH = 3  # of a word's vector; a longer one outweighs the features
-SPARSE_DROPOUT = 0.5
+SPARSE_DROPOUT = 0.8  # with less, the sparse features memorise the training pairs in two epochs
 SPARSE_SIZE = 8  # E, if there are sparse features
 
 

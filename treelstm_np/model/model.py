@@ -384,7 +384,10 @@ def load(
     for m in range(record["members"]):
         networks.append(build_network(settings, lexicon.table.shape[1], len(labels), rng, backend))
         for name, w in networks[m].parameters.named().items():
-            w[...] = arrays[f"member{m}.{name}"]
+            stored = arrays.get(f"member{m}.{name}")
+            if stored is None or stored.shape != w.shape:
+                raise InputError(f"{path}: its weights {name} do not fit its settings")
+            w[...] = stored
     readout = Readout(arrays["readout.W"], arrays["readout.b"])
     source = TreeSource(**record["trees"])
     cascade = Cascade.from_record(record["cascade"]) if settings.cascade else None

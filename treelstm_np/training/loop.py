@@ -42,7 +42,8 @@ def best_epoch(settings: Settings, epochs: Sequence[dict[str, Any]]) -> int:
         figure = 0 if settings.monitor == "loss" else epoch[settings.monitor] or 0
         return figure, -epoch["validation_loss"]
 
-    return int(max(epochs, key=merit)["epoch"]) if epochs else 0
+    eligible = epochs[settings.min_epochs - 1 :] or epochs[-1:]
+    return int(max(eligible, key=merit)["epoch"]) if epochs else 0
 
 
 def threads_per_member(settings: Settings) -> int:

@@ -8,7 +8,7 @@ from itertools import product
 
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.arguments import AGENT, MODIFIER, PATIENT
-from treelstm_np.aligned.logic.counterparts import Counterparts
+from treelstm_np.aligned.logic.counterparts import Counterparts, is_party
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.syntax import Syntax
 
@@ -41,6 +41,20 @@ def check_arguments(
             ):
                 finding = NEAR
             yield finding, a
+
+
+def check_parties(
+    text: Meaning, hypothesis: Meaning, pairing: Counterparts
+) -> Iterator[tuple[str, int]]:
+    """If B does one thing that the rule's buyer does, then A cannot do another."""
+    cast: dict[str, str] = {}  # the party who plays each part
+    for p, filled in hypothesis.arguments.of.items() if pairing.instance else ():
+        parts = dict(text.arguments.of.get(pairing.image.get(p, -1), ()))
+        for role, a in filled:
+            if role in parts and is_party(hypothesis, a):
+                party = hypothesis.syntax.words[a]
+                if cast.setdefault(text.syntax.lemmas[parts[role]], party) != party:
+                    yield WRONG, a
 
 
 def _is_argument(text: Meaning, predicate: int, t: int) -> bool:

@@ -76,10 +76,11 @@ def pair_terms(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: boo
 
 
 def _has_parties(side: Meaning) -> bool:
-    return any(_is_party(side, j) for j in side.terms)
+    return any(is_party(side, j) for j in side.terms)
 
 
-def _is_party(side: Meaning, j: int) -> bool:
+def is_party(side: Meaning, j: int) -> bool:
+    """Is node j a letter that names a person, unlike the B of "plan B"?"""
     syntax = side.syntax
     named = len(syntax.words[j]) == 1 and syntax.tags[j] == "PROPN"
     return named and syntax.arcs[j] != "compound" and not syntax.find(j, "compound")
@@ -177,7 +178,7 @@ def _replacement(
         return "equal"
     if new in lexicon.PERSONS and text.syntax.tags[t] in ("PROPN", "PRON"):
         return "wider"
-    if found.instance and _is_party(hypothesis, h):  # `A` stands for the seller of the rule
+    if found.instance and is_party(hypothesis, h):  # `A` stands for the seller of the rule
         return "equal"
     return _by_phrase(text, hypothesis, found, t, h) if wordnet else "unrelated"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.counterparts import Counterparts
-from treelstm_np.aligned.logic.lexicon import DOWN, PLAIN, UP
+from treelstm_np.aligned.logic.lexicon import DOWN, UP
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.relations import are_complementary
 from treelstm_np.aligned.logic.syntax import SUBJECTS
@@ -111,9 +111,10 @@ def _removals(
             disjunct = None
         elif j not in absorbed and not _is_negligible(side, j, kept):
             # Parsers often misplace what follows `or`, so the whole stretch counts as one disjunct.
-            if before in paired and "or" in syntax.words[before + 1 : j]:
+            between = syntax.words[before + 1 : j]
+            if before in paired and "or" in between:
                 disjunct = _Removal(_without_disjunct(side, j), (side.polarity.word[before],))
-            elif syntax.sentences[j] != syntax.sentences[before]:
+            elif syntax.sentences[j] != syntax.sentences[before] or "but" in between:
                 disjunct = None
             found[j] = disjunct or _removal(side, paired, kept, j)
         before = j
@@ -158,7 +159,8 @@ def _removal(side: Meaning, paired: dict[int, tuple[int, ...]], kept: set[int], 
 
 
 def _without_disjunct(side: Meaning, j: int) -> str:
-    status = side.status[j]
-    free_choice = status.sign > 0 and status.force < PLAIN  # "may stay or go" allows both
-    modal = side.syntax.heads[j] >= 0 and "may" in side.operators.modals.values()
-    return "wider" if free_choice and modal else "narrower"
+    """Less is left of "stay or go", except that "may stay or go" allows each of the two."""
+    syntax = side.syntax
+    clause = syntax.clause_of(syntax.heads[j] if syntax.arcs[j] == "conj" else j)
+    allowed = side.operators.modals.get(clause) in ("may", "can") and side.status[clause].sign > 0
+    return "wider" if allowed else "narrower"

@@ -57,7 +57,7 @@ CONDITION_MARKERS = word_set("if provided providing supposing assuming case long
 TEMPORAL_MARKERS = word_set("when whenever where wherever once")  # conditions, but not of the past
 EXCEPTION_MARKERS = word_set("unless except excluding save")
 DOWNWARD_PREDICATES = word_set(
-    """refuse fail deny doubt forbid prohibit prevent ban bar avoid lack neglect decline refrain
+    """refuse fail deny doubt forbid prohibit prevent preclude ban bar avoid lack neglect decline refrain
     impossible unable unlikely false untrue illegal unlawful doubtful"""
 )
 # These head a clause that the sentence does not assert.
@@ -106,7 +106,7 @@ _MODAL_PREDICATES = {
     "have need require oblige obligate bind bound necessary obligation duty mandatory": 5,
     "allow permit entitle authorize authorise able free possible right permission entitled": 1,
     "likely seem appear probable expect suppose": 2,
-    "forbid prohibit ban bar unable impossible illegal unlawful": -1,
+    "forbid prohibit preclude ban bar unable impossible illegal unlawful": -1,
     "unlikely": -2,
 }
 MODAL_PREDICATES = {word: n for words, n in _MODAL_PREDICATES.items() for word in words.split()}

@@ -3,7 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from treelstm_np.aligned.logic.argument_checks import check_arguments, check_distances
+from treelstm_np.aligned.logic.argument_checks import (
+    check_arguments,
+    check_distances,
+    check_parties,
+)
 from treelstm_np.aligned.logic.checks import check_clauses, check_quantifiers
 from treelstm_np.aligned.logic.counterparts import Counterparts, pair_terms
 from treelstm_np.aligned.logic.edits import find_edits
@@ -46,6 +50,7 @@ FLAGS = (
 # Of the whole pair: the fraction of the hypothesis's terms that the text has, the fraction of the
 # most relevant sentence's terms that the hypothesis uses, and how few of those it leaves unused.
 GRADES = ("coverage", "usage", "near_copy")
+_CHECKS = (check_clauses, check_quantifiers, check_arguments, check_parties, check_distances)
 _BIT = {name: 1 << n for n, name in enumerate(FLAGS)}
 _BIT |= {name: _BIT[name] | _BIT["obstacle"] for name in OBSTACLES}
 _BIT["opposite"] = _BIT["opposite_edit"]
@@ -92,7 +97,7 @@ def mark_pair(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool
         for marks, j in ((old, edit.t), (new, edit.h)):
             if j is not None:
                 marks[j] |= bits
-    for check in (check_clauses, check_quantifiers, check_arguments, check_distances):
+    for check in _CHECKS:
         for name, h in check(text, hypothesis, pairing):
             new[h] |= _BIT[name]
     return Marks(old, new, _grades(text, hypothesis, pairing), pairing.image)

@@ -101,6 +101,7 @@ def _is_term(syntax: Syntax, j: int) -> bool:
         marked = syntax.arcs[j + 1 : j + 2] in (["mark"], ["case"]) or syntax.word(j + 1) == "when"
         return not marked and syntax.word(j - 1) != "not"
     place = word in english.OPPOSITES and arc in ("compound:prt", "advmod", "root")
+    place = place and word not in ("to", "from", "for")
     return (
         english.is_content(word)
         or place

@@ -37,7 +37,8 @@ _UNITS = {
 }
 _DAYS_IN_MONTH = (28, 31)
 _BOUNDS = {
-    "above": "more than,over,above,greater than,longer than,older than,later than,after,exceeding",
+    "above": "more than,over,above,greater than,longer than,older than,later than,after,"
+    "exceed,exceeds,exceeded,exceeding",
     "from": "at least,no less than,no fewer than,not less than,not fewer than,no earlier than",
     "below": "less than,fewer than,under,below,shorter than,younger than,earlier than,before",
     "up to": "at most,no more than,not more than,up to,within,no later than,not exceeding",

@@ -23,6 +23,7 @@ _NOUNS_IN_S = frozenset({"series", "species", "means", "sales", "sports", "news"
 _NO_APOSTROPHE = re.compile(
     r"\b(is|are|was|were|has|have|had|do|does|did|ca|wo|could|would|should|must|need)nt\b", re.I
 )
+_SPLIT_PRONOUN = re.compile(r"\b([Ee]very|[Aa]ny) (body)\b(?! of)")
 _CAPITALS = re.compile(r"\b[A-Z][A-Z'’]*\b(?:[^A-Za-z]+[A-Z][A-Z'’]*\b)*")
 _LETTER = re.compile(r"(?<![\w.&/+-])(?<!\w['’])[A-FX-Z](?![\w&/+#-]|\.\w)")
 _NAME_LIKE_A_WORD = re.compile(r"\b(?:WHO|May|Will)\b")
@@ -45,8 +46,9 @@ _STAND_INS = {
 
 
 def respell(text: str) -> str:
-    """Restore apostrophes, and put words that are shouted in capitals into lower case."""
+    """Mend `didnt` and "every body", and put words typed in capitals into lower case."""
     text = _NO_APOSTROPHE.sub(lambda word: f"{word[0][:-1]}'{word[0][-1]}", text)
+    text = _SPLIT_PRONOUN.sub(r"\1\2", text)
     return _CAPITALS.sub(_lower_run, text)
 
 

@@ -23,6 +23,8 @@ _HEADING = re.compile(
 )
 # How a line ends if the "Article 9" or the "(2)" below it is a reference in mid-sentence.
 _LEADING_ON = re.compile(r"(?:,|\b(?:of|in|under|to|by|with|and|or|from|through|that|see))$", re.I)
+# A heading or a paragraph's number that follows a full stop on the same line.
+_RUN_IN = re.compile(rf"(?<=[a-z)]\.) (?={_ARTICLE} [A-Z(]|\(\d{{1,3}}\) ?[A-Z])")
 _PROVISO = re.compile(r"(?<=[a-z)];) ?(?=provided,? (?:however|further|that)\b)")
 _CITING = re.compile(r"(?:\b(?:paragraphs?|items?|through|to)|\)(?:,| and| or)|\d)$", re.I)
 
@@ -62,7 +64,7 @@ def paragraphs(text: str) -> list[str]:
     """
     blocks: list[list[str]] = []
     after_heading = True
-    for line in tidy(text).split("\n"):
+    for line in _RUN_IN.sub("\n", tidy(text)).split("\n"):
         before = "" if after_heading else blocks[-1][-1]
         heading = None if _LEADING_ON.search(before) else _HEADING.match(line)
         if heading and any(heading.groups()):
