@@ -291,6 +291,26 @@ class Forest:
         return forest, nodes
 
 
+def concatenate(forests: list[Forest]) -> Forest:
+    """One forest of all these trees. The list is emptied as they are copied, to save memory."""
+    if len(forests) == 1:
+        return forests.pop()
+    N = sum(map(len, forests))
+    parents, heights, starts = np.empty(N, np.intp), np.empty(N, np.intp), [np.array([N], np.intp)]
+    while forests:
+        last = forests.pop()
+        nodes = slice(N - len(last), N)
+        N = nodes.start
+        parents[nodes], heights[nodes] = (
+            np.where(last.parents < 0, -1, last.parents + N),
+            last.heights,
+        )
+        starts.append(last.starts[:-1] + N)
+    forest = Forest.__new__(Forest)
+    forest._fill(parents, heights, np.concatenate(starts[::-1]))
+    return forest
+
+
 def _children(parents: Sequence[int]) -> list[list[int]]:
     children: list[list[int]] = [[] for _ in parents]
     for k, parent in enumerate(parents):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from treelstm_np.aligned.content_heads import content_heads
 from treelstm_np.aligned.examples import Examples
 from treelstm_np.aligned.features import NAMES
-from treelstm_np.aligned.logic.marks import OBSTACLES
+from treelstm_np.aligned.inference.marks import OBSTACLES
 from treelstm_np.cells import Inputs
 from treelstm_np.check.strategies import parent_lists, seeds
 from treelstm_np.errors import InputError

@@ -25,7 +25,7 @@ BY_SIZE = {
     "dropout": (0.3, 0.25, 0.35, 0.35),
     "epochs": (7, 15, 15, 15),
     "min_epochs": (4, 4, 1, 1),
-    "rule_pairs": (1000, 1200, 1200, 2000),
+    "rule_pairs": (1000, 600, 1000, 2000),
 }
 REPEATS = 8  # pairs for each distinct hypothesis, from which the hypotheses count as a fixed list
 
@@ -50,6 +50,7 @@ def choose_settings(
         chosen["rule_pairs"] = 0
     if fixed_hypotheses:
         chosen["slots"] = max(chosen["slots"], 2**15)
+        chosen["l2"] = min(chosen["l2"], 2e-5)  # more would erase the weights of rare words
     if synthetic:  # its labels have no noise for an ensemble to average away
         chosen["members"] = 2
     if settings.tune_vectors:  # vectors that are not read cannot be tuned

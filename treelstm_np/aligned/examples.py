@@ -12,7 +12,7 @@ from treelstm_np.cells import Inputs
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import chunks
 from treelstm_np.settings import Settings
-from treelstm_np.trees import Forest, Tree
+from treelstm_np.trees import Forest, Tree, concatenate
 
 CHUNK = 30_000  # nodes described at a time
 LEVELS = 255  # a graded feature takes a byte and any other a bit, so that SNLI's fit in memory
@@ -48,28 +48,26 @@ class Examples:
         for text, hypothesis in trees:
             _check_size(text, hypothesis)
         self.inputs, self.settings = inputs, settings
-        if settings.content_heads and settings.trees == "dependency":
-            distinct = {id(tree): tree for pair in trees for tree in pair}
-            converted = {key: content_heads(tree) for key, tree in distinct.items()}
-            trees = [(converted[id(text)], converted[id(hypothesis)]) for text, hypothesis in trees]
-        self.forest = Forest(
-            Tree.chain(tree.words) if settings.structure == "chain" else tree
-            for pair in trees
-            for tree in pair
-        )
-        self.flags = np.empty((len(self.forest), (len(NAMES) + 7) // 8), np.uint8)
-        self.grades = np.empty((len(self.forest), len(GRADED)), np.uint8)
-        self.counterparts = np.empty(len(self.forest), np.intp)
+        N = len(inputs.rows)
+        self.flags = np.empty((N, (len(NAMES) + 7) // 8), np.uint8)
+        self.grades = np.empty((N, len(GRADED)), np.uint8)
+        self.counterparts = np.empty(N, np.int32)
         self.sparse: list[Array] = []  # for each pair, buckets and nodes
+        forests, nodes = [], slice(0, 0)
         for chunk in chunks(trees, CHUNK):
-            nodes = slice(self.forest.starts[2 * chunk.start], self.forest.starts[2 * chunk.stop])
+            pairs = _converted(trees[chunk], settings)
+            flat = (tree for pair in pairs for tree in pair)
+            chains = settings.structure == "chain"
+            forests.append(Forest(Tree.chain(tree.words) if chains else tree for tree in flat))
+            nodes = slice(nodes.stop, nodes.stop + len(forests[-1]))
             features, k, sparse = describe(
-                trees[chunk], Inputs(inputs.table, inputs.rows[nodes]), settings
+                pairs, Inputs(inputs.table, inputs.rows[nodes]), settings
             )
             self.flags[nodes] = np.packbits(features > 0, axis=1)
             self.grades[nodes] = np.rint(features[:, GRADED] * LEVELS)
             self.counterparts[nodes] = k + nodes.start
             self.sparse += sparse
+        self.forest = concatenate(forests)
 
     def batch(self, pairs: Indices) -> Batch:
         """The pairs at these positions."""
@@ -101,6 +99,17 @@ class Examples:
         n = starts[pair + 1] - starts[pair]  # the length of the text
         first = np.where(j < n, starts[pair], starts[len(pairs) + pair] - n)
         return Sparse(buckets, pair, first + j)
+
+
+def _converted(
+    trees: Sequence[tuple[Tree, Tree]], settings: Settings
+) -> Sequence[tuple[Tree, Tree]]:
+    """The pairs with content words as heads, if the settings ask for that."""
+    if not settings.content_heads or settings.trees != "dependency":
+        return trees
+    distinct = {id(tree): tree for pair in trees for tree in pair}
+    converted = {key: content_heads(tree) for key, tree in distinct.items()}
+    return [(converted[id(text)], converted[id(hypothesis)]) for text, hypothesis in trees]
 
 
 def _check_size(text: Tree, hypothesis: Tree) -> None:

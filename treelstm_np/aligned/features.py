@@ -17,7 +17,7 @@ from treelstm_np.aligned.analysis import (
     Analysis,
     analyse,
 )
-from treelstm_np.aligned.logic.marks import FLAGS, GRADES, Marks, mark_pair
+from treelstm_np.aligned.inference.marks import FLAGS, GRADES, Marks, mark_pair
 from treelstm_np.aligned.logic.meaning import interpret
 from treelstm_np.aligned.logic.syntax import syntax_of
 from treelstm_np.aligned.matching import Link, Matches, align, links

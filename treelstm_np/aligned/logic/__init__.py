@@ -1,4 +1,4 @@
-"""Natural logic on dependency trees: what each text asserts, and which edits preserve that.
+"""Natural logic for one text: its polarity, what it asserts, and who does what.
 
-Nothing here gives a verdict. Each step marks nodes, and the Tree-LSTM learns what the marks mean.
+`meaning.py` runs the steps in order. `lexicon.py` has the words that they look for.
 """

@@ -6,9 +6,9 @@ Indices: p is a predicate of the hypothesis and a one of its arguments. t and k 
 from collections.abc import Iterator
 from itertools import product
 
+from treelstm_np.aligned.inference.counterparts import Counterparts, is_party
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.arguments import AGENT, MODIFIER, PATIENT
-from treelstm_np.aligned.logic.counterparts import Counterparts, is_party
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.syntax import Syntax
 

@@ -6,9 +6,9 @@ Indices: t is a node of the text and h a node of the hypothesis.
 
 from collections.abc import Iterator
 
+from treelstm_np.aligned.inference.counterparts import Counterparts
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.conditions import Condition
-from treelstm_np.aligned.logic.counterparts import Counterparts
 from treelstm_np.aligned.logic.lexicon import DOWN, PLAIN, STRONGEST, WEAKEST, negate_strength
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.polarity import is_free_choice

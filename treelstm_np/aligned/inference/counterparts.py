@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, field
 
+from treelstm_np.aligned.inference.relations import lexical_relations, phrase_relation
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.arguments import AGENT
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.quantities import compare
-from treelstm_np.aligned.logic.relations import lexical_relations, phrase_relation
 from treelstm_np.arrays import Array
 
 _PREFERENCE = {"equal": 2.0, "wider": 1.0, "converse": 0.8, "opposite": 0.6, "narrower": 0.6}

@@ -6,11 +6,11 @@ valid in a downward place (MacCartney and Manning 2009).
 
 from typing import NamedTuple
 
+from treelstm_np.aligned.inference.counterparts import Counterparts
+from treelstm_np.aligned.inference.relations import are_complementary
 from treelstm_np.aligned.logic import lexicon
-from treelstm_np.aligned.logic.counterparts import Counterparts
 from treelstm_np.aligned.logic.lexicon import DOWN, UP
 from treelstm_np.aligned.logic.meaning import Meaning
-from treelstm_np.aligned.logic.relations import are_complementary
 from treelstm_np.aligned.logic.syntax import SUBJECTS
 
 _VALID_AT = {"wider": UP, "narrower": DOWN}

@@ -3,14 +3,14 @@
 from collections import Counter
 from typing import NamedTuple
 
-from treelstm_np.aligned.logic.argument_checks import (
+from treelstm_np.aligned.inference.argument_checks import (
     check_arguments,
     check_distances,
     check_parties,
 )
-from treelstm_np.aligned.logic.checks import check_clauses, check_quantifiers
-from treelstm_np.aligned.logic.counterparts import Counterparts, pair_terms
-from treelstm_np.aligned.logic.edits import find_edits
+from treelstm_np.aligned.inference.checks import check_clauses, check_quantifiers
+from treelstm_np.aligned.inference.counterparts import Counterparts, pair_terms
+from treelstm_np.aligned.inference.edits import find_edits
 from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, PLAIN
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.arrays import Array
