@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from treelstm_np.errors import MissingResourceError as MissingResourceError
     from treelstm_np.errors import TreeLSTMError as TreeLSTMError
     from treelstm_np.estimator import TreeLSTMClassifier as TreeLSTMClassifier
+    from treelstm_np.experiments.comparison import compare as compare
     from treelstm_np.experiments.reproduction import reproduce as reproduce
     from treelstm_np.experiments.search import tune as tune
     from treelstm_np.experiments.space import Range as Range
@@ -36,6 +37,7 @@ _HOMES = {
     "Tree": "trees",
     "TreeLSTMClassifier": "estimator",
     "TreeLSTMError": "errors",
+    "compare": "experiments.comparison",
     "load": "model.model",
     "reproduce": "experiments.reproduction",
     "train": "model.run",

@@ -5,6 +5,7 @@ import zlib
 import numpy as np
 import pytest
 
+from treelstm_np import migration
 from treelstm_np.aligned.analysis import analyse
 from treelstm_np.aligned.english import number_in
 from treelstm_np.aligned.examples import Examples
@@ -74,6 +75,10 @@ def test_the_sentence_that_covers_the_hypothesis_is_the_relevant_one():
 def test_numbers_match_by_value(number, differs):
     _, hypothesis = described(Tree.chain(["two", "dogs"]), Tree.chain([number, "dogs"]))
     assert hypothesis[number]["other_number"] == differs
+
+
+def test_each_feature_has_its_own_name_and_the_migration_knows_how_many():
+    assert len(set(NAMES)) == len(NAMES) == migration.FEATURES_2
 
 
 def test_number_spellings():

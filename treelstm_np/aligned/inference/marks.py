@@ -34,7 +34,7 @@ OBSTACLES = (
 FLAGS = (
     *("term", "quantity", "downward", "non_monotone", "denied", "open", "modal"),
     *("replacement", "insertion", "deletion", "kept"),
-    *("wider", "narrower", "opposite_edit", "unrelated", "valid_edit"),
+    *("wider_edit", "narrower_edit", "opposite_edit", "unrelated_edit", "valid_edit"),
     *(
         "same_argument",
         "near_argument",
@@ -53,7 +53,6 @@ GRADES = ("coverage", "usage", "near_copy")
 _CHECKS = (check_clauses, check_quantifiers, check_arguments, check_parties, check_distances)
 _BIT = {name: 1 << n for n, name in enumerate(FLAGS)}
 _BIT |= {name: _BIT[name] | _BIT["obstacle"] for name in OBSTACLES}
-_BIT["opposite"] = _BIT["opposite_edit"]
 
 
 class Marks(NamedTuple):
@@ -92,7 +91,7 @@ def mark_pair(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool
         if pairing.relation.get(h, "unrelated") == "unrelated" and hypothesis.syntax.specific[h]:
             new[h] |= _BIT["specific"]
     for edit in find_edits(text, hypothesis, pairing):
-        bits = _BIT[edit.kind] | _BIT[edit.relation]
+        bits = _BIT[edit.kind] | _BIT[f"{edit.relation}_edit"]
         bits |= _BIT["valid_edit" if edit.valid else "invalid_edit"]
         for marks, j in ((old, edit.t), (new, edit.h)):
             if j is not None:
