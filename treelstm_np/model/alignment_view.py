@@ -12,9 +12,7 @@ LINKS = {link.name.lower(): link.name.lower() for link in Link}
 POLARITIES = {"downward": "down", "non_monotone": "neither"}
 ASSERTIONS = {"open": "open", "denied": "denied"}
 KINDS = {name: name for name in ("replacement", "insertion", "deletion")}
-RELATIONS = {name: name for name in ("wider", "narrower", "unrelated")} | {
-    "opposite_edit": "opposite"
-}
+RELATIONS = {f"{name}_edit": name for name in ("wider", "narrower", "opposite", "unrelated")}
 
 
 def view(batch: Any, trees: tuple[Tree, Tree]) -> tuple[list[Match | None], list[Logic | None]]:
