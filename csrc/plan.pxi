@@ -23,7 +23,7 @@ cdef class Plan:
     cdef readonly Index[::1] child  # for each edge, the slot at its lower end
     cdef Index[::1] first_edge  # slot j has the edges first_edge[j]:first_edge[j + 1]
     cdef Index[::1] first_slot  # level n has the slots first_slot[n]:first_slot[n + 1]
-    cdef Index[::1] word  # for each slot. A word is a row of the table that the batch reads
+    cdef Index[::1] word  # for each slot. A word is an embedding that the batch reads
     cdef Index[::1] table_row  # for each word
     cdef Index[::1] first_child, sibling  # for each node, its first child and the next to its right
     cdef Index[::1] seen  # a hash table, with -1 where it is empty

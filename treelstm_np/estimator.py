@@ -328,7 +328,7 @@ def _two_columns(names: list[str], fitted_names: Sequence[str] | None) -> list[i
             f"X has the columns {names[:20]}: name two of them text and hypothesis, "
             "or pass just those two, in that order"
         )
-    # One telling name is enough: the first column's may say hypothesis, or the second's text.
+    # One known name is enough: the first column's may say hypothesis, or the second's text.
     probes = (["text", names[0]], [names[1], "hypothesis"])
     turned = any(names_a_pair(probe, ReadOptions()) for probe in probes)
     return [1, 0] if turned or names != names[::-1] == fitted_names else [0, 1]

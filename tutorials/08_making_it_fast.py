@@ -286,7 +286,7 @@ show_kernel("child_sum.pxi", "recurrent_gradient")
 # ### The whole backward pass
 #
 # Python calls this once for a batch. Inside `with nogil` you can see lesson 5: start `dh` at what
-# the loss sends, walk the levels in reverse, and add each word's `dx` to its row of the table.
+# the loss sends, walk the levels in reverse, and add each word's `dx` to its embedding's gradient.
 
 # %% tags=["remove-input"]
 show_kernel("recursion.pxi", "backward")

@@ -229,9 +229,9 @@ assert backend == "numpy" or min(marked.values()) > 95
 #
 # This division of labour is the idea of **natural logic**. There, polarity says which edits keep a
 # sentence true. "A dog barked" entails "an animal barked", but under "no" the direction reverses:
-# "no animal barked" entails "no dog barked". The package's [default model](../docs/aligned.md)
-# passes such marks down the tree by rule, and its Tree-LSTM composes the evidence up, and learns
-# how far to trust it.
+# "no animal barked" entails "no dog barked". The package's
+# [default model](../docs/aligned.md#natural-logic) computes polarity from the root down, with fixed
+# rules. Its Tree-LSTM composes that evidence from the leaves up, and learns how far to trust it.
 #
 # ## What to keep
 #

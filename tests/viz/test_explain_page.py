@@ -275,7 +275,7 @@ def test_polarity_and_edits_are_shown(show):
 def test_a_chosen_label_is_named_at_the_top(show):
     assert 'id="asked"' not in explanation().html()
     page = show(dataclasses.replace(explanation(), explained="not_entailment", asked=True))
-    assert page.inner_text("main").startswith("You asked what speaks for not entailment")
+    assert page.inner_text("main").startswith("You asked what supports not entailment")
 
 
 def test_a_cell_without_forget_gates_still_shows_its_tree(show):

@@ -165,10 +165,10 @@ def backward(
     for j in forest.order[::-1]:
         k = forest.children[j]
         cache = Cache(table[rows[j]], h[k], c[k], i[j], f[k], o[j], u[j], c[j])
-        share, dx, dh_k, dc_k = step(weights, cache, dh[j], dc[j])
+        contribution, dx, dh_k, dc_k = step(weights, cache, dh[j], dc[j])
         dh[k] += dh_k
         dc[k] += dc_k
         dtable[rows[j]] += dx  # a word can occur at several nodes
         for name in dweights:
-            dweights[name] += share[name]  # every node uses the same weights
+            dweights[name] += contribution[name]  # every node uses the same weights
     return Grads(dweights, dtable, dh, dc)

@@ -18,7 +18,7 @@ class CompiledLayer:
     """A `Layer` on the kernel. All that it keeps between calls is scratch memory."""
 
     def __init__(self, spec: CellSpec) -> None:
-        kernel.load(np.dtype(np.float32))  # if it is missing, say so now
+        kernel.load(np.dtype(np.float32))  # fail early if it is missing
         self.spec = spec
         self._spare: dict[np.dtype[Any], list[Array]] = defaultdict(list)
 

@@ -101,7 +101,7 @@ class Grads:
 
     Attributes:
         dweights: The same names and shapes as the weights.
-        dtable: (V, D) for the inputs' table.
+        dtable: (V, D) for the embedding matrix, `inputs.table`.
         dh: (N, H) what reaches h_j: from the loss directly, and from j's parent.
         dc: (N, H) what reaches c_j from j's parent; zero at a root.
     """

@@ -90,7 +90,7 @@ BUGS = {
     ),
     "weights-overwritten": Bug(
         "each node's contribution to the weights' gradient replaces the last",
-        {"dweights[name] += share[name]": "dweights[name] = share[name]"},
+        {"dweights[name] += contribution[name]": "dweights[name] = contribution[name]"},
     ),
     "repeated-word-lost": Bug(
         "`a[rows] += b` counts a word once, however many nodes read it",

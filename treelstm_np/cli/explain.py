@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 )
 @click.option("--overwrite", is_flag=True, help="Replace the file at --out.")
 @click.option(
-    "--label", metavar="LABEL", help="Show what speaks for this label.  [default: the answer]"
+    "--label", metavar="LABEL", help="Show what supports this label.  [default: the answer]"
 )
 @parsing_options
 @reading_options

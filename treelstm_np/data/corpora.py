@@ -338,7 +338,7 @@ def _read(
             paths += found
     parts: list[Part] = []
     for corpus, _ in groupby(map(corpus_name, sources)):
-        if corpus is None:  # all files are read at the first, since their names are judged together
+        if corpus is None:  # read all files at once: a name's split depends on the other names
             parts, paths = parts + read_files(paths, options), []
             continue
         for split in splits:

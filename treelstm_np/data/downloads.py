@@ -132,7 +132,7 @@ def fetch_file(wanted: Download) -> Path:
 
     name = wanted.path.name
     log.info(f"Downloading {name} ({wanted.megabytes:g} MB; {wanted.terms}).")
-    pooch.get_logger().setLevel(logging.WARNING)  # it would say the same again
+    pooch.get_logger().setLevel(logging.WARNING)  # a retry would fail too
     registry = {name: f"{wanted.algorithm}:{wanted.checksum}"}
     files = pooch.Pooch(wanted.path.parent, "", registry, {name: wanted.url}, RETRIES)
     try:

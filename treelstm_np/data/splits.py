@@ -28,8 +28,8 @@ class Part:
     name: str
     pairs: list[Pair]
     named: frozenset[str] = UNMARKED  # the splits that its name suggests
-    # Files that are judged together: those of one folder, or those that were named one by one.
-    # It is None if the name is no mere hint, as for a corpus.
+    # Files whose names are compared: those of one folder, or those that were named one by one.
+    # It is None if the split is certain, as in a named corpus.
     group: str | None = None
 
 

@@ -19,7 +19,7 @@ class Range:
     Args:
         low: The lowest value, 0 or more.
         high: The highest value.
-        log: Draw uniformly on a log scale, which suits a learning rate.
+        log: Draw uniformly on a log scale, as is usual for a learning rate.
 
     Raises:
         InputError: If the range does not rise, or a log scale starts at 0.

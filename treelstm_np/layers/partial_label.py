@@ -1,7 +1,7 @@
 """The loss for a pair of which we only know that the first label, entailment, is wrong.
 
-Corpora disagree on whether "a cat runs" contradicts "a dog runs" or is neutral to it. Pairs made
-by rule take no side: the loss is -log(1 - p[0]), and the corpus decides how the rest is shared.
+Corpora disagree on whether "a cat runs" contradicts "a dog runs" or is neutral to it. So such an
+augmented pair gets a partial label, with the loss -log(1 - p[0]), which allows either.
 """
 
 import numpy as np

@@ -1,1 +1,1 @@
-"""A trained `Model`, and the run that makes one: prediction, saving, migration and explanation."""
+"""A trained `Model`, and the run that makes one: prediction, saving and explanation."""

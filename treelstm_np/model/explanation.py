@@ -25,7 +25,7 @@ CHUNK = 10_000  # nodes predicted at a time, which bounds the memory
 
 
 def explain(model: Fitted, pair: Pair, answer: Prediction, label: str | None = None) -> Explanation:
-    """Explain a parsed pair: what speaks for `label`, which by default is the model's answer."""
+    """Explain a parsed pair: what supports `label`, which by default is the model's answer."""
     settings, readout = model.settings, model.readout
     explained = answer.label if label is None else _find_label(label, model.labels)
     k = model.labels.index(explained)

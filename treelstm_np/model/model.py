@@ -87,7 +87,7 @@ class Model(Fitted):
 
         Args:
             text: The premise.
-            hypothesis: The statement to judge.
+            hypothesis: The statement that may follow from it.
             parses: A CoNLL-U or bracketed file to take the trees from.
             parser: A spaCy pipeline to parse with.
 
@@ -189,7 +189,7 @@ class Model(Fitted):
 
         Args:
             text: The premise.
-            hypothesis: The statement to judge.
+            hypothesis: The statement that may follow from it.
             label: Show the evidence for this label, in place of the model's answer.
             parses: A CoNLL-U or bracketed file to take the trees from.
             parser: A spaCy pipeline to parse with.

@@ -59,7 +59,7 @@ class Outputs:
         stored = self.stored_run()
         if stored.get("format") == 1:
             run = run | {k: stored[k] for k in MEANINGS if k in stored and k not in given}
-            if self.checkpoint.exists():  # its checksum covers trees, and some now parse otherwise
+            if self.checkpoint.exists():  # its checksum covers the trees as format 1 parsed them
                 run["data"] = stored["data"]
         return run if difference(stored, run) else run | stored
 

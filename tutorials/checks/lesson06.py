@@ -32,10 +32,10 @@ def three_bugs(answer):
 
 
 @exercise(
-    "Run the whole forest once. Then run each tree as a forest of one, on its own rows of the "
-    "table, and compare with np.allclose.",
-    "Keep a running `start`. Tree t owns the rows start + np.arange(len(trees[t])), both of the "
-    "table and of the whole forest's h.",
+    "Run the whole forest once. Then run each tree as a forest of one, on its own rows of "
+    "`table`, and compare with np.allclose.",
+    "Keep a running `start`. Tree t owns the rows start + np.arange(len(trees[t])), both of "
+    "`table` and of the whole forest's h.",
     calls_package=True,
 )
 def trees_are_independent(answer):
@@ -105,7 +105,7 @@ def witness(answer):
 
 
 @exercise(
-    "gradient_errors wants one dict of values. Put the table in it, beside W, U and b.",
+    "gradient_errors wants one dict of values. Put `table` in it, beside W, U and b.",
     'The loss rebuilds Inputs(values["table"], inputs.rows), and runs cell.forward on it.',
     calls_package=True,
 )

@@ -88,7 +88,7 @@ class ByNode:
             return self.learner.call(name, arguments, seed, j, watch)
         except Fault as fault:
             if fault.sure:
-                raise  # the shapes have nothing to do with it
+                raise  # its cause is known, so the shapes need no mention
             K, H = values[ARGUMENT + "h_k"].shape
             D = len(values[ARGUMENT + "x"])
             fault.hints.append(f"At this node x has shape ({D},) and h_k has shape ({K}, {H}).")

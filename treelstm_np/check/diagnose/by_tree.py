@@ -29,7 +29,7 @@ class Run(NamedTuple):
     """One forward and backward pass."""
 
     states: dict[str, Array]
-    gradients: dict[str, Array]  # for the weights and the table
+    gradients: dict[str, Array]  # for the weights and the embeddings
     flows: dict[str, Array]  # dh and dc (N, H), where the learner gives them
 
 

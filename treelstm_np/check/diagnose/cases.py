@@ -43,7 +43,8 @@ class Case(NamedTuple):
         table, rows = problem.inputs
         if not self.repeats:
             table, rows = rng.normal(size=(len(forest), self.D)), np.arange(len(forest))
-        dh = problem.dh * (1 if self.scale in (1, None) else 100)  # or a clipped gradient passes
+        # A steep loss on some cases exposes a gradient that is clipped inside the cell.
+        dh = problem.dh * (1 if self.scale in (1, None) else 100)
         if learner.root_loss_only:
             dh[forest.parents >= 0] = 0
         return problem._replace(inputs=Inputs(table * min(1, self.scale or 1), rows), dh=dh)

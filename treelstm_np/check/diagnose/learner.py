@@ -55,7 +55,7 @@ def learnable(weights: Mapping[str, Any]) -> Weights:
 
 @dataclass
 class Result:
-    """What one call returned. Layout it checks the shapes, and takes copies."""
+    """What one call returned. Its methods check the shapes, and return copies."""
 
     name: str
     function: Callable[..., Any]

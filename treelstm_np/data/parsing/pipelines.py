@@ -122,7 +122,7 @@ class Pipeline:
                 cache.put(new)  # an interrupted run keeps what it has done
                 parsed |= new
                 bar.update(len(batch))
-        if many:  # training follows, and has a use for spaCy's memory
+        if many:  # free spaCy's memory for training
             del nlp
             _load.cache_clear()
             gc.collect()

@@ -1,7 +1,7 @@
 """Respell typed text the way that a parser's training data spells it.
 
-A parser trained on news misreads `DIDN'T`, `didnt` and all capitals. It also takes the party `A`
-for an article, `B.` for an initial, and `WHO` for a pronoun.
+A parser trained on newswire misreads `DIDN'T`, `didnt` and all capitals. It also takes the party
+`A` for an article, `B.` for an initial, and `WHO` for a pronoun.
 """
 
 import re

@@ -26,8 +26,8 @@ from treelstm_np.files import atomic, check_output
 
 log = logging.getLogger(__name__)
 
-# The paper names no number of epochs. gensim's 5 suit SNLI, but leave the vectors of a small text
-# nearly parallel, so a small text gets more epochs.
+# The paper names no number of epochs. gensim's 5 are enough for SNLI, but leave the vectors of a
+# small text nearly parallel, so a small text gets more epochs.
 FEWEST_EPOCHS, MOST_EPOCHS, ENOUGH_TOKENS = 5, 50, 2_000_000
 
 
