@@ -46,7 +46,7 @@ def test_the_regression_is_scikit_learns():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(60, 4)), rng.integers(3, size=60)
     weights = _logistic_regression(np.c_[x, np.ones(60)], y, 3, l2=1.0)
-    assert weights[:-1].T == pytest.approx(LogisticRegression().fit(x, y).coef_, abs=0.01)
+    assert pytest.approx(LogisticRegression().fit(x, y).coef_, abs=0.01) == weights[:-1].T
 
 
 def test_stored_baselines_give_the_same_answers():

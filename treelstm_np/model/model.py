@@ -17,6 +17,7 @@ from treelstm_np.data.labels import check_scorable
 from treelstm_np.data.memory import Data, Source, as_pair
 from treelstm_np.data.parsing.parsers import TreeSource
 from treelstm_np.data.readers import ReadOptions
+from treelstm_np.errors import InputError
 from treelstm_np.files import check_output
 from treelstm_np.model import own_cell
 from treelstm_np.pairs import Pair, chunks

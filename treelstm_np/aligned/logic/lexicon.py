@@ -57,8 +57,8 @@ CONDITION_MARKERS = word_set("if provided providing supposing assuming case long
 TEMPORAL_MARKERS = word_set("when whenever where wherever once")  # conditions, but not of the past
 EXCEPTION_MARKERS = word_set("unless except excluding save")
 DOWNWARD_PREDICATES = word_set(
-    """refuse fail deny doubt forbid prohibit prevent preclude ban bar avoid lack neglect decline refrain
-    impossible unable unlikely false untrue illegal unlawful doubtful"""
+    """refuse fail deny doubt forbid prohibit prevent preclude ban bar avoid lack neglect decline
+    refrain impossible unable unlikely false untrue illegal unlawful doubtful"""
 )
 # These head a clause that the sentence does not assert.
 OPEN_MARKERS = CONDITION_MARKERS | EXCEPTION_MARKERS | word_set("whether until lest to order")
@@ -202,6 +202,6 @@ _MARKER_CLASSES = {
 }
 MARKER_CLASSES = {word: name for name, words in _MARKER_CLASSES.items() for word in words.split()}
 OPPOSED_MARKERS = _both_ways(
-    "near/far in/out in/outside in/off up/down over/under in/under before/after to/from for/against "
-    "with/without"
+    "near/far in/out in/outside in/off up/down over/under in/under before/after to/from "
+    "for/against with/without"
 )
