@@ -39,7 +39,7 @@ def lay_out(batch: Batch) -> Layout:
     place = order.argsort()
     nodes = starts[:-1, None] + np.arange(np.diff(starts).max())
     inside, nodes = nodes < starts[1:, None], np.minimum(nodes, starts[1:, None] - 1)
-    weight = pooling.shares(batch.features[:, CONTENT], starts)[nodes] * inside
+    weight = pooling.mean_weights(batch.features[:, CONTENT], starts)[nodes] * inside
     table, rows = batch.inputs
     own, other = (rows[order], rows[batch.counterparts[order]]) if len(rows) else (rows, rows)
     owners = place[batch.sparse.node]

@@ -103,7 +103,7 @@ def test_dropout_keeps_the_mean_and_rests_in_prediction():
 def test_pooling_gradient(seed, forest, H):
     rng, starts = np.random.default_rng(seed), forest.starts
     h, ds = rng.normal(size=(len(forest), H)), rng.normal(size=(len(forest.roots), 2 * H))
-    share = pooling.shares(rng.integers(2, size=len(h)).astype(float), starts)
+    share = pooling.mean_weights(rng.integers(2, size=len(h)).astype(float), starts)
     found = pooling.backward(h, starts, share, pooling.forward(h, starts, share), ds)
     true = central_difference(lambda x: (pooling.forward(x, starts, share) * ds).sum(), h)
     assert relative_error(found, true) < 1e-7
@@ -111,7 +111,7 @@ def test_pooling_gradient(seed, forest, H):
 
 def test_pooling_by_hand_with_a_tie():
     h, starts = np.array([[1.0], [5.0], [5.0], [-2.0]]), np.array([0, 3, 4])
-    share = pooling.shares(np.array([1.0, 1.0, 0.0, 0.0]), starts)
+    share = pooling.mean_weights(np.array([1.0, 1.0, 0.0, 0.0]), starts)
     s = pooling.forward(h, starts, share)
     assert_allclose(s, [[3, 5], [0, -2]])
     dh = pooling.backward(h, starts, share, s, np.array([[0.0, 1.0], [0.0, 1.0]]))

@@ -75,7 +75,7 @@ def content_heads(tree: Tree) -> Tree:
         return tree
     graph = _Arcs(tree)
     bottom_up = sorted(range(len(tree)), key=tree.heights.__getitem__)
-    for step in (_preposition, _copula, _phrase, _coordination, _subjects):
+    for step in (_preposition, _copula, _phrase, _coordination, _subjects, _agent):
         for j in bottom_up:
             if graph.children[j]:
                 step(graph, j)
@@ -155,6 +155,17 @@ def _subjects(graph: _Arcs, j: int) -> None:
             for k in graph.find(clause, "obj") if clause < j else ():
                 if "," not in graph.words[k:j]:
                     graph.attach(k, j, "nsubj")
+
+
+def _agent(graph: _Arcs, j: int) -> None:
+    """In "was asked for help by Ann", Ann is the agent, wherever the parser attached her."""
+    if graph.find(j, "aux:pass") and not graph.find(j, "obl:agent"):
+        for k in (
+            k for noun in graph.find(j, "obl", "obj") for k in graph.find(noun, "nmod", "obl:agent")
+        ):
+            if any(graph.words[case] == "by" for case in graph.find(k, "case")):
+                graph.attach(k, j, "obl:agent")
+                return
 
 
 def _final_name(graph: _Arcs, j: int) -> str:

@@ -21,9 +21,9 @@ def init_weights(buckets: int, C: int) -> dict[str, Weights]:
     return {"direct": {"W": np.zeros((C, 6 * M))}, "sparse": {"W": np.zeros((buckets, C))}}
 
 
-def forward(weights: dict[str, Weights], batch: Batch, share: Array) -> tuple[Array, Array]:
-    """Return its part of the outputs (B, C), and z (B, 6M). `share` (N,) weighs the mean."""
-    g_txt, g_hyp = np.vsplit(pooling.forward(batch.features[:, :M], batch.starts, share), 2)
+def forward(weights: dict[str, Weights], batch: Batch, weight: Array) -> tuple[Array, Array]:
+    """Return its part of the outputs (B, C), and z (B, 6M). `weight` (N,) weighs the mean."""
+    g_txt, g_hyp = np.vsplit(pooling.forward(batch.features[:, :M], batch.starts, weight), 2)
     z = length_gate.forward(g_txt, g_hyp, length_gate.balance(batch.starts))
     buckets, pair, _ = batch.sparse
     sums = sparse_linear.forward(weights["sparse"]["W"], buckets, pair, len(z))
@@ -36,12 +36,12 @@ def backward(dweights: dict[str, Weights], batch: Batch, z: Array, doutputs: Arr
     sparse_linear.backward(dweights["sparse"]["W"], *batch.sparse[:2], doutputs)
 
 
-def influence(weights: dict[str, Weights], batch: Batch, share: Array, doutputs: Array) -> Array:
+def influence(weights: dict[str, Weights], batch: Batch, weight: Array, doutputs: Array) -> Array:
     """(N,) gradient times input, over each node's match features and sparse features."""
     match, starts = batch.features[:, :M], batch.starts
     dz = doutputs @ weights["direct"]["W"]
     dg = np.vstack(length_gate.backward(length_gate.balance(starts), dz))
-    dmatch = pooling.backward(match, starts, share, pooling.forward(match, starts, share), dg)
+    dmatch = pooling.backward(match, starts, weight, pooling.forward(match, starts, weight), dg)
     total: Array = (dmatch * match).sum(axis=1)
     buckets, pair, node = batch.sparse
     added = sparse_linear.SCALE * weights["sparse"]["W"][buckets]  # (K, C)

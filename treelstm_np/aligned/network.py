@@ -48,7 +48,7 @@ class Cache(NamedTuple):
     x: Array  # (N, 2P + F + E)
     h: Array  # (N, H)
     memo: object
-    share: Array  # (N,) each node's weight in its side's mean
+    weight: Array  # (N,) each node's weight in its side's mean
     s: Array  # (2B, 2H)
     r: Array
     a: Array  # (B, A)
@@ -110,8 +110,8 @@ class AlignedNetwork:
         x = np.concatenate(parts, axis=1) if len(parts) > 1 else features
         h, memo = self.cell.encode(forest, Inputs(x, np.arange(len(x))), weights["cell0"], rng=rng)
 
-        share = pooling.shares(features[:, CONTENT], starts)
-        s = (compiled_pooling if self.compiled else pooling).forward(h, starts, share)
+        weight = pooling.mean_weights(features[:, CONTENT], starts)
+        s = (compiled_pooling if self.compiled else pooling).forward(h, starts, weight)
         compare = compiled_comparison if self.compiled else comparison
         r = compare.forward(*_sides(s), settings.features)
         r, mask_r = dropout.forward(r, settings.dropout, rng)
@@ -121,10 +121,10 @@ class AlignedNetwork:
 
         z = None
         if settings.linear_path:
-            bypass, z = linear_path.forward(weights, batch, share)
+            bypass, z = linear_path.forward(weights, batch, weight)
             outputs += bypass
         masks = (mask_v, mask_y, mask_r, mask_a)
-        return outputs, Cache(batch, unit, v, x, h, memo, share, s, r, a, z, masks)
+        return outputs, Cache(batch, unit, v, x, h, memo, weight, s, r, a, z, masks)
 
     def backward(self, cache: Cache, doutputs: Array, *, vectors: bool = False) -> Array | None:
         """Fill `parameters.gradients`. With `vectors`, return dtable (V, D) as well."""
@@ -159,7 +159,7 @@ class AlignedNetwork:
         compare = compiled_comparison if self.compiled else comparison
         ds = np.vstack(compare.backward(*_sides(cache.s), self.settings.features, dr))
         pool = compiled_pooling if self.compiled else pooling
-        dh = pool.backward(cache.h, cache.batch.starts, cache.share, cache.s, ds)
+        dh = pool.backward(cache.h, cache.batch.starts, cache.weight, cache.s, ds)
         self.cell.encode_backward(cache.memo, dh, self.parameters.dweights["cell0"], dx)
 
     def traces(self, batch: Batch) -> list[Trace]:
@@ -175,7 +175,7 @@ class AlignedNetwork:
         self._backward_to_nodes(cache, doutputs, dx)
         total: Array = (dx * cache.x).sum(axis=1)
         if self.settings.linear_path:
-            total += linear_path.influence(self.parameters.weights, batch, cache.share, doutputs)
+            total += linear_path.influence(self.parameters.weights, batch, cache.weight, doutputs)
         return total
 
 

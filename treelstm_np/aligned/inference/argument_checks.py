@@ -10,7 +10,7 @@ from treelstm_np.aligned.inference.counterparts import Counterparts, is_party
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.arguments import AGENT, MODIFIER, PATIENT
 from treelstm_np.aligned.logic.meaning import Meaning
-from treelstm_np.aligned.logic.syntax import Syntax
+from treelstm_np.aligned.logic.syntax import SUBJECTS, Syntax
 
 SAME, NEAR, MISSING, WRONG = (f"{name}_argument" for name in ("same", "near", "missing", "wrong"))
 _REACH = 3
@@ -106,7 +106,11 @@ def _argument(
         return SAME
     if any(syntax.lemmas[k] in lexicon.GENERIC_NOUNS for k in rivals):
         return NEAR
-    return WRONG if rivals and role != MODIFIER else MISSING
+    # "Knew the clerk" does not follow from "knew the clerk resigned".
+    elsewhere = role in (AGENT, PATIENT) and syntax.arcs[image] in (*SUBJECTS, "obj")
+    verb = syntax.tags[predicate] == "VERB" and syntax.lemmas[image] not in lexicon.THIRD_PERSON
+    goal = role == AGENT and syntax.markers[image] in ("to", "from", "for", "than")
+    return WRONG if (rivals and role != MODIFIER) or (elsewhere and verb) or goal else MISSING
 
 
 def _is_animate(text: Meaning, t: int) -> bool:

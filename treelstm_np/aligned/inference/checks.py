@@ -81,7 +81,7 @@ def _conditions_of(text: Meaning, t: int) -> list[Condition]:
 
 
 def _gist(side: Meaning, condition: Condition) -> tuple[str, str, int]:
-    """Two conditions that agree in this are the same one. Any edit inside it is judged apart."""
+    """Two conditions that agree in this are the same one. Any edit inside it is checked apart."""
     return condition.kind, side.syntax.lemmas[condition.clause], _own_sign(side, condition.clause)
 
 
@@ -136,7 +136,7 @@ def check_quantifiers(text: Meaning, hypothesis: Meaning, pairing: Counterparts)
         if not plain and same_sign and _strength(text, t) < _strength(hypothesis, h):
             yield "stronger_quantifier", h
         degrees = {text.operators.degrees.get(t), hypothesis.operators.degrees.get(h)}
-        if len(degrees) > 1 and degrees != {"more", "less"}:  # `pair_terms` has judged those
+        if len(degrees) > 1 and degrees != {"more", "less"}:  # `pair_terms` has compared those
             yield "other_degree", h
 
 

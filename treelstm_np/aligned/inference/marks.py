@@ -52,7 +52,8 @@ FLAGS = (
 GRADES = ("coverage", "usage", "near_copy")
 _CHECKS = (check_clauses, check_quantifiers, check_arguments, check_parties, check_distances)
 _BIT = {name: 1 << n for n, name in enumerate(FLAGS)}
-_BIT |= {name: _BIT[name] | _BIT["obstacle"] for name in OBSTACLES}
+# An arc that is only missing is more often a wrong parse than a wrong claim.
+_BIT |= {name: _BIT[name] | _BIT["obstacle"] for name in OBSTACLES if name != "missing_argument"}
 
 
 class Marks(NamedTuple):

@@ -90,7 +90,7 @@ def are_complementary(a: str, b: str) -> bool:
 def phrase_relation(
     old: Syntax, new: Syntax, nodes: tuple[int, int], paired: tuple[Set[int], Set[int]]
 ) -> tuple[str, list[int], list[int]]:
-    """Look harder at two words that replace each other: at rare senses and at whole phrases.
+    """Relate two words that replace each other, by rare senses and by whole phrases too.
 
     Returns:
         The relation, and the nodes of the phrase on each side that has it.
@@ -100,7 +100,7 @@ def phrase_relation(
         lexical.look_up(side.words[j].lower(), side.lemmas[j], side.tags[j], wordnet=True)
         for side, j in ((old, t), (new, h))
     )
-    sisters = a.parents & b.parents
+    siblings = a.parents & b.parents
     for phrase_t, nodes_t in _phrases(old, t, paired[0]):
         senses_t, above_t = lexical.wide_senses(phrase_t, old.tags[t])
         for phrase_h, nodes_h in _phrases(new, h, paired[1]) if senses_t else ():
@@ -111,15 +111,15 @@ def phrase_relation(
                 ("equal", senses_t, senses_h),
             ):
                 # `blue` and `grey` both mean sad, but here they are two colours.
-                if not these.isdisjoint(those) and (not sisters or len(nodes_t + nodes_h) > 2):
+                if not these.isdisjoint(those) and (not siblings or len(nodes_t + nodes_h) > 2):
                     return relation, nodes_t, nodes_h
-    if old.tags[t] == new.tags[h] == "ADJ" and sisters and sisters.isdisjoint(_SERIES):
+    if old.tags[t] == new.tags[h] == "ADJ" and siblings and siblings.isdisjoint(_SERIES):
         return "equal", [], []  # `huge` and `enormous` are both filed under `large`
     if not a.implied.isdisjoint(b.senses):  # to snore is to sleep
         return "wider", [], []
     if not b.implied.isdisjoint(a.senses):
         return "narrower", [], []
-    # A definition names the kind of thing that a word is. It may name its sisters too.
+    # A definition names the kind of thing that a word is. It may name its siblings too.
     if old.tags[t] == new.tags[h] in ("NOUN", "VERB") and a.near.isdisjoint(b.near):
         if new.lemmas[h] in lexical.definition_words(old.lemmas[t], old.tags[t]):
             return "wider", [], []

@@ -58,6 +58,11 @@ def _renames(syntax: Syntax, j: int) -> bool:
     head, arc = syntax.heads[j], syntax.arcs[j]
     if syntax.markers[j] == "of":
         return syntax.lemmas[head] in lexicon.TRANSPARENT_NOUNS
+    if (
+        syntax.markers[j] == "including"
+        or syntax.word(min(syntax.children[j], default=0)) == "such"
+    ):
+        return arc in ("nmod", "obl") and bool(syntax.markers[j])  # "the crew, including Ann"
     return arc == "appos" or (arc == "compound" and syntax.tags[head] == "PROPN")
 
 

@@ -78,6 +78,8 @@ def _complement(syntax: Syntax, j: int, above: Status, transparent: set[int]) ->
     if syntax.words[head] == "provided" and not syntax.find(head, *SUBJECTS):
         transparent.add(head)
         return Status()
+    if syntax.word(head - 1) == "so" and syntax.markers[j] == "that":  # "so big that it fell"
+        return above
     bare = not syntax.find(head, "obj")
     if syntax.words[head] == "going" and infinitive:
         transparent.add(head)

@@ -52,7 +52,7 @@ FREQUENCIES = {"always": 5, "usually": 4, "normally": 4, "often": 3, "frequently
 
 # Downward-entailing words, and the negative polarity items that only they allow: Ladusaw (1979).
 POLARITY_ITEMS = FREE_CHOICE | {"ever"}
-NEGATORS = word_set("not n't n’t nt never cannot hardly barely scarcely rarely seldom")
+NEGATORS = word_set("not n't n’t nt never cannot hardly scarcely rarely seldom")
 CONDITION_MARKERS = word_set("if provided providing supposing assuming case long event condition")
 TEMPORAL_MARKERS = word_set("when whenever where wherever once")  # conditions, but not of the past
 EXCEPTION_MARKERS = word_set("unless except excluding save")
