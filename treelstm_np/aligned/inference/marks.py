@@ -52,8 +52,7 @@ FLAGS = (
 GRADES = ("coverage", "usage", "near_copy")
 _CHECKS = (check_clauses, check_quantifiers, check_arguments, check_parties, check_distances)
 _BIT = {name: 1 << n for n, name in enumerate(FLAGS)}
-# An arc that is only missing is more often a wrong parse than a wrong claim.
-_BIT |= {name: _BIT[name] | _BIT["obstacle"] for name in OBSTACLES if name != "missing_argument"}
+_BIT |= {name: _BIT[name] | _BIT["obstacle"] for name in OBSTACLES}
 
 
 class Marks(NamedTuple):
@@ -97,10 +96,14 @@ def mark_pair(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool
         for marks, j in ((old, edit.t), (new, edit.h)):
             if j is not None:
                 marks[j] |= bits
+    grades = _grades(text, hypothesis, pairing)
+    near_copy = grades[GRADES.index("near_copy")] == 1
     for check in _CHECKS:
         for name, h in check(text, hypothesis, pairing):
-            new[h] |= _BIT[name]
-    return Marks(old, new, _grades(text, hypothesis, pairing), pairing.image)
+            # Where nearly all the words are the same, a missing arc is usually a wrong parse.
+            excused = near_copy and name == "missing_argument"
+            new[h] |= _BIT[name] & ~(_BIT["obstacle"] * excused)
+    return Marks(old, new, grades, pairing.image)
 
 
 def _grades(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> tuple[float, ...]:
