@@ -69,8 +69,8 @@ class Peer:
         if "sparse" in weights:
             self.sparse = [peer.trainable(weights["sparse"]["W"])]
         everything = [*self.cell, *self.head, *self.projection, *self.sparse]
-        self.optimiser = torch.optim.AdamW(
-            everything, settings.rate, weight_decay=settings.weight_decay, fused=True
+        self.optimiser = torch.optim.Adam(
+            everything, settings.rate, weight_decay=settings.l2, fused=True
         )
 
     def logits(self, layout: Layout) -> Tensor:

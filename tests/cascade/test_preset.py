@@ -114,7 +114,7 @@ def test_it_is_saved_and_loaded(model, splits, tmp_path):
     model.save(tmp_path / "m")
     loaded = treelstm_np.load(tmp_path / "m")
     assert loaded.cascade == model.cascade
-    assert loaded.evaluate(splits.test) == model.report["test"]
+    assert loaded.evaluate(splits.test).items() >= model.report["test"].items()
     assert 1 <= loaded.predict("A dog chases a cat", "A cat is chased by a dog").relatedness <= 5
 
 

@@ -109,9 +109,9 @@ def test_the_aligned_gradient_is_the_slope_as_all_that_a_node_reads_is_scaled(va
     uniform = "treelstm_np.model.explanation._probabilities"  # one fixed batch allows no deletions
     monkeypatch.setattr(uniform, lambda _, trees: np.ones((len(trees), 3)) / 3)
     explanation = model.explain(TEXT, HYPOTHESIS)
-    vectors, shares, sparse = contrast.forward, pooling.shares, sparse_linear.forward
+    vectors, mean, sparse = contrast.forward, pooling.mean_weights, sparse_linear.forward
     weight = batch.features[:, NAMES.index("content")]
-    monkeypatch.setattr(pooling, "shares", lambda _, starts: shares(weight, starts))
+    monkeypatch.setattr(pooling, "mean_weights", lambda _, starts: mean(weight, starts))
 
     def scaled(change):
         factor = 1 + change[:, None]

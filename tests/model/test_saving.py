@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.numpy import save_file
 
 from tests.training.test_learning import weights
-from treelstm_np import InputError, MissingResourceError, load, storage, train
+from treelstm_np import InputError, MissingResourceError, load, migration, storage, train
 from treelstm_np.model.outputs import claim_next_free
 from treelstm_np.model.run import Out
 from treelstm_np.training import checkpoint, loop
@@ -139,15 +140,38 @@ def test_unseen_words_get_their_real_vectors_or_a_plain_error(tmp_path):
     assert load(path, vectors=moved).predict("wren sits", "owl flies").label
 
 
-@pytest.mark.parametrize("name", ["aligned", "paper-1"])
-def test_a_model_of_format_1_still_gives_its_answers(name):
+def check_stored_answers(model, name, tolerance):
+    for text, hypothesis, wanted in json.loads((STORED / "answers.json").read_text())[name]:
+        assert model.predict(text, hypothesis).probabilities == pytest.approx(wanted, abs=tolerance)
+
+
+@pytest.mark.parametrize("name", ["aligned-1", "paper-1-1", "aligned-2"])
+def test_a_model_of_each_format_still_gives_its_answers(name):
     """A change to features or layers that fails this needs a new version and a migration."""
-    answers = json.loads((STORED / "answers.json").read_text())[name]
-    model = load(STORED / f"{name}-1.model")
-    for text, hypothesis, probabilities in answers:
-        assert model.predict(text, hypothesis).probabilities == pytest.approx(
-            probabilities, abs=1e-4
-        )
+    check_stored_answers(load(STORED / f"{name}.model"), name, 1e-4)
+
+
+def test_a_migrated_model_has_zero_weights_for_the_new_features_and_saves_again(tmp_path):
+    model = load(STORED / "aligned-1.model")
+    W = model.networks[0].parameters.weights["cell0"]["W"]
+    new = migration.FEATURES_2 - migration.FEATURES_1
+    assert W[:, :-new].all() and not W[:, -new:].any()
+    model.save(tmp_path / "again")
+    check_stored_answers(load(tmp_path / "again"), "aligned-1", 1e-4)
+
+
+def test_a_checkpoint_of_format_1_resumes_to_the_model_that_its_release_reached(quick, tmp_path):
+    shutil.copy(STORED / "aligned-1.checkpoint", tmp_path / "model.checkpoint")
+    model = quick(out=tmp_path / "model", resume=True, hidden=3, head=3, dropout=0)
+    check_stored_answers(model, "aligned-1.checkpoint", 1e-3)
+
+
+def test_weights_that_do_not_fit_the_settings_are_refused(tmp_path):
+    record, arrays = storage.read(STORED / "aligned-2.model", "model")
+    record["settings"]["hidden"] = [5]
+    storage.write(tmp_path / "model", "model", record, arrays)
+    with pytest.raises(InputError, match="do not fit its settings"):
+        load(tmp_path / "model")
 
 
 def interrupt_second_epoch(monkeypatch):

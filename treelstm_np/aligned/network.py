@@ -105,7 +105,7 @@ class AlignedNetwork:
         mask_y = None
         if self.E:
             y = sparse_linear.forward(weights["sparse"]["W"], buckets, nodes, len(k))
-            y, mask_y = dropout.forward(y, SPARSE_DROPOUT, rng)
+            y, mask_y = dropout.forward(y, SPARSE_DROPOUT if settings.dropout else 0, rng)
             parts.append(y)
         x = np.concatenate(parts, axis=1) if len(parts) > 1 else features
         h, memo = self.cell.encode(forest, Inputs(x, np.arange(len(x))), weights["cell0"], rng=rng)

@@ -87,7 +87,7 @@ def test_a_pipeline_in_a_folder(spacy, tmp_path):
     nlp.to_disk(folder)
     source = choose_source("dependency", parser=str(folder))
     before = pipelines.Pipeline(source.parser).stamp
-    with pytest.raises(InputError, match="has no table of word vectors"):
+    with pytest.raises(InputError, match="has no word vectors"):
         default_vectors(source)
     nlp.vocab.set_vector("hen", np.array([1, 2], "f"))
     nlp.to_disk(folder)
@@ -102,5 +102,5 @@ def test_what_is_missing_is_named(spacy, monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(MissingResourceError, match="spaCy, which is not installed"):
         choose_source("dependency")
-    with pytest.raises(MissingResourceError, match="choose word vectors with --vectors"):
+    with pytest.raises(MissingResourceError, match="choose word vectors with vectors="):
         default_vectors(TreeSource("chain", "nltk"))
