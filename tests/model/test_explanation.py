@@ -59,6 +59,7 @@ def in_double_precision(variant):
     model.lexicon.table = model.lexicon.table.astype(float)
     for network in model.networks:
         network.parameters = Parameters(network.parameters.weights, np.float64)
+        network.parameters.weights["head"]["b0"] += 0.5  # so that some rectified unit is active
     return model
 
 
