@@ -11,8 +11,8 @@ import pytest
 
 import treelstm_np
 from treelstm_np.aligned.features import NAMES
-from treelstm_np.aligned.layers import contrast, pooling, sparse_linear
 from treelstm_np.aligned.inference import marks
+from treelstm_np.aligned.layers import contrast, pooling, sparse_linear
 from treelstm_np.aligned.matching import Link
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.data import synthetic

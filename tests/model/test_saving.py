@@ -155,7 +155,8 @@ def test_a_migrated_model_has_zero_weights_for_the_new_features_and_saves_again(
     model = load(STORED / "aligned-1.model")
     W = model.networks[0].parameters.weights["cell0"]["W"]
     new = migration.FEATURES_2 - migration.FEATURES_1
-    assert W[:, :-new].all() and not W[:, -new:].any()
+    assert W[:, :-new].all()
+    assert not W[:, -new:].any()
     model.save(tmp_path / "again")
     check_stored_answers(load(tmp_path / "again"), "aligned-1", 1e-4)
 

@@ -78,7 +78,7 @@ class Examples:
         if settings.alignment:
             shift = nodes[starts[:-1]] - starts[:-1]  # how far each tree has moved
             other_side = np.roll(shift, len(pairs)).repeat(np.diff(starts))
-            counterparts = self.counterparts[nodes] - other_side
+            counterparts = self.counterparts[nodes].astype(np.intp) - other_side
         if settings.structure == "bag" or not settings.recurrence:
             forest = Forest([[-1]]).select(np.zeros(len(nodes), np.intp))[0]  # each word by itself
         words = rows = nodes[:0]
