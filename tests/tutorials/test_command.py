@@ -2,6 +2,7 @@ import json
 import re
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -77,6 +78,17 @@ def test_a_fault_is_told_in_the_learners_terms(check, tmp_path, text, said):
     assert result.exit_code == 1
     assert all(words in result.output for words in said)
     assert "toolbox" not in result.output
+
+
+def test_a_long_wait_is_stopped_in_a_background_job_too(check, tmp_path):
+    (tmp_path / "lesson01.py").write_text(
+        "import time\ndef safe_abs(z):\n    for _ in range(100): time.sleep(0.05)\n"
+    )
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        assert "endless loop" in check("1.4", "--timeout", "0.5").output
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def test_an_unwritten_earlier_answer_is_named(check, tmp_path):

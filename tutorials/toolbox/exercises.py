@@ -6,6 +6,7 @@ handed the learner's function of the same name, and raises AssertionError if tha
 
 import _thread
 import runpy
+import signal
 import sys
 import threading
 import traceback
@@ -126,6 +127,8 @@ def _time_limit(seconds: float) -> Iterator[None]:
         expired.set()
         _thread.interrupt_main()  # unlike signal.alarm, this works on Windows
 
+    # A program started in the background ignores SIGINT, and then `interrupt_main` does nothing.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(seconds, interrupt)
     timer.start()
     try:
@@ -137,6 +140,7 @@ def _time_limit(seconds: float) -> Iterator[None]:
         raise TimeoutError(message).with_traceback(error.__traceback__) from None
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, handler)
 
 
 def _own_work(answer: Callable[..., Any], folder: Path) -> Callable[..., Any]:
