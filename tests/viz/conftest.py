@@ -8,7 +8,7 @@ NAMES = ("chromium", "chromium-browser", "google-chrome")
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--no-pings"]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # a process can hold only one Playwright at a time
 def browser():
     api = pytest.importorskip("playwright.sync_api")
     program = next(filter(None, map(shutil.which, NAMES)), None)
