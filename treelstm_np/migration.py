@@ -38,6 +38,10 @@ def from_format_1(kind: str, record: dict[str, Any], arrays: Weights) -> None:
         settings["format"] = 1
         if aligned:
             _widen_checkpoint(settings, arrays)
+        for key in list(arrays):  # format 1 trained one member at a time, and did not name it
+            part, name = key.split(".", 1)
+            if not name.startswith("member"):
+                arrays[f"{part}.member{len(record['history']) - 1}.{name}"] = arrays.pop(key)
     elif aligned:
         for m in range(record["members"]):
             arrays[f"member{m}.cell0.W"] = _widen(arrays[f"member{m}.cell0.W"])

@@ -66,8 +66,6 @@ class Checkpoint:
         progress = Progress(record["history"])
         for key, array in arrays.items():
             part, name = key.split(".", 1)
-            if not name.startswith("member"):  # format 1 trained one member at a time
-                name = f"member{len(progress.history) - 1}.{name}"
             getattr(progress, part)[name] = array
         return progress
 

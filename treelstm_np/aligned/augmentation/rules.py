@@ -14,7 +14,6 @@ from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, NON_SUBSECTIVE, SYM
 from treelstm_np.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILMENT
 
 NOUNS = ("NOUN", "PROPN", "")
-NUMBERS = english.NUMBER_WORDS[2:13]
 OPTIONAL = ("amod", "advmod", "obl", "nmod", "acl", "acl:relcl", "compound", "conj", "nummod")
 # Determiners for singular and plural nouns, with the polarity of the subject and of the rest.
 DETERMINERS = (
