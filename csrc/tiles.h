@@ -29,7 +29,7 @@
 enum {
     LANES = VECTOR_BYTES / sizeof(real),
     WIDTH = 2 * LANES, /* columns in a strip of B */
-    DEPTH = 160, /* rows in a strip of B, so that it stays in the L1 cache */
+    DEPTH = 320, /* rows in a strip of B, so that it stays in the L1 cache */
     HEIGHT = 240, /* rows of A at a time, so that they stay in the L2 cache */
     FEW_ROWS = 16, /* for at most this many rows of A, B is not worth transposing */
 };
@@ -56,6 +56,8 @@ INLINE void tile_A_B(int R, int V, ptrdiff_t i, Strip s) {
     const real *a = s.A + i * s.row_step, *b = s.B;
     real *c = s.C + i * s.ldc;
     vec sum[6][2];
+    /* Fetch the tile's lines of C while the sums are computed. They are seldom in the cache. */
+    EACH(r, R) EACH(end, 2) __builtin_prefetch(c + r * s.ldc + end * (s.second + LANES - 1), 1);
     EACH(r, R) EACH(v, V) sum[r][v] = s.add ? AT(c + r * s.ldc + v * s.second) : (vec){0};
     for (ptrdiff_t p = 0; p < s.k; p++, a += s.column_step, b += s.ldb) {
         vec b_p[2] = {AT(b), AT(b + s.second)};

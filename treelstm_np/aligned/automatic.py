@@ -21,11 +21,11 @@ BY_SIZE = {
     "members": (5, 6, 6, 1),
     "folds": (5, 10, 10, 10),
     "rate": (0.006, 0.004, 0.003, 0.001),
-    "l2": (2e-4, 1e-3, 6e-4, 1e-5),
+    "l2": (2e-5, 1e-3, 6e-4, 1e-5),
     "dropout": (0.3, 0.25, 0.35, 0.35),
-    "epochs": (7, 15, 15, 15),
-    "min_epochs": (4, 4, 1, 1),
-    "rule_pairs": (1000, 600, 1000, 2000),
+    "epochs": (10, 15, 15, 15),
+    "min_epochs": (7, 4, 1, 1),
+    "rule_pairs": (1000, 1000, 1000, 2000),
 }
 REPEATS = 8  # pairs for each distinct hypothesis, from which the hypotheses count as a fixed list
 

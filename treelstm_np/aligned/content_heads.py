@@ -4,7 +4,12 @@ spaCy's and Stanford's schemes make `on` the head of "on the mat", and `is` the 
 Universal Dependencies (UD) makes `mat` and `red` the heads. We follow UD and its names for arcs.
 """
 
+from collections.abc import Sequence
+
+from treelstm_np.aligned.arcs import Arcs
 from treelstm_np.aligned.english import BE, word_set
+from treelstm_np.aligned.repairs import repair, share_parse
+from treelstm_np.settings import Settings
 from treelstm_np.trees import Tree
 
 _UD_NAMES = {
@@ -24,7 +29,10 @@ _UD_NAMES = {
     **dict.fromkeys(("neg", "quantmod"), "advmod"),
     **dict.fromkeys(("predet", "det:predet"), "det"),
     **dict.fromkeys(("num", "number"), "nummod"),
-    "nn": "compound",
+    **dict.fromkeys(("nmod:tmod", "nmod:npmod", "nmod:unmarked"), "nmod"),
+    **dict.fromkeys(("nn", "nmod:desc"), "compound"),
+    "nsubj:outer": "nsubj",
+    "csubj:outer": "csubj",
 }
 # What these arcs become where no other word takes the node's place.
 _LEFT_OVER = {
@@ -33,49 +41,31 @@ _LEFT_OVER = {
     "dative": "iobj",
     "pobj": "obl",
 }
+_COMPLEX_PREPOSITIONS = {("close", "to"), ("next", "to"), ("far", "from"), ("absence", "of")}
 _PARTITIVES = word_set(
     """all both each every any some none neither either most many much several few
     lot lots plenty majority couple"""
 )
 
 
-class _Arcs:
-    """A tree whose arcs can be moved."""
-
-    def __init__(self, tree: Tree) -> None:
-        self.words = [word.lower() for word in tree.words]
-        self.tags = tree.tags or ("",) * len(tree)
-        self.heads, self.children = list(tree.parents), tree.children()
-        self.arcs = [_UD_NAMES.get(arc, arc) for arc in map(str.lower, tree.relations or ())]
-
-    def find(self, j: int, *arcs: str) -> list[int]:
-        """Node j's children on these arcs, from left to right."""
-        return sorted(k for k in self.children[j] if self.arcs[k] in arcs)
-
-    def attach(self, j: int, head: int, arc: str) -> None:
-        """Move node j, with all below it."""
-        if self.heads[j] >= 0:
-            self.children[self.heads[j]].remove(j)
-        if head >= 0:
-            self.children[head].append(j)
-        self.heads[j], self.arcs[j] = head, arc
-
-    def promote(self, k: int, arc: str) -> None:
-        """Child k takes its head's place and other children. The head hangs from k by `arc`."""
-        j = self.heads[k]
-        self.attach(k, self.heads[j], self.arcs[j])
-        for sibling in self.children[j].copy():
-            self.attach(sibling, k, self.arcs[sibling])
-        self.attach(j, k, arc)
+def converted(
+    trees: Sequence[tuple[Tree, Tree]], settings: Settings
+) -> Sequence[tuple[Tree, Tree]]:
+    """The (text, hypothesis) pairs as a network with these settings reads them."""
+    if not settings.content_heads or settings.trees != "dependency":
+        return trees
+    distinct = {id(tree): tree for pair in trees for tree in pair}
+    done = {key: content_heads(tree) for key, tree in distinct.items()}
+    return [share_parse(done[id(text)], done[id(hypothesis)]) for text, hypothesis in trees]
 
 
 def content_heads(tree: Tree) -> Tree:
     """The same words in the same order, with UD's arcs. A tree with no arc labels is unchanged."""
     if tree.relations is None:
         return tree
-    graph = _Arcs(tree)
+    graph = Arcs(tree, (_UD_NAMES.get(arc, arc) for arc in map(str.lower, tree.relations)))
     bottom_up = sorted(range(len(tree)), key=tree.heights.__getitem__)
-    for step in (_preposition, _copula, _phrase, _coordination, _subjects, _agent):
+    for step in (_preposition, _copula, _phrase, _coordination, repair):
         for j in bottom_up:
             if graph.children[j]:
                 step(graph, j)
@@ -83,7 +73,7 @@ def content_heads(tree: Tree) -> Tree:
     return Tree(tree.words, graph.heads, tree.lemmas, tree.tags, arcs, tree.entities)
 
 
-def _preposition(graph: _Arcs, j: int) -> None:
+def _preposition(graph: Arcs, j: int) -> None:
     """The object of a preposition becomes its head. In "out of town" that happens twice."""
     arc = graph.arcs[j]
     objects = graph.find(j, "pobj") or [k for k in graph.find(j, "pcomp") if k > j]
@@ -100,7 +90,7 @@ def _preposition(graph: _Arcs, j: int) -> None:
         graph.arcs[k] = "obl:agent" if arc == "agent" else names[nominal]
 
 
-def _copula(graph: _Arcs, j: int) -> None:
+def _copula(graph: Arcs, j: int) -> None:
     """The predicate after `be` becomes its head. After "there is", `be` stays the head."""
     if graph.words[j] not in BE or graph.arcs[j] in ("aux", "aux:pass", "cop"):
         return
@@ -116,12 +106,19 @@ def _copula(graph: _Arcs, j: int) -> None:
         graph.promote([*predicates, *places][0], "cop")
 
 
-def _phrase(graph: _Arcs, j: int) -> None:
-    """A name's head is its last word, and the head of "most of the dogs" is `dogs`."""
+def _phrase(graph: Arcs, j: int) -> None:
+    """A name's head is its last word. `dogs` heads "most of the dogs" and "next to the dogs"."""
     if parts := graph.find(j, "flat", "flat:name"):
         graph.promote(parts[-1], "compound")
         for k in parts[:-1]:
             graph.arcs[k] = "compound"
+    elif (graph.words[j], graph.word(j + 1)) in _COMPLEX_PREPOSITIONS:
+        for k in graph.find(j, "nmod", "obl")[:1]:
+            if j + 1 in graph.children[k] and (
+                graph.words[j] != "absence" or graph.word(j - 2) == "in"
+            ):
+                graph.promote(k, "case")
+                graph.arcs[k] = "obl" if graph.arcs[k] == "advmod" else graph.arcs[k]
     elif graph.words[j] in _PARTITIVES:
         for k in graph.find(j, "nmod", "obl")[:1]:
             if j + 1 in graph.children[k] and graph.words[j + 1] == "of":
@@ -131,7 +128,7 @@ def _phrase(graph: _Arcs, j: int) -> None:
                     graph.attach(m, j, "fixed" if m > j else graph.arcs[m])
 
 
-def _coordination(graph: _Arcs, j: int) -> None:
+def _coordination(graph: Arcs, j: int) -> None:
     """Each conjunct hangs from the first, and `and` from the conjunct after it."""
     conjuncts = graph.find(j, "conj")
     for c in graph.find(j, "cc"):
@@ -144,31 +141,7 @@ def _coordination(graph: _Arcs, j: int) -> None:
                 graph.attach(below, j, "conj")
 
 
-def _subjects(graph: _Arcs, j: int) -> None:
-    """Mend two common slips of parsers: a clause with two subjects, and one with none."""
-    subjects = graph.find(j, "nsubj", "nsubj:pass", "csubj", "expl")
-    if len(subjects) == 2 and graph.words[subjects[0]] in ("who", "whom", "which", "that"):
-        graph.arcs[subjects[0]] = "obj"  # "the judge who the artist thanked"
-    elif not subjects and graph.arcs[j] == "root" and graph.words[j].endswith(("ed", "s")):
-        # In "while she read the baby cried", the baby is not what she read.
-        for clause in graph.find(j, "advcl", "ccomp"):
-            for k in graph.find(clause, "obj") if clause < j else ():
-                if "," not in graph.words[k:j]:
-                    graph.attach(k, j, "nsubj")
-
-
-def _agent(graph: _Arcs, j: int) -> None:
-    """In "was asked for help by Ann", Ann is the agent, wherever the parser attached her."""
-    if graph.find(j, "aux:pass") and not graph.find(j, "obl:agent"):
-        for k in (
-            k for noun in graph.find(j, "obl", "obj") for k in graph.find(noun, "nmod", "obl:agent")
-        ):
-            if any(graph.words[case] == "by" for case in graph.find(k, "case")):
-                graph.attach(k, j, "obl:agent")
-                return
-
-
-def _final_name(graph: _Arcs, j: int) -> str:
+def _final_name(graph: Arcs, j: int) -> str:
     arc, word, head = graph.arcs[j], graph.words[j], graph.heads[j]
     if arc == "aux" and word == "to":
         return "mark"

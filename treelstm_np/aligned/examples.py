@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelstm_np.aligned.content_heads import content_heads
+from treelstm_np.aligned.content_heads import converted
 from treelstm_np.aligned.features import GRADED, NAMES, describe
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs
@@ -55,7 +55,7 @@ class Examples:
         self.sparse: list[Array] = []  # for each pair, buckets and nodes
         forests, nodes = [], slice(0, 0)
         for chunk in chunks(trees, CHUNK):
-            pairs = _converted(trees[chunk], settings)
+            pairs = converted(trees[chunk], settings)
             flat = (tree for pair in pairs for tree in pair)
             chains = settings.structure == "chain"
             forests.append(Forest(Tree.chain(tree.words) if chains else tree for tree in flat))
@@ -99,17 +99,6 @@ class Examples:
         n = starts[pair + 1] - starts[pair]  # the length of the text
         first = np.where(j < n, starts[pair], starts[len(pairs) + pair] - n)
         return Sparse(buckets, pair, first + j)
-
-
-def _converted(
-    trees: Sequence[tuple[Tree, Tree]], settings: Settings
-) -> Sequence[tuple[Tree, Tree]]:
-    """The pairs with content words as heads, if the settings ask for that."""
-    if not settings.content_heads or settings.trees != "dependency":
-        return trees
-    distinct = {id(tree): tree for pair in trees for tree in pair}
-    converted = {key: content_heads(tree) for key, tree in distinct.items()}
-    return [(converted[id(text)], converted[id(hypothesis)]) for text, hypothesis in trees]
 
 
 def _check_size(text: Tree, hypothesis: Tree) -> None:

@@ -140,7 +140,7 @@ def _sparse(
         hashed_features(analyses[t - 1], analyses[t], sides[t], settings)
         for t in range(1, len(analyses) if settings.slots else 0, 2)
     )
-    return [np.array(pair, np.int32).reshape(-1, 2) for pair in found]
+    return [np.fromiter(pair, (np.int32, 2), len(pair)) for pair in found]
 
 
 def _match_features(

@@ -35,7 +35,7 @@ from treelstm_np.trees import Tree
 F = len(NAMES)
 CONTENT = NAMES.index("content")
 LENGTH = 3  # of a word's vector; a longer one outweighs the features
-SPARSE_DROPOUT = 0.8  # with less, the sparse features memorise the training pairs in two epochs
+SPARSE_DROPOUT = 0.8  # with less, the words of varied hypotheses are memorised in two epochs
 SPARSE_SIZE = 8  # E, if there are sparse features
 
 
@@ -105,7 +105,8 @@ class AlignedNetwork:
         mask_y = None
         if self.E:
             y = sparse_linear.forward(weights["sparse"]["W"], buckets, nodes, len(k))
-            y, mask_y = dropout.forward(y, SPARSE_DROPOUT if settings.dropout else 0, rng)
+            usual = settings.crossed_features or not settings.dropout
+            y, mask_y = dropout.forward(y, settings.dropout if usual else SPARSE_DROPOUT, rng)
             parts.append(y)
         x = np.concatenate(parts, axis=1) if len(parts) > 1 else features
         h, memo = self.cell.encode(forest, Inputs(x, np.arange(len(x))), weights["cell0"], rng=rng)

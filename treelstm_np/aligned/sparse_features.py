@@ -22,15 +22,16 @@ def hashed_features(
     named = _of_hypothesis(text, hypothesis, matches, ordered=settings.structure != "bag")
     nodes = {name: len(text.words) + j for name, j in named}
     if settings.crossed_features:
-        nodes.update(_crossed(text, hypothesis))
+        # Summed at one node, the words act as a bag. Pooling over a long text would dilute each.
+        root = len(text.words) + int(hypothesis.sentences[0])
+        nodes.update(dict.fromkeys(_crossed(text, hypothesis), root))
     return [(zlib.crc32(n.encode(errors="replace")) % settings.slots, j) for n, j in nodes.items()]
 
 
-def _crossed(text: Analysis, hypothesis: Analysis) -> Iterator[tuple[str, int]]:
+def _crossed(text: Analysis, hypothesis: Analysis) -> Iterator[str]:
     """Each word of the text, joined to the whole hypothesis. `except` may decide one hypothesis."""
     key = zlib.crc32(" ".join(hypothesis.lemmas).encode(errors="replace"))
-    for j, lemma in enumerate(text.lemmas):
-        yield f"{key} has {lemma}", j
+    return (f"{key} has {lemma}" for lemma in text.lemmas)
 
 
 def _of_hypothesis(

@@ -17,7 +17,7 @@ from typing import Any
 from treelstm_np.data.cache import cache_folder, locked
 from treelstm_np.files import atomic
 
-FORMAT = 3  # raise it when the index's contents change
+FORMAT = 4  # raise it when the index's contents change
 
 
 class Table:
@@ -40,7 +40,8 @@ class WordNet:
         parents: Hypernyms; for a satellite adjective (tiny), its head (small).
         ancestors: Parents, their parents and so on, the nearest first.
         children: Hyponyms, without instances; for a head adjective, its satellites.
-        implied: What a verb or its ancestors entail or cause; the places that contain a place.
+        implied: What a verb or its ancestors entail or cause; the places that contain a place; an
+            adjective's near synonyms.
         lemmas: The words of the sense.
         antonyms: Pairs, end to end, of a word of the sense and an antonym.
         family: The same, for derivationally related forms and pertainyms.

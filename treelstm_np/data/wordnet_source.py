@@ -115,7 +115,7 @@ def _tables(reader: Any) -> tuple[dict[str, list[str]], dict[str, list[Any]]]:
 
     parents = [senses(_parents(synset)) for synset in synsets]
     ancestors = [_reachable(n, parents) for n in range(len(synsets))]
-    effects = [senses(synset.entailments() + synset.causes()) for synset in synsets]
+    effects = [senses(_effects(synset)) for synset in synsets]
     wholes = [senses(s.part_holonyms()) if s.instance_hypernyms() else [] for s in synsets]
     tables: dict[str, list[Any]] = {
         "parents": parents,
@@ -149,6 +149,11 @@ def _parents(synset: Any) -> Any:
     if synset.pos() == "s":
         return synset.similar_tos()
     return synset.hypernyms() + synset.instance_hypernyms()
+
+
+def _effects(synset: Any) -> Any:
+    """For an adjective, the see-also links join near synonyms, such as `happy` and `joyful`."""
+    return synset.also_sees() if synset.pos() == "a" else synset.entailments() + synset.causes()
 
 
 def _reachable(start: int, links: list[list[int]]) -> list[int]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treelstm_np.aligned.content_heads import content_heads
+from treelstm_np.aligned.content_heads import converted
 from treelstm_np.arrays import Array
 from treelstm_np.errors import InputError
 from treelstm_np.layers.activations import softmax
@@ -52,9 +52,7 @@ def explain(model: Fitted, pair: Pair, answer: Prediction, label: str | None = N
         matches, logic = alignment_view.view(batches[0], pair.trees)
 
     def side(s: int, typed: str, nodes: slice) -> Side:
-        tree = pair.trees[s]
-        if aligned and settings.content_heads and settings.trees == "dependency":
-            tree = content_heads(tree)
+        tree = converted([pair.trees], settings)[0][s]
         return Side(
             typed,
             Tree.chain(tree.words) if structure == "chain" else tree,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from treelstm_np import storage
+from treelstm_np.aligned.content_heads import converted
 from treelstm_np.arrays import Array
 from treelstm_np.cascade.stages import Cascade
 from treelstm_np.cells import CUSTOM, cell_spec
@@ -43,7 +44,7 @@ class Encoding(NamedTuple):
     """A text's hidden states in the top Tree-LSTM layer.
 
     Attributes:
-        tree: The text's tree, of N nodes.
+        tree: The tree that the network walked, of N nodes.
         nodes: (N, H) row j is node j's hidden state. An ensemble's states are concatenated.
     """
 
@@ -238,7 +239,10 @@ class Model(Fitted):
             network.traces(examples.batch(np.zeros(1, np.intp)))[-1].h
             for network, examples in zip(self.networks, self.prepare([trees]), strict=True)
         ]
-        return Encoding(trees[0], np.concatenate(states, axis=1)[: len(trees[0])])
+        tree = converted([trees], self.settings)[0][0]
+        if self.settings.structure == "chain":
+            tree = Tree.chain(tree.words)
+        return Encoding(tree, np.concatenate(states, axis=1)[: len(tree)])
 
     def parse(
         self, pairs: Sequence[Pair], parses: Source | None = None, parser: str | None = None

@@ -53,7 +53,7 @@ class Baselines:
         y = np.array([labels.index(str(pair.label)) for pair in pairs], np.intp)
         overlap = _logistic_regression(_overlap_features(pairs), y, len(labels), l2=0.01)
 
-        bags = [dict.fromkeys(_words(pair.hypothesis)) for pair in pairs]
+        bags = (dict.fromkeys(_words(pair.hypothesis)) for pair in pairs)
         frequent = Counter(word for bag in bags for word in bag).most_common(VOCABULARY)
         vocabulary = [*(word for word, _ in frequent), BIAS]
         x = csr_array(_bag_entries(pairs, vocabulary), shape=(len(pairs), len(vocabulary)))

@@ -119,6 +119,7 @@ def fit(
         # The training figure is the first member's, on the pairs that it learnt from.
         seen = splits[0][0]
         seen_answers = readout.answer(settings, labels, mean_outputs(members[:1], seen))
+    del members, examples  # the largest arrays of a run, and the baselines need memory too
     cascade = None
     if steps.first_stage:
         trees = [pair.trees for pair in (*train, *dev)]

@@ -51,7 +51,7 @@ def prepare(
     words: list[str] = []
 
     def embed(asked: Sequence[str]) -> Inputs:
-        words[:] = asked
+        words[:] = asked if tuned else ()
         return lexicon.embed(asked)
 
     examples = networks[0].prepare(trees, embed)

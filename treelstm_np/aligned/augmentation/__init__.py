@@ -19,6 +19,7 @@ from treelstm_np.trees import Tree
 
 MAX_TREES = 1_200  # to take clauses from
 TRIES = 30  # clauses for each pair that a rule is to make
+COPIES = 5  # the weight of whole texts that are paired with themselves
 IN_CONTEXT = 0.25  # the fraction of pairs whose text is more than the edited clause
 
 
@@ -46,13 +47,14 @@ RULES = (
     Rule(Rules.negated_antonym, 2, wordnet=True),
     Rule(Rules.quantifier, 3),
     Rule(Rules.modality, 3),
+    Rule(Rules.reword_modal, 4),
     Rule(Rules.swap_roles, 5, plain_only=False),
     Rule(Rules.borrow_argument, 10),
     Rule(Rules.voice, 4),
     Rule(Rules.comparative, 3),
     Rule(Rules.embed, 6),
     Rule(Rules.join, 6),
-    Rule(Rules.exception, 4),
+    Rule(Rules.exception, 7),
 )
 
 
@@ -70,18 +72,22 @@ def augment(train: Sequence[Pair], settings: Settings) -> Iterator[tuple[int, Pa
     shortest = sorted(plain or sources, key=lambda source: len(list(source.clause.walk())))
     others = shortest[: len(shortest) // 3 + 2]  # to join to the edited clause
     rules = Rules(Vocabulary((s.clause for s in sources), rng, wordnet=settings.wordnet), rng)
-    unit = settings.rule_pairs / (sum(rule.weight for rule in RULES) + 2)
-    for n, tree in trees[: int(2 * unit)]:  # any text entails itself
-        yield n, _pair(tree, tree, ENTAILMENT)
+    unit = settings.rule_pairs / (sum(rule.weight for rule in RULES) + COPIES)
+    made = []
     for rule in RULES:
         pool, wanted = plain if rule.plain_only else sources, int(rule.weight * unit)
         wanted = min(wanted, 2 * len(pool)) * (settings.wordnet or not rule.wordnet)
         for _ in range(TRIES * wanted):
             source = rng.choice(pool)
             if pair := _apply(rule, rules, source, rng.choice(others), rng):
+                made.append(pair.trees[0])
                 yield source.origin, pair
                 if not (wanted := wanted - 1):
                     break
+    # Any text entails itself, however long it is and whatever operators it has.
+    for n, tree in trees[: int(COPIES * unit)]:
+        text = Tree.join([tree, *rng.sample(made, min(len(made), rng.choice([0, 1, 4])))])
+        yield n, _pair(text, text, ENTAILMENT)
 
 
 def _apply(rule: Rule, rules: Rules, source: Source, other: Source, rng: Random) -> Pair | None:

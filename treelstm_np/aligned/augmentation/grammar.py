@@ -70,6 +70,14 @@ def under_verb(clause: Phrase, past: str, lemma: str) -> Phrase | None:
     return word(past, "VERB", "", lemma).after(bare.left[0].on("nsubj")).before(rest.on("xcomp"))
 
 
+def under_participle(clause: Phrase, participle: str, lemma: str) -> Phrase | None:
+    """ "A dog is allowed to run"."""
+    if not (active := under_verb(clause, participle, lemma)):
+        return None
+    be = word("are" if is_plural(active.left[0]) else "is", "AUX", "aux:pass", "be")
+    return active._replace(left=(active.left[0].on("nsubj:pass"), be))
+
+
 def under_that(clause: Phrase, past: str, lemma: str) -> Phrase:
     """ "They hoped that a dog runs"."""
     matrix = word(past, "VERB", "", lemma).after(word("they", "PRON", "nsubj"))
@@ -124,8 +132,10 @@ def passive(clause: Phrase, participle: str) -> Phrase | None:
     return clause._replace(word=participle, left=left, right=right)
 
 
-def compare(first: Phrase, adjective: Phrase, second: Phrase) -> Phrase:
-    """ "A dog is older than a cat"."""
+def compare(first: Phrase, adjective: Phrase, second: Phrase, *, equal: bool = False) -> Phrase:
+    """ "A dog is older than a cat", or "as old as a cat"."""
+    if equal:
+        adjective = adjective._replace(word=adjective.lemma).after(word("as", "ADV", "advmod"))
     be = word("are" if is_plural(first) else "is", "AUX", "cop", "be")
-    standard = second.after(word("than", "ADP", "case")).on("obl")
+    standard = second.after(word("as" if equal else "than", "ADP", "case")).on("obl")
     return adjective.after(first.on("nsubj"), be).before(standard)

@@ -33,6 +33,11 @@ THAT_VERBS = {"knew know": ENTAILMENT, "forgot forget": ENTAILMENT, "hoped hope"
     "denied deny": NOT_ENTAILMENT,
 }
 TO_VERBS = {"managed manage": ENTAILMENT, "failed fail": CONTRADICTION, "tried try": NEUTRAL}
+MODAL_VERBS = (
+    ("may", ("allowed", "allow")),
+    ("may", ("forbidden", "forbid")),
+    ("must", ("required", "require")),
+)
 NEED_A_COMPLEMENT = english.word_set(
     "locate situate base amount belong consist depend go come make put lie live lead refer result"
 )
@@ -100,7 +105,8 @@ class Rules:
 
     def number(self, clause: Phrase, other: Phrase) -> Variant:
         """Five dogs run; seven dogs run, more than three do, or more than seven do."""
-        larger, bound = self.rng.random() < 0.5, self.rng.choice(["", "", "more than", "at least"])
+        larger = self.rng.random() < 0.5
+        bound = self.rng.choice(["", "more than", "at least", "fewer than"])
 
         def edit(node: Phrase) -> Phrase | None:
             digits = english.number_in(node.word.lower())
@@ -118,7 +124,7 @@ class Rules:
             return grammar.bounded(node._replace(word=spelt, lemma=spelt), bound)
 
         changed = self._choose(clause, edit)
-        if bound and not larger:
+        if bound and larger == (bound == "fewer than"):
             return Variant(clause, changed, ENTAILMENT, NEUTRAL)
         return _both_ways(clause, changed, NOT_ENTAILMENT)
 
@@ -192,6 +198,20 @@ class Rules:
             return _both_ways(clause, modal("will"), NEUTRAL)
         return Variant(modal(self.rng.choice(["might", "should"])), clause, NEUTRAL)
 
+    def reword_modal(self, clause: Phrase, other: Phrase) -> Variant:
+        """A dog may not run; a dog is forbidden to run, or is not allowed to, or is allowed to."""
+        modal, (participle, lemma) = self.rng.choice(MODAL_VERBS)
+        first = grammar.with_modal(clause, modal)
+        second = grammar.under_participle(clause, participle, lemma)
+        if not (first and second):
+            return NOTHING
+        negated = [self.rng.random() < 0.5 and modal == "may" for _ in range(2)]
+        if self.rng.random() < 0.5:
+            negated[1] = negated[0] != (lemma == "forbid")
+        same = (negated[0] == negated[1]) != (lemma == "forbid")
+        a, b = (negate(c) if no else c for c, no in zip((first, second), negated, strict=True))
+        return _both_ways(a, b, ENTAILMENT if same else CONTRADICTION)
+
     def swap_roles(self, clause: Phrase, other: Phrase) -> Variant:
         """A dog near a boy chases a cat; a cat chases a dog near a boy, or a boy chases a cat."""
         subject = grammar.subject_of(clause)
@@ -245,7 +265,10 @@ class Rules:
             return NOTHING
         forms = self.rng.choice(COMPARATIVES).split()
         more, less = (word(forms[n], "ADJ", "", forms[n + 1]) for n in (0, 2))
-        if self.rng.random() < 0.15:
+        if self.rng.random() < 0.2:
+            equative = negate(grammar.compare(b, more, a, equal=True))
+            return _both_ways(grammar.compare(a, more, b), equative, ENTAILMENT)
+        if self.rng.random() < 0.3:
             positive = grammar.compare(a, more, b)._replace(word=more.lemma, right=())
             return Variant(grammar.compare(a, more, b), positive, NEUTRAL)
         parts, label = self.rng.choices(
@@ -263,7 +286,13 @@ class Rules:
         verbs = self.rng.choice([THAT_VERBS, THAT_VERBS, TO_VERBS])
         forms, label = self.rng.choice(list(verbs.items()))
         under = grammar.under_that if verbs is THAT_VERBS else grammar.under_verb
-        return Variant(under(clause, *forms.split()), clause, label)
+        whole = under(clause, *forms.split())
+        if whole and label != NEUTRAL and verbs is TO_VERBS:  # a negation changes the label
+            outer, inner = self.rng.random() < 0.4, self.rng.random() < 0.5
+            follows = (label == ENTAILMENT) == (outer == inner)
+            first, second = negate(whole) if outer else whole, negate(clause) if inner else clause
+            return _both_ways(first, second, ENTAILMENT if follows else CONTRADICTION)
+        return Variant(whole, clause, label)
 
     def join(self, clause: Phrase, other: Phrase) -> Variant:
         """A dog runs because a cat runs, or if, or unless; a dog runs, or a cat runs."""
@@ -276,6 +305,12 @@ class Rules:
     def exception(self, clause: Phrase, other: Phrase) -> Variant:
         """A dog runs unless a cat runs; a dog does not run if a cat runs, and the like."""
         rule = self.rng.choice(["unless", "only if", "if"])
+        if self.rng.random() < 0.3 and (negated := negate(clause)):
+            first = negated.before(marked(other, "unless"))
+            if self.rng.random() < 0.5:
+                return _both_ways(first, clause.before(marked(other, "only if")), ENTAILMENT)
+            unmet = negate(other)
+            return Variant(first, unmet and negated.before(marked(unmet, "if")), ENTAILMENT)
         main, condition = self.rng.random() < 0.5, self.rng.random() < 0.5
         a, b = (c if kept else negate(c) for c, kept in ((clause, main), (other, condition)))
         if not (a and b) or (rule == "only if" and condition):

@@ -30,7 +30,9 @@ def check_arguments(
             if a not in image or image[a] in excepted:
                 continue
             heads = {image[p]} if syntax.is_clause(p) else _mentions(text, pairing, p)
-            finding = _argument(text, heads, role, _mentions(text, pairing, a), image[a])
+            caused = text.syntax.lemmas[image[p]] in lexicon.CAUSATIVES.get(syntax.lemmas[p], ())
+            wanted = PATIENT if caused and role == AGENT else role
+            finding = _argument(text, heads, wanted, _mentions(text, pairing, a), image[a])
             swapped = p in converses and _is_argument(text, image[p], image[a])
             if swapped or (
                 finding != SAME and _parsed_otherwise(text, hypothesis, image, kept, p, a)
@@ -92,7 +94,9 @@ def _argument(
         return SAME
     rivals = [k for r, k in filled if r == role]
     if roles:
-        ergative = syntax.lemmas[predicate] in lexicon.ERGATIVE and not _is_animate(text, image)
+        ergative = syntax.lemmas[predicate] in lexicon.ERGATIVE and not _is_name_or_pronoun(
+            text, image
+        )
         adjective = syntax.arcs[predicate] == "amod" or syntax.tags[predicate] == "ADJ"
         return _other_role(role, roles, either_way=adjective or ergative, filled=bool(rivals))
     if backward := {r for t in names for r, k in of.get(t, ()) if k in heads}:
@@ -110,10 +114,14 @@ def _argument(
     elsewhere = role in (AGENT, PATIENT) and syntax.arcs[image] in (*SUBJECTS, "obj")
     verb = syntax.tags[predicate] == "VERB" and syntax.lemmas[image] not in lexicon.THIRD_PERSON
     goal = role == AGENT and syntax.markers[image] in ("to", "from", "for", "than")
-    return WRONG if (rivals and role != MODIFIER) or (elsewhere and verb) or goal else MISSING
+    apart = role == AGENT and syntax.sentences[predicate] not in {
+        syntax.sentences[t] for t in names
+    }
+    wrong = (rivals and role != MODIFIER) or (elsewhere and verb) or goal or apart
+    return WRONG if wrong else MISSING
 
 
-def _is_animate(text: Meaning, t: int) -> bool:
+def _is_name_or_pronoun(text: Meaning, t: int) -> bool:
     return text.syntax.tags[t] in ("PROPN", "PRON")
 
 

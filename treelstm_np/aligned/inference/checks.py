@@ -14,6 +14,7 @@ from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.polarity import is_free_choice
 
 Findings = Iterator[tuple[str, int]]
+_CEASING = ("stop", "quit", "cease")
 
 
 def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> Findings:
@@ -25,7 +26,9 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
         if not _is_claim(hypothesis, h) and t not in text.operators.negators:
             continue
         old, new = text.status[t], hypothesis.status[h]
-        sign = old.sign
+        sign = old.sign * _sign_of_arguments(text, hypothesis, source, t)
+        if new.tense == "former" and text.syntax.lemmas[text.syntax.heads[t]] in _CEASING:
+            continue  # whoever stopped smoking used to smoke
         repeated = {_gist(hypothesis, condition) for condition in _conditions_of(hypothesis, h)}
         for condition in _conditions_of(text, t):
             if _gist(text, condition) in repeated:
@@ -35,17 +38,43 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
                 sign = -old.sign
             if finding:
                 yield finding, h
-        is_main = hypothesis.syntax.heads[h] < 0
+        is_main = hypothesis.syntax.heads[h] < 0 and all(
+            c.clause != h for c in hypothesis.conditions
+        )
         if t in governed and not is_main:
             continue  # `_condition` has compared it
         if sign != new.sign and pairing.relation[h] != "opposite":
             yield "other_sign", h
-        if old.opened and not new.opened and (is_main or old.opened != "condition"):
+        if _stays_open(text, t, is_main) and not new.opened:
             yield "only_reported" if old.opened == "reported" else "unasserted", h
         if sign == old.sign == new.sign and not _force_follows(text, hypothesis, t, h):
             yield "other_modality", h
         if old.tense and new.tense and old.tense != new.tense:
-            yield "other_time" if "future" in (old.tense, new.tense) else "other_tense", h
+            apart = "future" in (old.tense, new.tense) or (old.tense, new.tense) == (
+                "former",
+                "present",
+            )
+            yield "other_time" if apart else "other_tense", h
+
+
+def _sign_of_arguments(text: Meaning, hypothesis: Meaning, source: dict[int, int], t: int) -> int:
+    """ "Had tea instead of coffee" denies "had coffee", if the hypothesis takes the coffee."""
+    negated = (
+        k in text.operators.negators
+        and k in source
+        and source[k] not in hypothesis.operators.negators
+        and not text.syntax.is_clause(k)
+        for _, k in text.arguments.of.get(t, ())
+    )
+    return -1 if any(negated) else 1
+
+
+def _stays_open(text: Meaning, t: int, is_main: bool) -> bool:
+    """Does the text leave clause t open, where the hypothesis needs it to be asserted?"""
+    opened = text.status[t].opened
+    if opened == "alternative":  # "all who sing or dance" covers all who sing
+        return text.polarity.word[t] != DOWN and not text.has_no_rival(t)
+    return bool(opened) and (is_main or opened != "condition")
 
 
 def _is_claim(side: Meaning, j: int) -> bool:
@@ -77,7 +106,7 @@ def _conditions_of(text: Meaning, t: int) -> list[Condition]:
     mains, head = {t}, text.syntax.heads[t]
     if head >= 0 and (head not in text.neighbours or text.syntax.arcs[t] == "conj"):
         mains.add(head)
-    return [condition for condition in text.conditions if condition.main in mains]
+    return [c for c in text.conditions if c.main in mains and c.clause != t]
 
 
 def _gist(side: Meaning, condition: Condition) -> tuple[str, str, int]:
@@ -113,7 +142,7 @@ def _condition(
         return "exception_ignored" if kind == "proviso" else "dropped_condition"
     if kind in ("unless", "proviso"):
         return "exception_applies" if holds else ""
-    if kind == "only if" and not holds:
+    if not holds and (kind == "only if" or "only if" in kinds):  # by contraposition
         return "exception_applies"
     # `if` gives enough and `only if` what is needed: neither says what the other does.
     needed = kind == "only if"
@@ -121,10 +150,10 @@ def _condition(
 
 
 def _own_sign(side: Meaning, j: int) -> int:
-    """A clause's sign. A phrase is affirmed, unless `without` introduces it."""
-    if side.syntax.is_clause(j):
-        return side.status[j].sign
-    return -1 if side.syntax.markers[j] == "without" else 1
+    """A clause's sign. A phrase is affirmed, unless `without` or "there is no" introduces it."""
+    if side.syntax.markers[j] == "without":
+        return -1
+    return side.status[j].sign if side.syntax.is_clause(j) or _is_claim(side, j) else 1
 
 
 def check_quantifiers(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> Findings:
@@ -136,7 +165,9 @@ def check_quantifiers(text: Meaning, hypothesis: Meaning, pairing: Counterparts)
         if not plain and same_sign and _strength(text, t) < _strength(hypothesis, h):
             yield "stronger_quantifier", h
         degrees = {text.operators.degrees.get(t), hypothesis.operators.degrees.get(h)}
-        if len(degrees) > 1 and degrees != {"more", "less"}:  # `pair_terms` has compared those
+        # Whoever sold more books sold books. `pair_terms` has compared `more` with `less`.
+        dropped = text.syntax.tags[t] == "NOUN" and h not in hypothesis.operators.degrees
+        if len(degrees) > 1 and degrees != {"more", "less"} and not dropped:
             yield "other_degree", h
 
 

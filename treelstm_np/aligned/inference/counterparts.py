@@ -137,7 +137,7 @@ def _scored(
             context = 0.0
             for way, others in around:
                 ways = [other for other, k in text.neighbours[t] if k in others]
-                context += 0.5 if way in ways else 0.2 * bool(ways)
+                context += 0.5 + 0.1 * (way[0] == AGENT) if way in ways else 0.2 * bool(ways)
             if relation in ("equal", "wider") or (context and relation in _PREFERENCE):
                 relevance = len(covered[text.syntax.sentences[t]]) / len(hypothesis.terms)
                 alike = text.status[t][:2] == hypothesis.status[h][:2]

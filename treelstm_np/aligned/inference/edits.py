@@ -36,20 +36,23 @@ class _Removal(NamedTuple):
 
 def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> list[Edit]:
     """Every replacement and insertion, and the deletions that touch what the hypothesis keeps."""
+    conditions = {condition.clause for condition in text.conditions}  # `checks` sees to these
     edits = [
         _replacement(text, hypothesis, t, h, pairing.relation[h])
         for h, t in pairing.image.items()
         if pairing.relation[h] != "equal"
+        and not (pairing.relation[h] == "opposite" and t in conditions and t not in text.quantities)
     ]
     at_h = {h: _places(text, hypothesis, t, h) for h, t in pairing.image.items()}
     at_t = {t: at_h[h] for h, t in pairing.image.items()}
-    conditions = {condition.clause for condition in text.conditions}  # `checks` sees to these
+    chosen = any(text.syntax.conjunction(t) == "or" and text.has_no_rival(t) for t in at_t)
     for t, (relation, places) in _removals(text, at_t, pairing.absorbed[0]).items():
         if places and t not in conditions:
             # "Ann has a pass" and "all who have a pass may enter" let Ann enter.
             valid = _VALID_AT.get(relation) in places or (
                 relation == "wider" and text.stated_sign(t) == text.status[t].sign
             )
+            valid = valid or (relation == "narrower" and chosen)
             edits.append(Edit("deletion", t, None, relation, valid))
     inserted = _removals(hypothesis, at_h, pairing.absorbed[1])
     syntax, above = hypothesis.syntax, dict[int, _Removal]()

@@ -26,6 +26,8 @@ _LISTED: dict[str, list[tuple[str, str]]] = defaultdict(list)
 for _pairs, _relation in ((lexicon.COMPLEMENTARIES, "opposite"), (lexicon.CONVERSES, "converse")):
     for _a, _b in sorted(_pairs):
         _LISTED[_a].append((_b, _relation))
+for _effect, _causes in lexicon.CAUSATIVES.items():
+    _LISTED[_effect] += [(_cause, "wider") for _cause in sorted(_causes)]
 
 
 def lexical_relations(
@@ -48,7 +50,8 @@ def lexical_relations(
     by_lemma = defaultdict(list)
     for t in text.terms:
         if t not in text.quantities:
-            by_lemma[old.lemmas[t]].append(t)
+            for form in {old.lemmas[t], old.words[t]}:  # `registered` is an adjective too
+                by_lemma[form].append(t)
     for h in hypothesis.terms:
         if h in hypothesis.quantities:
             for t, quantity in text.quantities.items():

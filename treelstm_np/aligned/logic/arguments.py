@@ -19,6 +19,7 @@ _ROLES = {
     "iobj": "to",
     "nmod:poss": "of",
 }
+_ELLIPTIC = ("do", "have", "will", "can", "could", "would", "should", "must")
 
 
 class Arguments(NamedTuple):
@@ -28,7 +29,22 @@ class Arguments(NamedTuple):
     aliases: dict[int, list[int]]  # other nodes that name the same thing, as in "Ann, the pilot"
 
 
-def find_arguments(syntax: Syntax, quantities: dict[int, Quantity]) -> Arguments:
+def find_ellipses(syntax: Syntax) -> dict[int, int]:
+    """Each auxiliary that stands for a whole verb phrase, as in "so did Bo", and that verb."""
+    found, verb = {}, -1
+    for j, lemma in enumerate(syntax.lemmas):
+        if lemma in _ELLIPTIC and syntax.find(j, "nsubj"):
+            arcs = {syntax.arcs[k] for k in syntax.children[j] if syntax.words[k] != "so"}
+            if verb >= 0 and arcs.isdisjoint(("obj", "xcomp", "ccomp", "obl", "cop", "expl")):
+                found[j] = verb
+        elif syntax.tags[j] == "VERB" and syntax.arcs[j] not in ("acl", "acl:relcl", "amod"):
+            verb = j
+    return found
+
+
+def find_arguments(
+    syntax: Syntax, quantities: dict[int, Quantity], ellipses: dict[int, int]
+) -> Arguments:
     """Visit each node after its head, so that a clause can borrow its head's subject."""
     found = Arguments(defaultdict(list), defaultdict(list))
     for j in syntax.top_down:
@@ -46,6 +62,8 @@ def find_arguments(syntax: Syntax, quantities: dict[int, Quantity]) -> Arguments
             found.aliases[j].append(head)
         if syntax.children[j] or arc in ("acl", "xcomp", "conj", "advcl"):
             _own_arguments(syntax, found, j)
+    for j, verb in ellipses.items():
+        found.of[j] += [(role, k) for role, k in found.of[verb] if role != AGENT]
     for filled in found.of.values() if quantities else ():
         for n, (_, k) in enumerate(filled):  # the `before` of "before 1990" is in the value
             if k in quantities and syntax.words[quantities[k].nodes[0]] == syntax.markers[k]:
@@ -73,6 +91,8 @@ def _own_arguments(syntax: Syntax, found: Arguments, j: int) -> None:
         role = _ROLES.get(arc, "")
         if arc in ("obl", "nmod") or (arc in ("advcl", "acl") and marker not in ("", "to", "that")):
             role = lexicon.MARKER_CLASSES.get(marker, marker) or MODIFIER
+        if marker == "as" and syntax.word(j - 1) in ("as", "so"):
+            role = "than"
         if role == "with" and syntax.word(min(syntax.subtree(k)) + 1) == "no":
             role = "without"
         if role:
@@ -93,7 +113,8 @@ def _own_arguments(syntax: Syntax, found: Arguments, j: int) -> None:
     if copular and (places := [k for k in syntax.find(j, "case") if k > copular[0]]):
         marker = syntax.words[places[0]]
         for subject in subjects:  # "the cat is on the mat" says what "the cat on the mat" says
-            found.of[subject].append((lexicon.MARKER_CLASSES.get(marker, marker), j))
+            role = lexicon.MARKER_CLASSES.get(marker, marker)
+            found.of[subject] += [(role, k) for k in (j, *_conjuncts(syntax, j))]
         own = [(role, k) for role, k in own if role != AGENT]
     elif copular and syntax.tags[j] in ("NOUN", "PROPN"):
         for subject in subjects:
@@ -118,7 +139,9 @@ def _conjuncts(syntax: Syntax, j: int) -> list[int]:
 
 
 def _antecedent(syntax: Syntax, j: int) -> int:
-    """The noun that a relative pronoun stands for. Any other node stands for itself."""
+    """The noun that a relative or reflexive pronoun stands for. Others stand for themselves."""
+    if syntax.words[j].endswith(("self", "selves")):
+        return next(iter(syntax.find(syntax.clause_of(j), *SUBJECTS)), j)
     if syntax.words[j] not in lexicon.RELATIVE_PRONOUNS:
         return j
     clause = j
@@ -144,7 +167,7 @@ def _missing_arguments(
     participle = syntax.tags[j] == "VERB" and syntax.words[j] != syntax.lemmas[j]
     participle = participle and not syntax.words[j].endswith("ing") and not syntax.find(j, "obj")
     role = PATIENT if passive or (participle and arc in ("acl", "advcl")) else AGENT
-    if arc in ("acl", "acl:relcl") and syntax.markers[j] != "to":
+    if arc in ("acl", "acl:relcl") and (syntax.markers[j] != "to" or syntax.arcs[head] in SUBJECTS):
         return [(role, head)]
     above = found.of.get(head, [])
     # "Asked Bo to go" makes Bo go, but "promised Bo to go" does not.

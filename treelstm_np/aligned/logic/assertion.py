@@ -24,7 +24,7 @@ class Status(NamedTuple):
     # Why the clause is left open, if it is: `reported`, `embedded`, `condition` or `alternative`.
     opened: str = ""
     force: int = PLAIN  # the strength of its modal, with any negation moved inside the modal
-    tense: str = ""  # `past`, `present`, `future`, or "" if it has none
+    tense: str = ""  # `past`, `former` (used to), `present`, `future`, or "" if it has none
 
 
 def assert_clauses(
@@ -84,6 +84,9 @@ def _complement(syntax: Syntax, j: int, above: Status, transparent: set[int]) ->
     if syntax.words[head] == "going" and infinitive:
         transparent.add(head)
         return above._replace(tense="future")
+    if syntax.words[head] == "used" and infinitive and bare and syntax.find(head, "nsubj"):
+        transparent.add(head)
+        return above._replace(tense="former")
     strength = lexicon.MODAL_PREDICATES.get(lemma, 0)
     if strength and (lemma != "have" or (infinitive and bare)):
         if bare:
@@ -109,9 +112,12 @@ def _complement(syntax: Syntax, j: int, above: Status, transparent: set[int]) ->
 def _adjunct(syntax: Syntax, j: int, above: Status) -> Status:
     """Most clauses that modify something are presupposed: they hold even if the rest is denied."""
     marker, head = syntax.markers[j], syntax.heads[j]
-    if marker in ("without", "instead"):
+    if marker == "without":
         return Status(-above.sign, above.opened)
-    if marker in lexicon.OPEN_MARKERS:
+    concessive = (
+        marker in lexicon.TEMPORAL_MARKERS and syntax.words[min(syntax.subtree(j))] == "even"
+    )
+    if marker in lexicon.OPEN_MARKERS or concessive:
         return Status(opened="embedded")
     if syntax.arcs[j] in ("acl", "acl:relcl"):
         verb = syntax.heads[head]

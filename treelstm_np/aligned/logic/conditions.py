@@ -28,7 +28,7 @@ def find_conditions(syntax: Syntax, operators: Operators) -> list[Condition]:
     conditions = []
     for j in range(len(syntax.words)):
         if syntax.markers[j] or syntax.lemmas[j] == "provide":
-            conditions += _own_condition(syntax, j)
+            conditions += _own_condition(syntax, j) or _requirement(syntax, operators, j)
     for j, lemma in enumerate(syntax.lemmas):
         subjects = syntax.find(j, *SUBJECTS) if lemma == "apply" else []
         if subjects and syntax.lemmas[subjects[0]] in _RULES:
@@ -52,6 +52,9 @@ def _own_condition(syntax: Syntax, j: int) -> list[Condition]:
         return [Condition(main, j, "only if")]
     if syntax.words[j] in ("provided", "providing") or syntax.lemmas[j] in _CASES:
         below = syntax.find(j, "ccomp", "acl", "acl:relcl", "nmod")
+        if not below and marker in ("in", "case") and syntax.arcs[main] == "ccomp":
+            # A parser often takes "in case it rains" for a complement of the main clause.
+            return [Condition(syntax.heads[main], main, "if")]
         if not below or syntax.find(j, *SUBJECTS) or syntax.arcs[j] == "acl":
             return []
         clause = below[0]
@@ -66,6 +69,38 @@ def _own_condition(syntax: Syntax, j: int) -> list[Condition]:
         main = max(syntax.heads[main], 0)
     only = "only" in (syntax.words[k] for k in syntax.find(main, "advmod"))
     return [Condition(main, clause, "only if" if only or _follows_only(syntax, j) else "if")]
+
+
+def _requirement(syntax: Syntax, operators: Operators, j: int) -> list[Condition]:
+    """ "May not sell without consent" and "must obtain consent to sell" both say `only with`."""
+    marker, head = syntax.markers[j], syntax.heads[j]
+    if head < 0:
+        return []
+    main = syntax.clause_of(head)
+    if marker == "without":
+        forbidden = main in operators.modals and main in operators.negators
+        return [Condition(main, j, "if")] if forbidden else []
+    purpose = marker in ("to", "order", "before") and syntax.arcs[j] in ("advcl", "acl")
+    needed = operators.modals.get(main) == "must" or syntax.lemmas[main] == "need"
+    if not (purpose and needed):
+        return []
+    getting = syntax.lemmas[main] in lexicon.VERBS_OF_GETTING and syntax.find(main, "obj")
+    return [Condition(j, getting[0] if getting else main, "only if")]
+
+
+def only_frames_a_condition(syntax: Syntax, conditions: list[Condition]) -> set[int]:
+    """Words such as the `event` of "in the event that", and the `apply` of a proviso."""
+    found = set()
+    for j, lemma in enumerate(syntax.lemmas if conditions else ()):
+        subjects = syntax.find(j, *SUBJECTS) if lemma == "apply" else []
+        if (subjects and syntax.lemmas[subjects[0]] in _RULES) or (
+            lemma in (*_CASES, "order", "absence") and syntax.markers[j] in ("in", "case", "order")
+        ):
+            found.add(j)
+    for _, clause, kind in conditions:
+        if kind == "only if" and syntax.arcs[clause] == "obj":
+            found.add(syntax.heads[clause])
+    return found
 
 
 def _opening(syntax: Syntax, j: int) -> tuple[str, str]:

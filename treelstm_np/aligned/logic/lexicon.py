@@ -149,6 +149,8 @@ GENERIC_NOUNS = word_set(
     nothing none one thing somewhere anywhere everywhere nowhere whoever whatever"""
 )
 PERSONS = word_set("person people")
+# In "must obtain consent to sell", the condition is the consent.
+VERBS_OF_GETTING = word_set("need require obtain get have receive")
 LIGHT_VERBS = word_set("have own possess wear contain include locate situate base lie color")
 # "A group of boys runs" says that boys run.
 TRANSPARENT_NOUNS = word_set(
@@ -174,6 +176,11 @@ COMPLEMENTARIES = _both_ways(
     guilty/innocent married/single valid/void remember/forget succeed/fail on/off accept/reject
     include/exclude right/wrong same/different"""
 )
+# What is done to the object of the first, the second says of its subject: Levin (1993).
+CAUSATIVES = {"die": word_set("kill murder assassinate execute slay")} | {
+    effect: word_set(cause)
+    for cause, effect in (pair.split("/") for pair in "feed/eat raise/rise lower/fall".split())  # noqa: SIM905
+}
 NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis")
 SYMMETRIC = word_set(
     """marry meet resemble equal match date divorce border collide merge similar different married
@@ -189,7 +196,7 @@ ERGATIVE = word_set(
 _MARKER_CLASSES = {
     "in": "in at on inside within into onto upon during through across along throughout among",
     "to": "to toward towards",
-    "near": "near beside next by alongside around",
+    "near": "near beside next close by alongside around",
     "under": "under below beneath underneath",
     "over": "over above",
     "because": "because since due owing",

@@ -1,13 +1,13 @@
 """Run each step of the logic on one text, before it meets the other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from treelstm_np.aligned import english
 from treelstm_np.aligned.logic import lexicon
-from treelstm_np.aligned.logic.arguments import Arguments, find_arguments
+from treelstm_np.aligned.logic.arguments import Arguments, find_arguments, find_ellipses
 from treelstm_np.aligned.logic.assertion import Status, assert_clauses
-from treelstm_np.aligned.logic.conditions import Condition, find_conditions
+from treelstm_np.aligned.logic.conditions import Condition, find_conditions, only_frames_a_condition
 from treelstm_np.aligned.logic.operators import Operators, find_operators
 from treelstm_np.aligned.logic.polarity import Polarity, polarise
 from treelstm_np.aligned.logic.quantities import Quantity, quantities
@@ -49,22 +49,38 @@ class Meaning:
                     return self.status[k].sign
         return None
 
+    def has_no_rival(self, j: int) -> bool:
+        """In "tea or coffee, but not tea", is node j the one alternative that is not denied?"""
+        syntax = self.syntax
+        first = syntax.heads[j] if syntax.arcs[j] == "conj" else j
+        rivals = {
+            first,
+            *(k for k in syntax.find(first, "conj") if syntax.conjunction(k) == "or"),
+        } - {j}
+        denied = {syntax.lemmas[k] for k in self.terms if self.status[k][:2] == (-1, "")}
+        return (
+            self.status[j].sign > 0
+            and bool(rivals)
+            and all(syntax.lemmas[k] in denied for k in rivals)
+        )
+
 
 def interpret(syntax: Syntax) -> Meaning:
     """From a tree to its meaning."""
+    if ellipses := find_ellipses(syntax):
+        lemmas = [syntax.lemmas[ellipses.get(j, j)] for j in range(len(syntax.words))]
+        syntax = replace(syntax, lemmas=lemmas)
     numbers = quantities(syntax)
     operators = find_operators(syntax, numbers)
     conditions = find_conditions(syntax, operators)
     status, transparent = assert_clauses(syntax, operators, conditions)
     logical = operators.words | transparent
     logical.update(j for quantity in numbers.values() for j in quantity.nodes)
-    terms = [
-        j
-        for j in range(len(syntax.words))
-        if (numbers[j].value if j in numbers else j not in logical and _is_term(syntax, j))
-    ]
+    logical |= only_frames_a_condition(syntax, conditions)
+    words = {j for j in range(len(syntax.words)) if j not in logical and _is_term(syntax, j)}
+    terms = sorted(words | ellipses.keys() | {j for j in numbers if numbers[j].value})
     polarity = polarise(syntax, operators, conditions)
-    arguments = find_arguments(syntax, numbers)
+    arguments = find_arguments(syntax, numbers, ellipses)
     neighbours = _neighbours(syntax, arguments, terms)
     return Meaning(
         syntax, numbers, operators, conditions, polarity, status, arguments, terms, neighbours

@@ -19,7 +19,7 @@ class Operators:
         negators: Where each `not` or `never` of a node stands.
         quantifiers: A noun's quantifier, or a verb's adverb of frequency.
         modals: A predicate's modal auxiliary or adverb.
-        degrees: `more`, `less`, `most` or `least`, for an adjective, adverb or noun.
+        degrees: `more`, `less`, `as`, `most` or `least`, for an adjective, adverb or noun.
         only: Nodes in the focus of `only`.
     """
 
@@ -43,7 +43,7 @@ def find_operators(syntax: Syntax, quantities: dict[int, Quantity]) -> Operators
             found.words.add(j)
         elif _degree(syntax, j, found) or head < 0:
             continue
-        elif word in lexicon.NEGATORS or (word == "no" and syntax.word(j + 1) == "longer"):
+        elif word in lexicon.NEGATORS or _acts_as_negator(syntax, j):
             _negator(syntax, j, found)
         elif word in ("neither", "nor") and arc in ("cc", "cc:preconj"):
             _neither(syntax, j, found)
@@ -70,6 +70,14 @@ def find_operators(syntax: Syntax, quantities: dict[int, Quantity]) -> Operators
     return found
 
 
+def _acts_as_negator(syntax: Syntax, j: int) -> bool:
+    """ "No longer", "instead of", "rather than", and the `almost` of "almost fell"."""
+    if syntax.words[j] in ("almost", "nearly"):
+        return syntax.heads[j] == j + 1 and syntax.tags[j + 1] == "VERB"
+    phrase = syntax.words[j], syntax.word(j + 1)
+    return phrase in (("no", "longer"), ("instead", "of"), ("rather", "than"))
+
+
 def _negator(syntax: Syntax, j: int, found: Operators) -> None:
     """`not` negates its head, or the quantifier after it."""
     found.words.add(j)
@@ -80,7 +88,14 @@ def _negator(syntax: Syntax, j: int, found: Operators) -> None:
         quantified = syntax.heads[j + 1] if syntax.arcs[j + 1] in ("det", "amod") else j + 1
         if syntax.arcs[quantified] in SUBJECTS:
             return  # `_quantifier` sees to "not every"
-    if syntax.words[head] == "longer" or syntax.words[head] in lexicon.FREQUENCIES:
+    if (
+        following in ("as", "so")
+        and syntax.word(j + 3) == "as"
+        and syntax.tags[j + 2] in ("ADJ", "ADV")
+    ):
+        found.degrees[j + 2] = "less"  # "not as old as" is "less old than"
+        return
+    if syntax.words[head] in ("longer", "of", "than") or syntax.words[head] in lexicon.FREQUENCIES:
         head = max(syntax.heads[head], 0)
     found.negators.setdefault(head, []).append(j)
 
@@ -130,7 +145,9 @@ def _degree(syntax: Syntax, j: int, found: Operators) -> bool:
         found.degrees[head] = "less" if word == "fewer" else word
         found.words.add(j)
         return True
-    if syntax.tags[j] in ("ADJ", "ADV") and word != syntax.lemmas[j]:
+    if syntax.word(j - 1) == "as" == syntax.word(j + 1) and syntax.tags[j] == "ADJ":
+        found.degrees.setdefault(j, "as")
+    elif syntax.tags[j] in ("ADJ", "ADV") and word != syntax.lemmas[j]:
         if word.endswith("er") or word == "worse":
             found.degrees[j] = "more"
         elif word.endswith("st") and word not in _DEGREES:

@@ -47,6 +47,9 @@ _BOUNDS = {
 }
 _BOUND_OF = {tuple(p.split()): bound for bound, all_ in _BOUNDS.items() for p in all_.split(",")}
 _MONOTONICITY = {"below": DOWN, "up to": DOWN, "exactly": NEITHER}
+_BOUND_AFTER = dict.fromkeys(("more", "older", "over", "above", "longer", "later"), "from")
+_BOUND_AFTER |= dict.fromkeys(("less", "fewer", "younger", "under", "below", "earlier"), "up to")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _ROUGHLY = 0.1  # "about 100" covers 90 to 110
 LABELLED = english.word_set("article articles section paragraph paragraphs item clause chapter")
 
@@ -74,7 +77,7 @@ def quantities(syntax: Syntax) -> dict[int, Quantity]:
     return found
 
 
-_STARTS = {*_MONTHS, "noon", "midnight", "half", "twice"}
+_STARTS = {*_MONTHS, "noon", "midnight", "half", "twice", *_ORDINALS}
 
 
 def _exact(**numbers: float) -> Value:
@@ -83,6 +86,8 @@ def _exact(**numbers: float) -> Value:
 
 def _label(syntax: Syntax, j: int) -> Quantity | None:
     """The 12 of "Article 12" is a name, and the 2 of "(2) A tenant" is not even that."""
+    if syntax.words[j] in _ORDINALS and syntax.arcs[j] == "amod":
+        return Quantity(range(j, j + 1), _exact(label=_ORDINALS.index(syntax.words[j]) + 1))
     bracketed = syntax.word(j - 1) == "(" and syntax.word(j + 1) == ")"
     digits = re.match(r"\d+", syntax.words[j])
     if digits and syntax.word(j - 1 - bracketed) in LABELLED:
@@ -190,20 +195,23 @@ def _continues(syntax: Syntax, k: int, so_far: float) -> bool:
 
 
 def _bounded(syntax: Syntax, quantity: Quantity, first: int) -> Quantity:
-    """Take in a bound such as "at least", if one stands between node `first` and the quantity."""
+    """Take in a bound such as "or more" after the quantity, or "at least" after node `first`."""
     nodes, value, _ = quantity
     start = nodes.start - (syntax.word(nodes.start - 1) == "a")  # "over a million"
     phrases = (tuple(syntax.words[k:start]) for k in range(max(start - 3, first), start))
     phrase = next((p for p in phrases if p in _BOUND_OF), ())
-    if not phrase or "label" in value or ("month" in value and len(value) > 1):
+    bound, stop = _BOUND_OF.get(phrase), nodes.stop
+    after = stop + 2 * (syntax.word(stop + 1) == "age") + (syntax.word(stop) == "old")
+    if not bound and syntax.word(after) == "or" and syntax.word(after + 1) in _BOUND_AFTER:
+        bound, start, stop = _BOUND_AFTER[syntax.word(after + 1)], nodes.start, after + 2
+    if not bound or "label" in value or ("month" in value and len(value) > 1):
         return quantity
-    bound, measured = _BOUND_OF[phrase], len(value) > 1
-    if phrase[0] in ("before", "after") and measured:  # "after two years" is no bound
+    if phrase in (("before",), ("after",)) and len(value) > 1:  # "after two years" is no bound
         return quantity
     value = {dimension: _interval(bound, low) for dimension, (low, _) in value.items()}
     counts = syntax.arcs[nodes[-1]] == "nummod"
     monotonicity = _MONOTONICITY.get(bound, UP) if counts else UP
-    return Quantity(range(start - len(phrase), nodes.stop), value, monotonicity)
+    return Quantity(range(start - len(phrase), stop), value, monotonicity)
 
 
 def _interval(bound: str, number: float) -> Interval:

@@ -60,6 +60,8 @@ class Syntax:
         """The telling word of a marker of several words, as in "in case" and "as long as"."""
         if self.words[j] == "in" and self.word(j + 1) in ("case", "order"):
             return self.words[j + 1]
+        if self.words[j] == "in" and self.word(j + 2) == "absence":
+            return "without"
         if self.words[j] == "as" and self.word(j - 1) == "long":
             return "long"
         return (

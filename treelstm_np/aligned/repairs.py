@@ -1,0 +1,121 @@
+"""Mend the commonest parse errors that would change a proof. The arcs have UD's names."""
+
+from treelstm_np.aligned.arcs import Arcs
+from treelstm_np.aligned.english import is_content
+from treelstm_np.trees import NO_WORD, Tree
+
+_SUBJECTS = ("nsubj", "nsubj:pass", "csubj", "expl")
+_RELATIVE = ("who", "whom", "which", "that")
+
+
+def repair(graph: Arcs, j: int) -> None:
+    """Mend the clause or phrase that node j heads."""
+    subjects = graph.find(j, *_SUBJECTS)
+    if len(subjects) == 2 and graph.words[subjects[0]] in _RELATIVE:
+        graph.arcs[subjects[0]] = "obj"  # "the judge who the artist thanked"
+    elif subjects and graph.arcs[j] == "ccomp" and graph.words[subjects[0]] in _RELATIVE:
+        if graph.find(graph.heads[j], "cop") and graph.tags[graph.heads[j]] in ("NOUN", "PROPN"):
+            graph.arcs[j] = "acl:relcl"  # "it was Ann who called"
+    elif graph.arcs[j] == "root":
+        if subjects:
+            _reduced_relative(graph, j, subjects[0])
+        else:
+            _missing_subject(graph, j)
+    _agent(graph, j)
+
+
+def _is_finite(graph: Arcs, j: int) -> bool:
+    """Could node j be a main verb with no auxiliary?"""
+    word = graph.words[j]
+    inflected = word.endswith(("ed", "s")) or (word != graph.lemmas[j] and word[-3:] != "ing")
+    return inflected and graph.tags[j] in ("VERB", "")
+
+
+def _missing_subject(graph: Arcs, j: int) -> None:
+    if graph.tags[j] == "NOUN":  # "The cook paid in cash." is a sentence, and no noun phrase
+        definite = any(graph.words[k] == "the" for k in graph.find(j, "det"))
+        for k in graph.find(j, "acl")[:1] if definite and not graph.find(j, "cop") else ():
+            if _is_finite(graph, k) and not graph.find(k, "obl:agent", "mark", *_SUBJECTS):
+                graph.attach(k, graph.heads[j], "root")
+                graph.attach(j, k, "nsubj")
+        return
+    for k in graph.find(j, "obl"):  # the `at` of "at most four guests" is no preposition
+        bounds = (graph.word(case + 1) for case in graph.find(k, "case"))
+        if k < j and any(word in ("most", "least") for word in bounds):
+            graph.arcs[k] = "nsubj"
+            return
+    # In "while she read the baby cried", the baby is not what she read.
+    for clause in graph.find(j, "advcl", "ccomp") if _is_finite(graph, j) else ():
+        for k in graph.find(clause, "obj") if clause < j else ():
+            if "," not in graph.words[k:j]:
+                graph.attach(k, j, "nsubj")
+
+
+def _reduced_relative(graph: Arcs, j: int, subject: int) -> None:
+    """In "the cook paid in cash left", the main verb is `left`, and the cook was paid."""
+    if graph.find(j, "obj", "aux", "aux:pass") or not _is_finite(graph, j):
+        return
+    for k in graph.find(j, "advcl", "dep", "conj") if graph.words[j][-1] != "s" else ():
+        bare = not graph.find(k, "mark", "cc", "aux", "obl:agent", *_SUBJECTS)
+        if k > j + 1 and bare and _is_finite(graph, k) and "," not in graph.words[j:k]:
+            graph.attach(k, graph.heads[j], "root")
+            graph.attach(subject, k, "nsubj")
+            graph.attach(j, subject, "acl")
+            return
+
+
+def _agent(graph: Arcs, j: int) -> None:
+    """In "was asked for help by Ann", Ann is the agent, wherever the parser attached her."""
+    if graph.find(j, "aux:pass") and not graph.find(j, "obl:agent"):
+        for k in (
+            k for noun in graph.find(j, "obl", "obj") for k in graph.find(noun, "nmod", "obl:agent")
+        ):
+            if any(graph.words[case] == "by" for case in graph.find(k, "case")):
+                graph.attach(k, j, "obl:agent")
+                return
+
+
+def share_parse(text: Tree, hypothesis: Tree) -> tuple[Tree, Tree]:
+    """Give one parse to two texts that differ in one content word, or by whole phrases.
+
+    A parser often reads a rare word or a long modifier wrongly, and then the arcs around it too.
+    The two trees would differ where the two texts do not.
+    """
+    a, b = text, hypothesis
+    if a.relations is None or b.relations is None:
+        return a, b
+    swapped = (len(b), _has_subject(b)) > (len(a), _has_subject(a))
+    donor, other = (b, a) if swapped else (a, b)
+    nodes = _nodes_in_donor(donor, other) if _has_subject(donor) else []
+    position = {old: new for new, old in enumerate(nodes)} | {-1: -1}
+    if not nodes or any(donor.parents[j] not in position for j in nodes):
+        return a, b
+    tags, arcs = (row and [row[j] for j in nodes] for row in (donor.tags, donor.relations))
+    parents = [position[donor.parents[j]] for j in nodes]
+    other = Tree(other.words, parents, other.lemmas, tags or other.tags, arcs, other.entities)
+    return (other, donor) if swapped else (donor, other)
+
+
+def _has_subject(tree: Tree) -> bool:
+    """Has a main clause a subject? If not, the parse is probably wrong."""
+    arcs = tree.relations or ()
+    return any(
+        arc in _SUBJECTS and arcs[up] == "root" for arc, up in zip(arcs, tree.parents, strict=True)
+    )
+
+
+def _nodes_in_donor(donor: Tree, other: Tree) -> list[int]:
+    """The donor's node for each of the other's, if the words differ in one place only."""
+    old, new = (
+        [w.lower().replace("an", "a") if len(w) < 3 else w.lower() for w in t.words]
+        for t in (donor, other)
+    )
+    n, extra = len(new), len(old) - len(new)
+    start = next((j for j in range(n) if old[j] != new[j]), n)
+    replaced = not extra and start < n and is_content(old[start]) and is_content(new[start])
+    if (
+        old[start + extra + replaced :] != new[start + replaced :]
+        or NO_WORD in old[start : start + extra]
+    ):
+        return []
+    return [*range(start), *range(start + extra, len(old))]
