@@ -86,6 +86,26 @@ def test_an_operator_decides_the_label_of_an_edit(variants):
     } <= variants(Rules.monotonicity)
 
 
+def test_modals_are_reworded(variants):
+    assert {
+        (
+            "The farmer may chase an animal",
+            "The farmer is allowed to chase an animal",
+            "entailment",
+        ),
+        (
+            "The farmer may not chase an animal",
+            "The farmer is forbidden to chase an animal",
+            "entailment",
+        ),
+        (
+            "The farmer may chase an animal",
+            "The farmer is not allowed to chase an animal",
+            "contradiction",
+        ),
+    } <= variants(Rules.reword_modal, 1)
+
+
 def test_the_labels_agree_with_the_logic(english):
     """The two are written apart: labels come from how a pair is built, and obstacles from it."""
     made = [pair for _, pair in augment(pairs_of(map(english, SENTENCES)), SETTINGS)]

@@ -9,6 +9,7 @@ from treelstm_np.aligned.content_heads import content_heads
 from treelstm_np.aligned.examples import Examples
 from treelstm_np.aligned.features import NAMES
 from treelstm_np.aligned.inference.marks import OBSTACLES
+from treelstm_np.aligned.repairs import share_parse
 from treelstm_np.cells import Inputs
 from treelstm_np.check.strategies import parent_lists, seeds
 from treelstm_np.errors import InputError
@@ -92,6 +93,28 @@ The train leaves at 15:00. | The train leaves at 3 pm.
 If the alarm rings, the gate closes. The alarm rings. | The gate closes.
 A member may not vote unless the fee is paid. | A member may vote only if the fee is paid.
 The plot belongs to C, the heir. | The plot belongs to C.
+Lena visited the mill. So did Omar. | Omar visited the mill.
+Lena visited the mill, but Omar didn't. | Omar did not visit the mill.
+Omar blamed himself. | Omar blamed Omar.
+The bus is not as fast as the tram. | The tram is faster than the bus.
+Lena earns more than Omar. | Omar earns less than Lena.
+The pony is bigger than the goat. | The goat is smaller than the pony.
+Omar no longer smokes. | Omar used to smoke.
+Omar almost fell. | Omar did not fall.
+We ordered rice instead of bread. | We did not order bread.
+The fox killed the hen. | The hen died.
+It was Lena who rang the bell. | Lena rang the bell.
+Either Lena or Omar rang. Lena did not ring. | Omar rang.
+Everyone except Omar passed the test. | Omar did not pass the test.
+Not a single guest complained. | Not a single guest complained loudly.
+There is little hope of rain. | There is little hope of heavy rain.
+Half of the pupils walk to school. | Some pupils walk to school.
+Lena speaks both Greek and Polish. | Lena speaks Polish.
+Fewer than five workers sang or danced. | Fewer than five workers sang.
+The cook is not making food. | The cook is not making lasagna.
+Lena took first place. | Lena took 1st place.
+A member who is 18 years of age or older may vote. | A member who is 30 years of age may vote.
+A member may not sell the plot without consent. | A member must obtain consent to sell the plot.
 THE CLUB DIDN'T HIRE THE COACH. | the club didnt hire the coach
 """
 RULE = "A keeper is liable for the damage; provided, however, that this does not apply if "
@@ -145,6 +168,14 @@ other_modality | Guests may sign the book. | Guests must sign the book.
 other_modality | Guests need not pay. | Guests must not pay.
 other_modality | The shop probably closed. | The shop closed.
 other_time | Lena will sell the boat. | Lena sold the boat.
+other_time | Lena used to own a boat. | Lena owns a boat.
+other_sign | We ordered rice instead of bread. | We ordered bread.
+other_sign | Lena visited the mill, but Omar didn't. | Omar visited the mill.
+wrong_argument | Lena is Omar's boss. | Omar is Lena's boss.
+wrong_argument | While the judge read the baby slept. | The judge read the baby.
+wrong_argument | Every pilot has a badge. Lena has a badge. | Lena is a pilot.
+stronger_quantifier | Guests may take tea or coffee. | Guests may take tea and coffee.
+dropped_condition | In case the baker slept, the nurse ran. | The nurse ran.
 other_degree | Ann is taller than Bo. | Ann is tall.
 """
 
@@ -192,7 +223,19 @@ def test_both_schemes_give_one_tree_and_the_same_features(name):
     assert (features(spacy, other, wordnet=False) == features(ud, other, wordnet=False)).all()
 
 
-WORDS = """dog cat runs is not no every if unless only or and 5 more than at most 10:30 may apply
+def test_near_copies_share_one_parse():
+    good = tree("cooks/cook/NOUN/nsubj/2 make/make/VERB/root/0 food/food/NOUN/obj/2")
+    bad = tree("cooks/cook/NOUN/compound/2 make/make/NOUN/root/0 dal/dal/ADV/advmod/2")
+    for mended in (share_parse(good, bad)[1], share_parse(bad, good)[0]):
+        assert (mended.words, mended.relations) == (bad.words, good.relations)
+    # The shorter text lacks a head of the longer, so it is no part of that tree.
+    longer = tree("say/say/VERB/root/0 cooks/cook/NOUN/nsubj/1 make/make/VERB/ccomp/1")
+    shorter = tree("cooks/cook/NOUN/nsubj/2 make/make/VERB/root/0")
+    assert share_parse(longer, shorter) == (longer, shorter)
+
+
+WORDS = """did as almost instead used little half absence
+    dog cat runs is not no every if unless only or and 5 more than at most 10:30 may apply
     provided that to failed who there than older A ( ) . of all without even"""
 ARCS = """nsubj nsubjpass dobj amod prep pobj pcomp aux conj cc nummod det neg mark advcl ccomp
     xcomp relcl acl attr acomp expl case obl nmod flat appos cop advmod agent ROOT"""
@@ -222,3 +265,10 @@ def test_the_product_of_the_lengths_is_limited():
     long = Tree.chain(["word"] * 6000)
     with pytest.raises(InputError, match="6,000 tokens and its hypothesis 6,000"):
         features(long, long)
+
+
+def test_a_sentence_vector_is_the_state_at_the_top_of_the_converted_tree(quick):
+    copular = tree("dog/dog/NOUN/nsubj/2 is/be/AUX/ROOT/0 small/small/ADJ/acomp/2")
+    encoding = quick().encode(copular)
+    assert encoding.tree.parents == (2, 2, -1)
+    assert (encoding.sentence == encoding.nodes[2]).all()

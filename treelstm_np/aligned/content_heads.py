@@ -7,7 +7,7 @@ Universal Dependencies (UD) makes `mat` and `red` the heads. We follow UD and it
 from collections.abc import Sequence
 
 from treelstm_np.aligned.arcs import Arcs
-from treelstm_np.aligned.english import BE, word_set
+from treelstm_np.aligned.english import BE, NUMBER_WORDS, word_set
 from treelstm_np.aligned.repairs import repair, share_parse
 from treelstm_np.settings import Settings
 from treelstm_np.trees import Tree
@@ -42,6 +42,7 @@ _LEFT_OVER = {
     "pobj": "obl",
 }
 _COMPLEX_PREPOSITIONS = {("close", "to"), ("next", "to"), ("far", "from"), ("absence", "of")}
+_COUNTS = {"half", *NUMBER_WORDS[1:]}
 _PARTITIVES = word_set(
     """all both each every any some none neither either most many much several few
     lot lots plenty majority couple"""
@@ -119,11 +120,11 @@ def _phrase(graph: Arcs, j: int) -> None:
             ):
                 graph.promote(k, "case")
                 graph.arcs[k] = "obl" if graph.arcs[k] == "advmod" else graph.arcs[k]
-    elif graph.words[j] in _PARTITIVES:
+    elif graph.words[j] in _PARTITIVES or graph.words[j] in _COUNTS:
         for k in graph.find(j, "nmod", "obl")[:1]:
             if j + 1 in graph.children[k] and graph.words[j + 1] == "of":
                 modifiers = [m for m in graph.find(j, "det", "advmod", "amod") if m < j]
-                graph.promote(k, "det")
+                graph.promote(k, "nummod" if graph.words[j] in _COUNTS else "det")
                 for m in (*modifiers, j + 1):
                     graph.attach(m, j, "fixed" if m > j else graph.arcs[m])
 

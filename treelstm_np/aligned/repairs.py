@@ -21,6 +21,8 @@ def repair(graph: Arcs, j: int) -> None:
             _reduced_relative(graph, j, subjects[0])
         else:
             _missing_subject(graph, j)
+    elif graph.arcs[j] == "cc" and graph.find(j, "case"):
+        graph.arcs[j] = "conj"  # the coffee of "tea instead of coffee"
     _agent(graph, j)
 
 

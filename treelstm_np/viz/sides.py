@@ -40,8 +40,8 @@ OBSTACLES = {
     "unasserted": "the text leaves this open",
     "only_reported": "the text only reports this",
     "other_modality": "its modality, such as may or must, does not follow from the text's",
-    "other_time": "only one side puts this in the future",
-    "stronger_quantifier": "its quantifier is stronger than the text's",
+    "other_time": "one side puts this in the future, or says that it is over",
+    "stronger_quantifier": "its quantifier or conjunction is stronger than the text's",
     "other_degree": "the two sides compare differently",
     "dropped_condition": "the text says this only under a condition",
 }

@@ -81,7 +81,8 @@ def _argument(
     """How does the text tie one of these predicates to one of these mentions of the argument?"""
     syntax, (of, aliases) = text.syntax, text.arguments
     others = {k for t in mentions for k in aliases.get(t, ())}
-    if not others.isdisjoint(predicates):
+    owned = role == "of" and any(r == role for t in predicates for r, _ in of.get(t, ()))
+    if not others.isdisjoint(predicates) and not owned:
         return SAME
     names = mentions | others
     kinds = {syntax.lemmas[k] for k in others}  # "Ann is a pilot" and "pilots fly" make Ann fly
@@ -132,6 +133,8 @@ def _other_role(role: str, roles: set[str], *, either_way: bool, filled: bool) -
         return "opposite_preposition"
     if both == {AGENT, PATIENT}:
         return NEAR if either_way else WRONG
+    if both == {AGENT, "of"} and filled:  # "Ann is Bo's aunt", "Bo is Ann's aunt"
+        return WRONG
     if "of" in both or both == {AGENT, "near"}:  # "the sale of the land", "a sale by Ann"
         return NEAR
     if AGENT in both or (PATIENT in both and filled):

@@ -14,7 +14,6 @@ from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.polarity import is_free_choice
 
 Findings = Iterator[tuple[str, int]]
-_CEASING = ("stop", "quit", "cease")
 
 
 def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> Findings:
@@ -27,8 +26,8 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
             continue
         old, new = text.status[t], hypothesis.status[h]
         sign = old.sign * _sign_of_arguments(text, hypothesis, source, t)
-        if new.tense == "former" and text.syntax.lemmas[text.syntax.heads[t]] in _CEASING:
-            continue  # whoever stopped smoking used to smoke
+        if new.tense == "former" and _has_ceased(text, t):
+            continue
         repeated = {_gist(hypothesis, condition) for condition in _conditions_of(hypothesis, h)}
         for condition in _conditions_of(text, t):
             if _gist(text, condition) in repeated:
@@ -55,6 +54,13 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
                 "present",
             )
             yield "other_time" if apart else "other_tense", h
+
+
+def _has_ceased(text: Meaning, t: int) -> bool:
+    """Whoever stopped smoking, or no longer smokes, used to smoke."""
+    syntax = text.syntax
+    longer = any(syntax.words[k] in ("longer", "anymore") for k in syntax.children[t])
+    return longer or syntax.lemmas[syntax.heads[t]] in ("stop", "quit", "cease")
 
 
 def _sign_of_arguments(text: Meaning, hypothesis: Meaning, source: dict[int, int], t: int) -> int:
@@ -157,13 +163,17 @@ def _own_sign(side: Meaning, j: int) -> int:
 
 
 def check_quantifiers(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> Findings:
-    """A quantifier may get weaker but not stronger, and a comparative must stay one."""
+    """A quantifier or conjunction may only get weaker, and a comparative must stay one."""
     for h, t in pairing.image.items():
         old, new = text.operators.quantifiers.get(t), hypothesis.operators.quantifiers.get(h)
         plain = new is lexicon.GENERIC or (not new and (not old or text.syntax.is_clause(t)))
         same_sign = text.status[t].sign == hypothesis.status[h].sign
         if not plain and same_sign and _strength(text, t) < _strength(hypothesis, h):
             yield "stronger_quantifier", h
+        if text.syntax.arcs[t] == hypothesis.syntax.arcs[h] == "conj" and same_sign:
+            weaker, stronger = ("and", "or") if text.polarity.phrase[t] == DOWN else ("or", "and")
+            if (text.syntax.conjunction(t), hypothesis.syntax.conjunction(h)) == (weaker, stronger):
+                yield "stronger_quantifier", h
         degrees = {text.operators.degrees.get(t), hypothesis.operators.degrees.get(h)}
         # Whoever sold more books sold books. `pair_terms` has compared `more` with `less`.
         dropped = text.syntax.tags[t] == "NOUN" and h not in hypothesis.operators.degrees

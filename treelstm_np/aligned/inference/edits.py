@@ -145,7 +145,8 @@ def _removal(side: Meaning, paired: dict[int, tuple[int, ...]], kept: set[int], 
             return _Removal(relation, (polarity.word[j] if j == first else polarity.phrase[j],))
     if j in kept:  # a head whose dependents stay, as `sleeping` in "cats are sleeping in the barn"
         below = [k for k in syntax.children[j] if k in kept and syntax.arcs[k] not in SUBJECTS]
-        if not below or any(map(syntax.is_clause, below)):
+        excepted = any(syntax.markers[k] in lexicon.EXCEPTION_MARKERS for k in below)
+        if not below or excepted or any(map(syntax.is_clause, below)):
             return _Removal("unrelated", ())
         return _Removal("wider", (polarity.word[j],))
     head = syntax.heads[j]

@@ -60,7 +60,7 @@ def _own_condition(syntax: Syntax, j: int) -> list[Condition]:
         clause = below[0]
     elif syntax.arcs[j] != "advcl" or not (
         marker in lexicon.CONDITION_MARKERS
-        or (marker in lexicon.TEMPORAL_MARKERS and not is_past(syntax, main))
+        or (marker in lexicon.TEMPORAL_MARKERS and not _tells_of_the_past(syntax, main, j))
     ):
         return []
     if "even" in _opening(syntax, j):
@@ -69,6 +69,11 @@ def _own_condition(syntax: Syntax, j: int) -> list[Condition]:
         main = max(syntax.heads[main], 0)
     only = "only" in (syntax.words[k] for k in syntax.find(main, "advmod"))
     return [Condition(main, clause, "only if" if only or _follows_only(syntax, j) else "if")]
+
+
+def _tells_of_the_past(syntax: Syntax, main: int, clause: int) -> bool:
+    """If the main verb is an infinitive, the tense of the `when` clause decides."""
+    return is_past(syntax, clause if syntax.markers[main] == "to" else main)
 
 
 def _requirement(syntax: Syntax, operators: Operators, j: int) -> list[Condition]:

@@ -90,7 +90,7 @@ _SIGNATURES = {
 SIGNATURES = {word: value for words, value in _SIGNATURES.items() for word in words.split()}
 # "Remembered to lock" differs from "remembered that she locked".
 BEFORE_INFINITIVE = {"remember": Signature(1, -1), "forget": Signature(-1, 1)} | dict.fromkeys(
-    ("know", "learn", "love", "hate", "go", "certain"), Signature(0, 0)
+    ("know", "learn", "love", "hate", "go", "certain", "stop"), Signature(0, 0)
 )
 REPORTING = word_set(
     """say tell report announce state add note write explain declare indicate point disclose
@@ -104,7 +104,8 @@ MODALS = {"must": 5, "shall": 5, "need": 5, "should": 4, "ought": 4} | dict.from
 NEGATION_OUTSIDE = word_set("may can ca cannot could need")  # "may not" is "not may"
 _MODAL_PREDICATES = {
     "have need require oblige obligate bind bound necessary obligation duty mandatory": 5,
-    "allow permit entitle authorize authorise able free possible right permission entitled": 1,
+    "allow permit entitle authorize authorise able free possible entitled": 1,
+    "right permission power authority": 1,
     "likely seem appear probable expect suppose": 2,
     "forbid prohibit preclude ban bar unable impossible illegal unlawful": -1,
     "unlikely": -2,
@@ -119,13 +120,17 @@ MODAL_ADVERBS = dict.fromkeys(("perhaps", "maybe", "possibly", "conceivably"), 1
 )
 FUTURE = word_set("will wo 'll ’ll")
 # With these, "a carrier" means every carrier.
-RULE_PREDICATES = word_set("liable responsible void valid invalid entitle deem presume exempt")
+RULE_PREDICATES = word_set(
+    """liable responsible void valid invalid entitle deem presume exempt allow permit prohibit
+    forbid"""
+)
 
 # Modifiers that cannot be dropped, since a former mayor is no mayor: Kamp and Partee (1995).
 NON_SUBSECTIVE = word_set(
     """former ex fake false alleged supposed suspected so-called would-be future potential possible
-    prospective presumed apparent imaginary fictional counterfeit forged pretend mock
-    aspiring likely proposed planned expected almost nearly formerly falsely vice deputy"""
+    prospective presumed apparent imaginary fictional counterfeit forged pretend mock toy
+    artificial aspiring likely proposed planned expected almost nearly formerly falsely vice
+    deputy"""
 )
 # Words that change no truth value.
 EMPHATIC = word_set(
@@ -174,7 +179,7 @@ CONVERSES = _both_ways(
 COMPLEMENTARIES = _both_ways(
     """alive/dead open/closed open/shut open/close true/false present/absent awake/asleep pass/fail
     guilty/innocent married/single valid/void remember/forget succeed/fail on/off accept/reject
-    include/exclude right/wrong same/different"""
+    survive/die include/exclude right/wrong same/different"""
 )
 # What is done to the object of the first, the second says of its subject: Levin (1993).
 CAUSATIVES = {"die": word_set("kill murder assassinate execute slay")} | {
@@ -204,7 +209,7 @@ _MARKER_CLASSES = {
     "while": "while when as whenever where if",
     "about": "about regarding concerning",
     "after": "after following",
-    "before": "before prior",
+    "before": "before prior until",
     "of": "of 's ’s ' ’",
 }
 MARKER_CLASSES = {word: name for name, words in _MARKER_CLASSES.items() for word in words.split()}

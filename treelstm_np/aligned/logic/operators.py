@@ -8,6 +8,7 @@ from treelstm_np.aligned.logic.quantities import Quantity
 from treelstm_np.aligned.logic.syntax import SUBJECTS, Syntax
 
 _DEGREES = ("more", "less", "fewer", "most", "least")
+_NEGATE_QUANTIFIERS = ("not", "hardly", "scarcely")
 
 
 @dataclass(slots=True)
@@ -49,6 +50,9 @@ def find_operators(syntax: Syntax, quantities: dict[int, Quantity]) -> Operators
             _neither(syntax, j, found)
         elif word in QUANTIFIERS:
             _quantifier(syntax, j, found)
+        elif word == "little" and _is_bare_mass_noun(syntax, head):
+            found.quantifiers[head] = QUANTIFIERS["few"]
+            found.words.add(j)
         elif word in lexicon.FREQUENCIES:
             found.quantifiers[head] = Quantifier(UP, UP, lexicon.FREQUENCIES[word])
             found.words.add(j)
@@ -70,6 +74,12 @@ def find_operators(syntax: Syntax, quantities: dict[int, Quantity]) -> Operators
     return found
 
 
+def _is_bare_mass_noun(syntax: Syntax, j: int) -> bool:
+    """As in "has little hope" and "there is little hope", unlike "a little girl"."""
+    bare = syntax.words[j] == syntax.lemmas[j] and not syntax.find(j, "det", "nmod:poss")
+    return bare and (syntax.arcs[j] == "obj" or bool(syntax.find(syntax.heads[j], "expl")))
+
+
 def _acts_as_negator(syntax: Syntax, j: int) -> bool:
     """ "No longer", "instead of", "rather than", and the `almost` of "almost fell"."""
     if syntax.words[j] in ("almost", "nearly"):
@@ -84,7 +94,10 @@ def _negator(syntax: Syntax, j: int, found: Operators) -> None:
     following, head = syntax.word(j + 1), syntax.heads[j]
     if following in ("only", "just") or syntax.word(j - 1) == "or":  # "whether or not"
         return
-    if syntax.words[j] == "not" and following in QUANTIFIERS and head > j:
+    if following in ("a", "one") and head > j and syntax.arcs[head] in SUBJECTS:
+        found.quantifiers[head] = QUANTIFIERS["no"]  # "not a single guest"
+        return
+    if syntax.words[j] in _NEGATE_QUANTIFIERS and following in QUANTIFIERS and head > j:
         quantified = syntax.heads[j + 1] if syntax.arcs[j + 1] in ("det", "amod") else j + 1
         if syntax.arcs[quantified] in SUBJECTS:
             return  # `_quantifier` sees to "not every"
@@ -114,7 +127,8 @@ def _neither(syntax: Syntax, j: int, found: Operators) -> None:
 
 def _quantifier(syntax: Syntax, j: int, found: Operators) -> None:
     word, before, head, arc = syntax.words[j], syntax.word(j - 1), syntax.heads[j], syntax.arcs[j]
-    if (before, word) == ("at", "all") or arc in ("cc:preconj", "discourse"):
+    paired = word in ("both", "either") and syntax.find(head, "conj")  # "both tea and coffee"
+    if (before, word) == ("at", "all") or arc in ("cc:preconj", "discourse") or paired:
         found.words.add(j)
         return
     if word in ("lot", "couple", "majority") and arc != "det":
@@ -129,7 +143,7 @@ def _quantifier(syntax: Syntax, j: int, found: Operators) -> None:
             noun = subjects[0] if word in ("all", "both", "each") else -1  # "they all left"
     if noun < 0:
         return
-    if before == "not" and syntax.arcs[noun] in SUBJECTS and syntax.heads[j - 1] >= j:
+    if before in _NEGATE_QUANTIFIERS and syntax.arcs[noun] in SUBJECTS and syntax.heads[j - 1] >= j:
         restrictor, scope, strength, negative = quantifier
         quantifier = Quantifier(-restrictor, -scope, strength, not negative)
     found.quantifiers[noun] = quantifier
@@ -138,6 +152,10 @@ def _quantifier(syntax: Syntax, j: int, found: Operators) -> None:
 def _degree(syntax: Syntax, j: int, found: Operators) -> bool:
     """Note a comparative or superlative. Return whether node j is only a word of degree."""
     word, head = syntax.words[j], syntax.heads[j]
+    if word in ("more", "less") and 0 <= head < j and syntax.word(j + 1) == "than":
+        found.degrees[head] = word  # "earns more than"
+        found.words.add(j)
+        return True
     if word in _DEGREES and head > j:
         opens = syntax.arcs[head] == "amod" and j == min(syntax.subtree(syntax.heads[head]))
         if word == "most" and (opens or syntax.tags[head] not in ("ADJ", "ADV")):
@@ -163,7 +181,12 @@ def _generic_subjects(syntax: Syntax, found: Operators) -> None:
         if arc in SUBJECTS[:2] and j not in found.quantifiers and syntax.tags[j] == "NOUN":
             head = syntax.heads[j]
             modal = found.modals.get(head) in ("shall", "must", "may")
-            if modal or syntax.lemmas[head] in lexicon.RULE_PREDICATES:
+            # "People who run live longer" is a rule, although it has no modal.
+            present = syntax.words[head] == syntax.lemmas[head] and not syntax.find(
+                head, "aux", "cop"
+            )
+            general = present and syntax.find(j, "acl:relcl")
+            if modal or general or syntax.lemmas[head] in lexicon.RULE_PREDICATES:
                 determiners = [syntax.words[k] for k in syntax.find(j, "det", "nmod:poss")]
                 if determiners in ([], ["a"], ["an"]):
                     found.quantifiers[j] = lexicon.GENERIC
