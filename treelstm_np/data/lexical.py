@@ -53,9 +53,6 @@ def look_up(word: str, lemma: str, tag: str, *, wordnet: bool) -> Entry:
         return look_up(word, lemma, "", wordnet=True) if tagged else Entry(frozenset(forms))
     first = common[0]
     parents = _rows(index.parents, common)
-    # WordNet opposes `big` only to `little`, and its synonym `large` to `small`.
-    alike = {index.words[w] for w in index.lemmas[first]} if tag == "ADJ" else NOTHING
-    antonyms = _linked(index.antonyms, common, forms) + _linked(index.antonyms, [first], alike)
     return Entry(
         forms=frozenset(forms),
         senses=_names(common),
@@ -63,7 +60,7 @@ def look_up(word: str, lemma: str, tag: str, *, wordnet: bool) -> Entry:
         parents=_names(parents),
         near=_names(parents + _rows(index.parents, parents)),
         ancestors=_names(_rows(index.ancestors, common)),
-        opposites=frozenset(antonyms + _indirect_antonyms(first)),
+        opposites=frozenset(_linked(index.antonyms, common, forms) + _indirect_antonyms(first)),
         family=frozenset(_linked(index.family, common, forms)),
         lineage=(index.names[first], *sorted(_names(index.ancestors[first]))),
         topic=index.topic(first),

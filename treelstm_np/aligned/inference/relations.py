@@ -60,7 +60,11 @@ def lexical_relations(
                     found[h][t] = relation
             continue
         lemma = new.lemmas[h]
-        others = [(other, "opposite") for other in _negations(lemma, new.tags[h])]
+        opposites = _negations(lemma, new.tags[h])
+        if wordnet and new.tags[h] == "ADJ":  # `small` is opposed to `large`, and `little` to `big`
+            for synonym in lexical.relatives(lemma, "ADJ", "synonyms")[:1]:
+                opposites += lexical.relatives(synonym, "ADJ", "antonyms")
+        others = [(other, "opposite") for other in opposites]
         for other, relation in (*others, *_LISTED.get(lemma, ()), (lemma, "equal")):
             for t in by_lemma.get(other, ()):
                 found[h][t] = relation
