@@ -1,7 +1,7 @@
 """Builds the Cython kernel. Everything else is in pyproject.toml; docs/building.md has more.
 
 TREELSTM_NO_KERNEL=1      install without the kernel, so that no compiler is needed
-TREELSTM_PORTABLE=1       leave out the AVX2 build
+TREELSTM_PORTABLE=1       leave out the AVX2 and AVX-512 builds
 TREELSTM_BOUNDS_CHECK=1   check every index that the kernel uses
 """
 
@@ -16,7 +16,8 @@ from setuptools.errors import BaseError, CCompilerError, CompileError
 # One source becomes several modules, and treelstm_np.kernel picks one at run time.
 # name: (bits in a number, flags for gcc and clang, flags for MSVC)
 PORTABLE = {"float64": (64, [], []), "float32_portable": (32, [], [])}
-X86_64 = {"float32_avx2": (32, ["-mavx2", "-mfma"], ["/arch:AVX2"])}
+AVX2 = {"float32_avx2": (32, ["-mavx2", "-mfma"], ["/arch:AVX2"])}
+AVX512 = {"float32_avx512": (32, ["-mavx512f", "-mavx512vl", "-mfma"], [])}
 # The last two let loops with a comparison or a square root be vectorised. They change no result.
 UNIX_FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-trapping-math", "-fno-math-errno"]
 
@@ -39,7 +40,10 @@ def builds() -> dict[str, tuple[int, list[str], list[str]]]:
         return {}
     target = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
     only_x86 = target.endswith(("x86_64", "amd64")) and "arm64" not in target
-    return PORTABLE | X86_64 if only_x86 and not switch("PORTABLE") else PORTABLE
+    if switch("PORTABLE") or not only_x86:
+        return PORTABLE
+    # AVX-512 is for the register tiles, which MSVC cannot compile.
+    return PORTABLE | AVX2 if os.name == "nt" else PORTABLE | AVX2 | AVX512
 
 
 class BuildKernel(build_ext):

@@ -1,6 +1,6 @@
 # Equations 3 to 8 for n units of one node, with the names of cells/child_sum.py. The matrix
 # products are already done: `Wx_i` is W_i @ x + b_i, and `Uh_i` is U_i @ h_sum.
-# An `In` or an `Out` is a row that overlaps no other, so the compiler can take 8 units at a time.
+# An `In` or an `Out` is a row that overlaps no other, so the compiler can take many units at once.
 
 
 cdef inline void input_forward(Index n, In Wx_i, In Wx_u, Out i, Out u, Out c) noexcept nogil:

@@ -77,4 +77,11 @@ static inline int has_avx2(void) {
 #define has_avx2() 0
 #endif
 
+/* The same for AVX-512, which has no build on Windows. */
+#if X86_64 && !defined(_WIN32)
+#define has_avx512() (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl"))
+#else
+#define has_avx512() 0
+#endif
+
 #endif

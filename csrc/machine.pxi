@@ -20,6 +20,7 @@ cdef extern from "machine.h" nogil:
     unsigned flush_denormals()
     void restore_denormals(unsigned mode)
     bint has_avx2()
+    bint has_avx512()
 
 cdef extern from "activations.h" nogil:
     real sigmoid "real_sigmoid"(real a)
@@ -35,7 +36,7 @@ bounds_checked = BOUNDS_CHECK
 
 def instruction_sets():
     """Those that this processor can run, the fastest first."""
-    return ["avx2"] * has_avx2() + ["portable"]
+    return ["avx512"] * has_avx512() + ["avx2"] * has_avx2() + ["portable"]
 
 
 cdef inline void check(bint inside) noexcept nogil:

@@ -18,9 +18,12 @@
 #else
 
 /* The largest batch for these tiles. BLAS takes over where it may have wider vectors. */
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#define TILED_ROWS INT_MAX
+#elif defined(__AVX2__)
 #define VECTOR_BYTES 32
-#define TILED_ROWS (__builtin_cpu_supports("avx512f") ? 64 : INT_MAX)
+#define TILED_ROWS INT_MAX
 #else
 #define VECTOR_BYTES 16
 #define TILED_ROWS 64
@@ -29,7 +32,7 @@
 enum {
     LANES = VECTOR_BYTES / sizeof(real),
     WIDTH = 2 * LANES, /* columns in a strip of B */
-    DEPTH = 320, /* rows in a strip of B, so that it stays in the L1 cache */
+    DEPTH = VECTOR_BYTES == 64 ? 160 : 320, /* rows in a strip of B, which stays in the L1 cache */
     HEIGHT = 240, /* rows of A at a time, so that they stay in the L2 cache */
     FEW_ROWS = 16, /* for at most this many rows of A, B is not worth transposing */
 };
@@ -113,10 +116,10 @@ static void tiled_A_B(
 /* Transpose a square of LANES rows of B, into rows of WIDTH numbers. */
 INLINE void transpose(const real *B, ptrdiff_t ldb, real *packed) {
 #if REAL_BITS == 32 && defined(__AVX2__)
-    EACH(half, 2) {
+    EACH(down, LANES / 8) EACH(across, LANES / 4) { /* 8 rows and 4 columns at a time */
         __m256 rows[4], pairs[4];
         EACH(r, 4) {
-            const real *upper = B + r * ldb + 4 * half, *lower = upper + 4 * ldb;
+            const real *upper = B + (8 * down + r) * ldb + 4 * across, *lower = upper + 4 * ldb;
             __m256 both = _mm256_castps128_ps256(_mm_loadu_ps(upper));
             rows[r] = _mm256_insertf128_ps(both, _mm_loadu_ps(lower), 1);
         }
@@ -125,9 +128,10 @@ INLINE void transpose(const real *B, ptrdiff_t ldb, real *packed) {
             pairs[r + 2] = _mm256_unpackhi_ps(rows[2 * r], rows[2 * r + 1]);
         }
         EACH(r, 2) {
-            real *out = packed + (4 * half + 2 * r) * WIDTH;
-            AT(out) = _mm256_shuffle_ps(pairs[2 * r], pairs[2 * r + 1], 0x44);
-            AT(out + WIDTH) = _mm256_shuffle_ps(pairs[2 * r], pairs[2 * r + 1], 0xEE);
+            real *out = packed + (4 * across + 2 * r) * WIDTH + 8 * down;
+            __m256 left = pairs[2 * r], right = pairs[2 * r + 1];
+            _mm256_storeu_ps(out, _mm256_shuffle_ps(left, right, 0x44));
+            _mm256_storeu_ps(out + WIDTH, _mm256_shuffle_ps(left, right, 0xEE));
         }
     }
 #else
@@ -156,7 +160,13 @@ static void packed_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
 /* total[c] is the sum of the lanes of sum[c], for four vectors. */
 INLINE void add_lanes(const vec *sum, real *total) {
 #if REAL_BITS == 32 && defined(__AVX2__)
-    __m256 pairs = _mm256_hadd_ps(_mm256_hadd_ps(sum[0], sum[1]), _mm256_hadd_ps(sum[2], sum[3]));
+    __m256 s[4];
+    EACH(c, 4) {
+        const real *lanes = (const real *)&sum[c];
+        s[c] = _mm256_loadu_ps(lanes);
+        if (LANES == 16) s[c] += _mm256_loadu_ps(lanes + 8);
+    }
+    __m256 pairs = _mm256_hadd_ps(_mm256_hadd_ps(s[0], s[1]), _mm256_hadd_ps(s[2], s[3]));
     _mm_storeu_ps(total, _mm256_castps256_ps128(pairs) + _mm256_extractf128_ps(pairs, 1));
 #else
     EACH(c, 4) {
@@ -170,7 +180,7 @@ INLINE void add_lanes(const vec *sum, real *total) {
 INLINE vec load_once(const real *address) {
     vec loaded = AT(address);
 #ifdef __AVX2__
-    __asm__("" : "+x"(loaded));
+    __asm__("" : "+v"(loaded));
 #endif
     return loaded;
 }

@@ -60,7 +60,8 @@ def test_pooling_refuses_trees_that_do_not_cover_the_nodes(starts):
 @pytest.mark.parametrize("B", [1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 64, 65, 250])
 def test_products_at_the_edges_of_every_tile(dtype, B):
     rng, module = np.random.default_rng(B), kernel.load(dtype)
-    for n_in, n_out in [(1, 1), (3, 9), (8, 8), (9, 3), (17, 23), (24, 31), (161, 16), (15, 330)]:
+    narrow = [(1, 1), (3, 9), (8, 8), (9, 3), (16, 16), (17, 23), (24, 31), (33, 47), (48, 49)]
+    for n_in, n_out in [*narrow, (161, 16), (15, 330), (330, 35)]:
         shapes = [(n_out, n_in), (n_out,), (B, n_in), (B, n_out)]
         W, b, x, dy = (rng.integers(-4, 5, shape).astype(dtype) for shape in shapes)  # exact sums
         np.testing.assert_array_equal(module.linear_forward(W, b, x, False), x @ W.T + b)
