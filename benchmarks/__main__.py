@@ -103,8 +103,8 @@ def main(
         results["memory"] = [memory.measure(memory_pairs, name) for name in ("paper-1", "aligned")]
     results["sgemm"] = sgemm_peak()
     for name in races:
-        for row in race(corpus(name), cases(name, threads), rounds):
-            results["races"].append({"corpus": name.upper()} | row)
+        for case in cases(name, threads):
+            results["races"].append({"corpus": name.upper()} | race(corpus(name), case, rounds))
             click.echo(f"Timed {report.name(results['races'][-1])}.", err=True)
     if "scaling" in parts:
         short, long = corpus("sick"), corpus("rte3")

@@ -2,7 +2,7 @@
 
 import multiprocessing
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from itertools import product
@@ -18,42 +18,40 @@ from benchmarks.workloads import Case, Corpus
 SYSTEMS: dict[str, Any] = {"kernel": Kernel, "pytorch": PyTorch, "numpy": Reference}
 TOLERANCE = 1e-3  # Adam magnifies float32's rounding where a gradient is nearly zero
 
-_held: dict[str, Any] = {}  # in a system's process: its corpus, and the system built on that
+_held: dict[str, Any] = {}  # in a system's process, that system
 
 
 def process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
-def race(corpus: Corpus, cases: Sequence[Case], rounds: int) -> Iterator[dict[str, Any]]:
-    """One record for each case. A peak of memory covers the cases up to that one."""
+def race(corpus: Corpus, case: Case, rounds: int) -> dict[str, Any]:
+    """The record of one case. Its processes are new, so that their peaks of memory are its own."""
     with ExitStack() as stack:
         processes = {name: stack.enter_context(process()) for name in SYSTEMS}
 
         def ask(name: str, function: Callable[..., Any], *args: Any) -> Any:
             return processes[name].submit(function, *args).result()
 
-        for name in SYSTEMS:
-            ask(name, _receive, corpus)
-        for case in cases:
-            names = list(SYSTEMS)
-            require_same_losses(case, {name: ask(name, _enter, name, case) for name in names})
-            if case.threads > 1:
-                names.remove("numpy")  # it has only one
-            quick = ["kernel", "pytorch"] if case.single_pairs else []
-            timed = {"epoch": names, "one_pair": quick, "one_forward": quick}
-            times: dict[str, dict[str, list[float]]] = {method: {} for method in timed}
-            for _, method in product(range(rounds), timed):
-                for name in timed[method]:
-                    times[method].setdefault(name, []).append(ask(name, _call, method))
-            parts, operations = ask("kernel", _profile)
-            yield case._asdict() | {
-                "hidden": case.settings(corpus).hidden,
-                **times,
-                "peak": {name: ask(name, peak_memory) for name in names},
-                "parts": parts,
-                "operations": operations,
-            }
+        names = list(SYSTEMS)
+        require_same_losses(case, {name: ask(name, _enter, name, corpus, case) for name in names})
+        if case.threads > 1:
+            names.remove("numpy")  # it has only one
+        quick = ["kernel", "pytorch"] if case.single_pairs else []
+        timed = {"epoch": names, "one_pair": quick, "one_forward": quick}
+        times: dict[str, dict[str, list[float]]] = {method: {} for method in timed}
+        for _, method in product(range(rounds), timed):
+            for name in timed[method]:
+                times[method].setdefault(name, []).append(ask(name, _call, method))
+        peak = {name: ask(name, peak_memory) for name in names}
+        parts, operations = ask("kernel", _profile)
+    return case._asdict() | {
+        "hidden": case.settings(corpus).hidden,
+        **times,
+        "peak": peak,
+        "parts": parts,
+        "operations": operations,
+    }
 
 
 def require_same_losses(case: Case, losses: dict[str, list[float]]) -> None:
@@ -71,13 +69,8 @@ def peak_memory() -> int:
     return peak if sys.platform == "darwin" else peak * 1024
 
 
-def _receive(corpus: Corpus) -> None:
-    _held["corpus"] = corpus
-
-
-def _enter(name: str, case: Case) -> Any:
-    _held["system"] = None  # free the last before building the next
-    _held["system"] = SYSTEMS[name](_held["corpus"], case)
+def _enter(name: str, corpus: Corpus, case: Case) -> Any:
+    _held["system"] = SYSTEMS[name](corpus, case)
     return _held["system"].losses()
 
 

@@ -63,8 +63,7 @@ def commands(results: dict[str, Any]) -> str:
 
 def tables(results: dict[str, Any]) -> dict[str, str]:
     """Markdown for each part that was measured, under its name in docs/performance.md."""
-    epochs, pairs, parts = [], [], []
-    peaks: dict[str, dict[str, str]] = {}
+    epochs, pairs, parts, peaks = [], [], [], []
     for row in results["races"]:
         times, key = row["epoch"], {"case": name(row), "threads": str(row["threads"])}
         fraction = row["operations"] / median(times["kernel"]) / row["threads"] / results["sgemm"]
@@ -77,8 +76,9 @@ def tables(results: dict[str, Any]) -> dict[str, str]:
             pairs.append(key | comparison(row["one_pair"], 1e-6, 0) | network)
         total = sum(row["parts"].values())
         parts.append(key | {part: f"{spent / total:.0%}" for part, spent in row["parts"].items()})
-        held = peaks.setdefault(row["corpus"], {"corpus": row["corpus"]})
-        held |= {system: f"{peak / 1e6:.0f} MB" for system, peak in row["peak"].items()}
+        if row["threads"] == 1:
+            held = {system: f"{peak / 1e6:.0f} MB" for system, peak in row["peak"].items()}
+            peaks.append({"case": name(row)} | held)
     growth = [
         {
             "grown": row["grown"],
@@ -102,7 +102,7 @@ def tables(results: dict[str, Any]) -> dict[str, str]:
         "epochs": table(epochs),
         "pairs": table(pairs),
         "growth": table(growth),
-        "peaks": table(list(peaks.values())),
+        "peaks": table(peaks),
         "memory": table(memory),
         "parts": table(parts),
     }
