@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from treelstm_np.check.strategies import forests, parent_lists
 from treelstm_np.errors import InputError
-from treelstm_np.trees import NO_WORD, Forest, Tree, TreeError
+from treelstm_np.trees import NO_WORD, Forest, Tree, TreeError, concatenate
 
 ARRAYS = ("parents", "heights", "starts", "roots", "order")
 FAULTS = [
@@ -106,6 +106,16 @@ def test_a_forest_cannot_be_changed_once_checked(duplicate):
             getattr(forest, name)[0] = 99
         with pytest.raises(AttributeError, match="read-only"):
             setattr(forest, name, np.array([99]))
+
+
+@given(st.lists(st.lists(parent_lists(), min_size=1, max_size=3), min_size=1, max_size=4))
+def test_concatenating_forests_equals_building_one(parts):
+    whole = Forest(tree for part in parts for tree in part)
+    joined = concatenate(map(Forest, parts), len(whole))
+    for name in ("parents", "heights", "starts", "roots", "order"):
+        assert getattr(joined, name).tolist() == getattr(whole, name).tolist()
+    with pytest.raises(ValueError, match="nodes"):
+        concatenate(map(Forest, parts), len(whole) + 1)
 
 
 def test_sentences_are_joined_under_a_virtual_root():

@@ -291,23 +291,19 @@ class Forest:
         return forest, nodes
 
 
-def concatenate(forests: list[Forest]) -> Forest:
-    """One forest of all these trees. The list is emptied as they are copied, to save memory."""
-    if len(forests) == 1:
-        return forests.pop()
-    N = sum(map(len, forests))
-    parents, heights, starts = np.empty(N, np.intp), np.empty(N, np.intp), [np.array([N], np.intp)]
-    while forests:
-        last = forests.pop()
-        nodes = slice(N - len(last), N)
-        N = nodes.start
-        parents[nodes], heights[nodes] = (
-            np.where(last.parents < 0, -1, last.parents + N),
-            last.heights,
-        )
-        starts.append(last.starts[:-1] + N)
+def concatenate(forests: Iterable[Forest], N: int) -> Forest:
+    """One forest of all these trees, which have N nodes in all. No part is kept once copied."""
+    parents, heights, starts = np.empty(N, np.intp), np.empty(N, np.intp), [np.zeros(1, np.intp)]
+    for part in forests:
+        first = starts[-1][-1]
+        nodes = slice(first, first + len(part))
+        parents[nodes] = np.where(part.parents < 0, -1, part.parents + first)
+        heights[nodes] = part.heights
+        starts.append(part.starts[1:] + first)
+    if starts[-1][-1] != N:
+        raise ValueError(f"the forests have {starts[-1][-1]} nodes, not {N}")
     forest = Forest.__new__(Forest)
-    forest._fill(parents, heights, np.concatenate(starts[::-1]))
+    forest._fill(parents, heights, np.concatenate(starts))
     return forest
 
 

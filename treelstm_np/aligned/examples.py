@@ -1,6 +1,6 @@
 """Aligned pairs, laid out once for a whole data set, and the batches cut from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -53,13 +53,17 @@ class Examples:
         self.grades = np.empty((N, len(GRADED)), np.uint8)
         self.counterparts = np.empty(N, np.int32)
         self.sparse: list[Array] = []  # for each pair, buckets and nodes
-        forests, nodes = [], slice(0, 0)
+        self.forest = concatenate(self._describe_chunks(trees), N)
+
+    def _describe_chunks(self, trees: Sequence[tuple[Tree, Tree]]) -> Iterator[Forest]:
+        """Store the features of a few pairs at a time, and yield the trees that the cell walks."""
+        settings, inputs, nodes = self.settings, self.inputs, slice(0, 0)
         for chunk in chunks(trees, CHUNK):
             pairs = converted(trees[chunk], settings)
             flat = (tree for pair in pairs for tree in pair)
             chains = settings.structure == "chain"
-            forests.append(Forest(Tree.chain(tree.words) if chains else tree for tree in flat))
-            nodes = slice(nodes.stop, nodes.stop + len(forests[-1]))
+            forest = Forest(Tree.chain(tree.words) if chains else tree for tree in flat)
+            nodes = slice(nodes.stop, nodes.stop + len(forest))
             features, k, sparse = describe(
                 pairs, Inputs(inputs.table, inputs.rows[nodes]), settings
             )
@@ -67,7 +71,7 @@ class Examples:
             self.grades[nodes] = np.rint(features[:, GRADED] * LEVELS)
             self.counterparts[nodes] = k + nodes.start
             self.sparse += sparse
-        self.forest = concatenate(forests)
+            yield forest
 
     def batch(self, pairs: Indices) -> Batch:
         """The pairs at these positions."""
