@@ -13,7 +13,7 @@ import click
 
 from benchmarks import commands, memory, report
 from benchmarks.breakdown import sgemm_peak
-from benchmarks.race import process, race
+from benchmarks.race import race
 from benchmarks.systems import Kernel
 from benchmarks.workloads import Case, Corpus, load_corpus
 from treelstm_np import kernel
@@ -88,8 +88,7 @@ def main(
     @cache
     def corpus(name: str) -> Corpus:
         files = ([sick], sick_parses, sick_vectors) if name == "sick" else ([name], None, None)
-        with process() as elsewhere:  # on Linux, a child would inherit this process's peak memory
-            return elsewhere.submit(load_corpus, *files).result()
+        return load_corpus(*files)
 
     machine = [
         f"{platform.system()} {platform.machine()} with the {kernel.instruction_set()} kernel"

@@ -68,7 +68,7 @@ def tables(results: dict[str, Any]) -> dict[str, str]:
         times, key = row["epoch"], {"case": name(row), "threads": str(row["threads"])}
         fraction = row["operations"] / median(times["kernel"]) / row["threads"] / results["sgemm"]
         reference = f"{median(ratios(times, 'numpy')):.0f}" if "numpy" in times else ""
-        extra = {"ratio to NumPy": reference, "fraction of peak": f"{fraction:.0%}"}
+        extra = {"ratio to NumPy": reference, "fraction of `sgemm`": f"{fraction:.0%}"}
         epochs.append(key | comparison(times, 1, 2) | extra)
         if row["one_pair"]:
             alone = comparison(row["one_forward"], 1e-6, 0)
@@ -97,7 +97,7 @@ def tables(results: dict[str, Any]) -> dict[str, str]:
     ]
     peak = f"{results['sgemm'] / 1e9:.0f}"
     everything = {
-        "machine": f"Measured on {results['machine']}. `sgemm` peaks at {peak} GFLOP/s a core.",
+        "machine": f"Measured on {results['machine']}. `sgemm` does {peak} GFLOP/s a core.",
         "commands": commands(results),
         "epochs": table(epochs),
         "pairs": table(pairs),

@@ -67,7 +67,7 @@ def test_every_case_runs_and_is_reported(corpus, monkeypatch, tmp_path):
     monkeypatch.setattr(race, "process", SharedProcess)
     chosen = [Case("paper-1", (9,), 2, single_pairs=True), Case("aligned", ())]
     small = replace(corpus, pairs=corpus.pairs[:5])
-    rows = [{"corpus": "X"} | row for row in race.race(small, chosen, rounds=1)]
+    rows = [{"corpus": "X"} | race.race(small, case, rounds=1) for case in chosen]
     assert ["numpy" in row["epoch"] for row in rows] == [False, True]
     rows[0]["epoch"] = {"kernel": [1, 2, 1], "pytorch": [3, 5, 4]}
     times = {name: {"this": [2.0], "other": [9.0]} for name in report.COMMANDS}
