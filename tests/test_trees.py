@@ -112,8 +112,8 @@ def test_a_forest_cannot_be_changed_once_checked(duplicate):
 def test_concatenating_forests_equals_building_one(parts):
     whole = Forest(tree for part in parts for tree in part)
     joined = concatenate(map(Forest, parts), len(whole))
-    for name in ("parents", "heights", "starts", "roots", "order"):
-        assert getattr(joined, name).tolist() == getattr(whole, name).tolist()
+    for name in ARRAYS:
+        np.testing.assert_array_equal(getattr(joined, name), getattr(whole, name), strict=True)
     with pytest.raises(ValueError, match="nodes"):
         concatenate(map(Forest, parts), len(whole) + 1)
 
