@@ -133,3 +133,12 @@ def test_nothing_recurses():
     forest = Forest([chain, bush])
     assert forest.heights[forest.roots].tolist() == [99_999, 1]
     assert len(forest.children[100_000]) == 10_000
+
+
+def test_a_batch_keeps_the_ids_of_its_words_and_relations():
+    forest = Forest([[1, -1], [2, 2, -1]]).with_ids(np.arange(10, 15), np.arange(20, 25))
+    batch, _ = forest.select(np.array([1, 0]))
+    assert batch.words.tolist() == [12, 13, 14, 10, 11]
+    assert batch.relations.tolist() == [22, 23, 24, 20, 21]
+    with pytest.raises(InputError, match="one id for each"):
+        forest.with_ids(np.arange(4))

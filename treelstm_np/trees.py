@@ -203,6 +203,8 @@ class Forest:
         starts: (T + 1,) tree t owns nodes `starts[t]:starts[t + 1]`.
         roots: (T,) each tree's root.
         order: (N,) the nodes sorted by height, so children come before their parents.
+        words: (N,) the id of each node's word, or `None`. See `with_ids`.
+        relations: (N,) the id of each node's relation to its parent, or `None`.
     """
 
     parents: Indices
@@ -210,6 +212,8 @@ class Forest:
     starts: Indices
     roots: Indices
     order: Indices
+    words: Indices | None = None
+    relations: Indices | None = None
 
     def __init__(self, trees: Iterable[Tree | Sequence[int]]) -> None:
         parents: list[Sequence[int]] = []
@@ -252,6 +256,7 @@ class Forest:
         raise AttributeError("a Forest is read-only: build a new one")
 
     def __setstate__(self, state: dict[str, Indices]) -> None:
+        vars(self).update(state)
         self._fill(state["parents"], state["heights"], state["starts"])  # copies are read-only too
 
     def __len__(self) -> int:
@@ -261,6 +266,25 @@ class Forest:
     def children(self) -> list[list[int]]:
         """For each node, its children from left to right."""
         return _children(self.parents.tolist())
+
+    def with_ids(self, words: Indices | None, relations: Indices | None = None) -> Forest:
+        """The same trees, for a cell that asks for its `word` or its children's `relation`.
+
+        Args:
+            words: (N,) the id of each node's word.
+            relations: (N,) the id of each node's relation to its parent.
+
+        Returns:
+            A forest that carries the ids. So does every batch that is selected from it.
+
+        Raises:
+            InputError: If there is not one id for each node.
+        """
+        if any(ids is not None and len(ids) != len(self) for ids in (words, relations)):
+            raise InputError(f"the forest has {len(self)} nodes, and needs one id for each")
+        forest = Forest.__new__(Forest)
+        vars(forest).update(vars(self), words=words, relations=relations)
+        return forest
 
     def select(self, trees: Indices) -> tuple[Forest, Indices]:
         """Cut a batch out of this forest.
@@ -288,6 +312,9 @@ class Forest:
         # Whole trees of a valid forest are valid, so they are not checked again.
         forest = Forest.__new__(Forest)
         forest._fill(np.where(parents < 0, -1, parents - shift), self.heights[nodes], starts)
+        for name in ("words", "relations"):
+            if (ids := getattr(self, name)) is not None:
+                vars(forest)[name] = ids[nodes]
         return forest, nodes
 
 
