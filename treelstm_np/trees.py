@@ -145,6 +145,27 @@ class Tree:
         return tree_svg(self)
 
     @classmethod
+    def unchecked(
+        cls, words: tuple[str, ...], parents: tuple[int, ...], heights: tuple[int, ...]
+    ) -> Tree:
+        """A tree from a reader that has already proved it sound. Nothing is checked here.
+
+        Args:
+            words: One for each node.
+            parents: For each node, the position of its head. The root has -1.
+            heights: For each node, its distance from its deepest leaf.
+
+        Returns:
+            The tree, with no annotations.
+        """
+        tree = cls.__new__(cls)
+        for name, values in (("words", words), ("parents", parents), ("heights", heights)):
+            object.__setattr__(tree, name, values)
+        for name in ANNOTATIONS:
+            object.__setattr__(tree, name, None)
+        return tree
+
+    @classmethod
     def chain(cls, words: Sequence[str]) -> Tree:
         """The tree that a sequential LSTM walks.
 
