@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from tests.aligned.test_logic import ANNOTATIONS, RULE, obstacles, random_tree
+from tests.aligned.test_logic import ANNOTATIONS, RULE, mismatches, random_tree
 from treelstm_np import presets
 from treelstm_np.aligned.augmentation import RULES, augment
 from treelstm_np.aligned.augmentation.phrases import as_tree
@@ -107,9 +107,9 @@ def test_modals_are_reworded(variants):
 
 
 def test_the_labels_agree_with_the_logic(english):
-    """The two are written apart: labels come from how a pair is built, and obstacles from it."""
+    """The two are written apart: labels come from how a pair is built, and mismatches from it."""
     made = [pair for _, pair in augment(pairs_of(map(english, SENTENCES)), SETTINGS)]
-    agree = [(pair.label == "entailment") != bool(obstacles(*pair.trees)) for pair in made]
+    agree = [(pair.label == "entailment") != bool(mismatches(*pair.trees)) for pair in made]
     assert len({pair.label for pair in made}) == 4
     assert len(made) > 5 * len(RULES)
     assert np.mean(agree) > 0.95

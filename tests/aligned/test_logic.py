@@ -1,4 +1,4 @@
-"""Natural logic: the marks that each construction leaves on the nodes."""
+"""Natural logic: the features that each construction leaves on the nodes."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from treelstm_np.aligned.content_heads import content_heads
 from treelstm_np.aligned.examples import Examples
 from treelstm_np.aligned.features import NAMES
-from treelstm_np.aligned.inference.marks import OBSTACLES
+from treelstm_np.aligned.inference.proof import MISMATCHES
 from treelstm_np.aligned.repairs import share_parse
 from treelstm_np.cells import Inputs
 from treelstm_np.check.strategies import parent_lists, seeds
@@ -26,9 +26,9 @@ def features(text, hypothesis, **changes):
     return Examples([(text, hypothesis)], inputs, chosen).batch(np.zeros(1, np.intp)).features
 
 
-def obstacles(text, hypothesis, **changes):
+def mismatches(text, hypothesis, **changes):
     found = features(text, hypothesis, **changes).any(axis=0)
-    return {name for name in OBSTACLES if found[NAMES.index(name)]}
+    return {name for name in MISMATCHES if found[NAMES.index(name)]}
 
 
 def having(name, tree):
@@ -129,8 +129,8 @@ FOLLOW += f"""\
 
 
 @pytest.mark.parametrize("pair", FOLLOW.splitlines())
-def test_a_valid_inference_meets_no_obstacle(english, pair):
-    assert not obstacles(*map(english, pair.replace("\\n", "\n").split(" | ")))
+def test_a_valid_inference_meets_no_mismatch(english, pair):
+    assert not mismatches(*map(english, pair.replace("\\n", "\n").split(" | ")))
 
 
 BLOCKED = f"""\
@@ -181,9 +181,9 @@ other_degree | Ann is taller than Bo. | Ann is tall.
 
 
 @pytest.mark.parametrize("case", BLOCKED.splitlines())
-def test_an_invalid_inference_meets_its_obstacle(english, case):
+def test_an_invalid_inference_meets_its_mismatch(english, case):
     name, *pair = case.split(" | ")
-    assert name in obstacles(*map(english, pair))
+    assert name in mismatches(*map(english, pair))
 
 
 def tree(spelt):
@@ -253,12 +253,12 @@ def test_no_tree_is_too_odd_and_each_follows_from_itself(one, two, seed, structu
     rng = np.random.default_rng(seed)
     a, b = random_tree(one, rng), random_tree(two, rng)
     assert np.isfinite(features(a, b, wordnet=False, structure=structure)).all()
-    assert not obstacles(a, a, wordnet=False, structure=structure)
+    assert not mismatches(a, a, wordnet=False, structure=structure)
 
 
 def test_a_statute_follows_from_itself(english):
     statute = english(f"Article 9\n{NUMBERED}\n(4) {RULE}".replace("\\n", "\n"))
-    assert not obstacles(statute, statute)
+    assert not mismatches(statute, statute)
 
 
 def test_the_product_of_the_lengths_is_limited():

@@ -11,7 +11,7 @@ import pytest
 
 import treelstm_np
 from treelstm_np.aligned.features import NAMES
-from treelstm_np.aligned.inference import marks
+from treelstm_np.aligned.inference import proof
 from treelstm_np.aligned.layers import contrast, pooling, sparse_linear
 from treelstm_np.aligned.matching import Link
 from treelstm_np.cells import Inputs, child_sum
@@ -215,7 +215,7 @@ def complete(*trees):
 def test_the_page_has_words_for_what_the_aligner_can_say():
     assert set(LINKS) == {link.name.lower() for link in Link}
     assert {*LINKS, *NOTES, "word", "unmatched_function_word"} <= set(NAMES)
-    assert set(OBSTACLES) == set(marks.OBSTACLES) - {"invalid_edit"}
+    assert set(OBSTACLES) == set(proof.MISMATCHES) - {"invalid_edit"}
 
 
 @pytest.mark.parametrize(

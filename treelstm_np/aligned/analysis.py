@@ -135,10 +135,10 @@ def _name_entry(name: str, *, wordnet: bool) -> Entry:
     return dataclasses.replace(entry, forms=frozenset([name]))
 
 
-def _scope(marks: list[bool], parents: tuple[int, ...]) -> list[bool]:
-    """The marked words and their heads, as `sleeps` in "never sleeps"."""
-    heads = {parent for parent, marked in zip(parents, marks, strict=True) if marked}
-    return [marked or j in heads for j, marked in enumerate(marks)]
+def _scope(flags: list[bool], parents: tuple[int, ...]) -> list[bool]:
+    """The flagged words and their heads, as `sleeps` in "never sleeps"."""
+    heads = {parent for parent, flagged in zip(parents, flags, strict=True) if flagged}
+    return [flagged or j in heads for j, flagged in enumerate(flags)]
 
 
 def annotation(tree: Tree, name: str, settings: Settings) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelstm_np.aligned.content_heads import converted
-from treelstm_np.aligned.features import GRADED, NAMES, describe
+from treelstm_np.aligned.features import NAMES, REAL_VALUED, describe
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs
 from treelstm_np.errors import InputError
@@ -15,7 +15,7 @@ from treelstm_np.settings import Settings
 from treelstm_np.trees import Forest, Tree, concatenate
 
 CHUNK = 30_000  # nodes described at a time
-LEVELS = 255  # a graded feature takes a byte and any other a bit, so that SNLI's fit in memory
+LEVELS = 255  # a real value takes a byte and a flag a bit, so that SNLI fits in memory
 MAX_PRODUCT = 30_000_000  # of a pair's two lengths: alignment compares every word with every other
 
 
@@ -50,7 +50,7 @@ class Examples:
         self.inputs, self.settings = inputs, settings
         N = len(inputs.rows)
         self.flags = np.empty((N, (len(NAMES) + 7) // 8), np.uint8)
-        self.grades = np.empty((N, len(GRADED)), np.uint8)
+        self.values = np.empty((N, len(REAL_VALUED)), np.uint8)
         self.counterparts = np.empty(N, np.int32)
         self.sparse: list[Array] = []  # for each pair, buckets and nodes
         self.forest = concatenate(self._describe_chunks(trees), N)
@@ -68,7 +68,7 @@ class Examples:
                 pairs, Inputs(inputs.table, inputs.rows[nodes]), settings
             )
             self.flags[nodes] = np.packbits(features > 0, axis=1)
-            self.grades[nodes] = np.rint(features[:, GRADED] * LEVELS)
+            self.values[nodes] = np.rint(features[:, REAL_VALUED] * LEVELS)
             self.counterparts[nodes] = k + nodes.start
             self.sparse += sparse
             yield forest
@@ -90,7 +90,7 @@ class Examples:
             words, rows = np.unique(self.inputs.rows[nodes], return_inverse=True)
         table = self.inputs.table[words]
         features = np.unpackbits(self.flags[nodes], axis=1, count=len(NAMES)).astype(table.dtype)
-        features[:, GRADED] = self.grades[nodes] * table.dtype.type(1 / LEVELS)
+        features[:, REAL_VALUED] = self.values[nodes] * table.dtype.type(1 / LEVELS)
         sparse = self._sparse(pairs, starts)
         return Batch(forest, starts, Inputs(table, rows), words, counterparts, features, sparse)
 

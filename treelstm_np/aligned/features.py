@@ -17,7 +17,7 @@ from treelstm_np.aligned.analysis import (
     Analysis,
     analyse,
 )
-from treelstm_np.aligned.inference.marks import FLAGS, GRADES, Marks, mark_pair
+from treelstm_np.aligned.inference.proof import FLAGS, OVERLAPS, Proof, prove
 from treelstm_np.aligned.logic.meaning import interpret
 from treelstm_np.aligned.logic.syntax import syntax_of
 from treelstm_np.aligned.matching import Link, Matches, align, links
@@ -54,10 +54,10 @@ MATCH = (
     "relevance",
 )
 OWN = ("hypothesis", *KINDS, *TAGS[1:], *ROLES[1:])
-LOGIC = (*FLAGS, *GRADES)
+LOGIC = (*FLAGS, *OVERLAPS)
 NAMES = (*MATCH, *OWN, *LOGIC)
 # The other features are 0 or 1.
-GRADED = [NAMES.index(name) for name in ("cosine", "close_by", "relevance", *GRADES)]
+REAL_VALUED = [NAMES.index(name) for name in ("cosine", "close_by", "relevance", *OVERLAPS)]
 
 
 class Description(NamedTuple):
@@ -98,13 +98,13 @@ def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Setti
         for key, tree in (distinct.items() if settings.logic else ())
     }
     sides: list[Matches] = []
-    marks = []
+    proofs = []
     for t in range(0, len(flat), 2):
         link = links(analyses[t], analyses[t + 1])
         sides += align(analyses[t], analyses[t + 1], link, unit[each[t]], unit[each[t + 1]])
         if settings.logic:
             text, hypothesis = meanings[id(flat[t])], meanings[id(flat[t + 1])]
-            marks.append(mark_pair(text, hypothesis, link, wordnet=settings.wordnet))
+            proofs.append(prove(text, hypothesis, link, wordnet=settings.wordnet))
 
     matches = Matches(*map(np.concatenate, zip(*sides, strict=True)))
     matches = matches._replace(counterpart=matches.counterpart + starts[side ^ 1])
@@ -118,19 +118,19 @@ def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Setti
         features[:, f] = columns[name]
     counterparts = matches.counterpart
     if settings.logic:
-        features[:, -len(LOGIC) :] = _logic_features(marks, side)
+        features[:, -len(LOGIC) :] = _logic_features(proofs, side)
         # Where the logic has paired two terms, its choice replaces the alignment's.
-        for pair, t_0, h_0 in zip(marks, starts[::2].tolist(), starts[1::2].tolist(), strict=True):
-            for h, t in pair.image.items():
+        for pair, t_0, h_0 in zip(proofs, starts[::2].tolist(), starts[1::2].tolist(), strict=True):
+            for h, t in pair.alignment.items():
                 counterparts[h_0 + h], counterparts[t_0 + t] = t_0 + t, h_0 + h
     return Description(features, counterparts, _sparse(analyses, sides, settings))
 
 
-def _logic_features(marks: list[Marks], side: Indices) -> Array:
-    """(N, len(LOGIC)) each node's flags, beside its pair's grades."""
-    bits = np.array([bits for pair in marks for bits in (*pair.text, *pair.hypothesis)], np.int64)
+def _logic_features(proofs: list[Proof], side: Indices) -> Array:
+    """(N, len(LOGIC)) each node's flags, beside its pair's overlaps."""
+    bits = np.array([bits for pair in proofs for bits in (*pair.text, *pair.hypothesis)], np.int64)
     flags = bits[:, None] >> np.arange(len(FLAGS)) & 1
-    return np.hstack([flags, np.array([pair.grades for pair in marks])[side // 2]])
+    return np.hstack([flags, np.array([pair.overlaps for pair in proofs])[side // 2]])
 
 
 def _sparse(

@@ -13,7 +13,7 @@ OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "PROPN", "")
 _VAGUE = word_set("object thing entity activity act whole unit part group state event individual")
 
 
-def _slot(phrase: Phrase) -> tuple[str, str, bool]:
+def _word_class(phrase: Phrase) -> tuple[str, str, bool]:
     """Words can replace each other if they have the same tag, inflection and transitivity."""
     return phrase.tag, ending(phrase), bool(phrase.find("obj", "nsubj:pass"))
 
@@ -33,7 +33,7 @@ class Vocabulary:
         for clause in clauses:
             for node in filter(is_replaceable, clause.walk()):
                 if node.word.isalpha():
-                    self.forms[_slot(node)].setdefault(node.lemma, node.word)
+                    self.forms[_word_class(node)].setdefault(node.lemma, node.word)
 
     def participle(self, verb: Phrase) -> str | None:
         """The verb's past participle, if it is regular and the data has it."""
@@ -43,7 +43,7 @@ class Vocabulary:
         """The phrase with a new head: one of its `lexical.relatives`, or `any` like word."""
         if not is_replaceable(old) or ending(old) == "irregular" or old.find("compound:prt"):
             return None
-        forms = self.forms[_slot(old)]
+        forms = self.forms[_word_class(old)]
         if relation == "any":
             lemmas = list(forms)
         elif not self.wordnet or old.tag == "PROPN" or (relation, old.tag) == ("sisters", "ADJ"):

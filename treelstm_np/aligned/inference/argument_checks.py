@@ -21,25 +21,27 @@ def check_arguments(
     text: Meaning, hypothesis: Meaning, pairing: Counterparts
 ) -> Iterator[tuple[str, int]]:
     """For each arc between paired terms, the name of a feature and the argument's node."""
-    image, syntax = pairing.image, hypothesis.syntax
-    converses = {syntax.clause_of(h) for h in image if pairing.relation[h] == "converse"}
+    alignment, syntax = pairing.alignment, hypothesis.syntax
+    converses = {syntax.clause_of(h) for h in alignment if pairing.relation[h] == "converse"}
     excepted = {condition.clause for condition in text.conditions if condition.kind != "if"}
-    kept = set(image.values())
+    kept = set(alignment.values())
     for p, filled in hypothesis.arguments.of.items():
-        for role, a in filled if p in image else ():
-            if a not in image or image[a] in excepted:
+        for role, a in filled if p in alignment else ():
+            if a not in alignment or alignment[a] in excepted:
                 continue
-            heads = {image[p]} if syntax.is_clause(p) else _mentions(text, pairing, p)
-            caused = text.syntax.lemmas[image[p]] in lexicon.CAUSATIVES.get(syntax.lemmas[p], ())
+            heads = {alignment[p]} if syntax.is_clause(p) else _mentions(text, pairing, p)
+            caused = text.syntax.lemmas[alignment[p]] in lexicon.CAUSATIVES.get(
+                syntax.lemmas[p], ()
+            )
             wanted = PATIENT if caused and role == AGENT else role
-            finding = _argument(text, heads, wanted, _mentions(text, pairing, a), image[a])
-            swapped = p in converses and _is_argument(text, image[p], image[a])
+            finding = _argument(text, heads, wanted, _mentions(text, pairing, a), alignment[a])
+            swapped = p in converses and _is_argument(text, alignment[p], alignment[a])
             if swapped or (
-                finding != SAME and _parsed_otherwise(text, hypothesis, image, kept, p, a)
+                finding != SAME and _parsed_otherwise(text, hypothesis, alignment, kept, p, a)
             ):
                 finding = SAME
             elif finding == MISSING and (
-                pairing.instance or _attached_nearby(text, image[p], role, image[a])
+                pairing.instance or _attached_nearby(text, alignment[p], role, alignment[a])
             ):
                 finding = NEAR
             yield finding, a
@@ -51,7 +53,7 @@ def check_parties(
     """If B does one thing that the rule's buyer does, then A cannot do another."""
     cast: dict[str, str] = {}  # the party who plays each part
     for p, filled in hypothesis.arguments.of.items() if pairing.instance else ():
-        parts = dict(text.arguments.of.get(pairing.image.get(p, -1), ()))
+        parts = dict(text.arguments.of.get(pairing.alignment.get(p, -1), ()))
         for role, a in filled:
             if role in parts and is_party(hypothesis, a):
                 party = hypothesis.syntax.words[a]
@@ -65,18 +67,20 @@ def _is_argument(text: Meaning, predicate: int, t: int) -> bool:
 
 def _mentions(text: Meaning, pairing: Counterparts, h: int) -> set[int]:
     """The counterpart of node h, and the other places where the text may name the same thing."""
-    image, relation, syntax = pairing.image[h], pairing.relation[h], text.syntax
+    counterpart, relation, syntax = pairing.alignment[h], pairing.relation[h], text.syntax
     twins = [t for t, r in pairing.candidates.get(h, {}).items() if r in ("equal", relation)]
-    if len(twins) > 1 and syntax.find(image, *_RESTRICTIVE):  # "the tall man" is not "the old man"
-        own = syntax.sentences[image]
+    if len(twins) > 1 and syntax.find(
+        counterpart, *_RESTRICTIVE
+    ):  # "the tall man" is not "the old man"
+        own = syntax.sentences[counterpart]
         twins = [
             t for t in twins if syntax.sentences[t] != own or not syntax.find(t, *_RESTRICTIVE)
         ]
-    return {image, *twins}
+    return {counterpart, *twins}
 
 
 def _argument(
-    text: Meaning, predicates: set[int], role: str, mentions: set[int], image: int
+    text: Meaning, predicates: set[int], role: str, mentions: set[int], counterpart: int
 ) -> str:
     """How does the text tie one of these predicates to one of these mentions of the argument?"""
     syntax, (of, aliases) = text.syntax, text.arguments
@@ -96,7 +100,7 @@ def _argument(
     rivals = [k for r, k in filled if r == role]
     if roles:
         ergative = syntax.lemmas[predicate] in lexicon.ERGATIVE and not _is_name_or_pronoun(
-            text, image
+            text, counterpart
         )
         adjective = syntax.arcs[predicate] == "amod" or syntax.tags[predicate] == "ADJ"
         return _other_role(role, roles, either_way=adjective or ergative, filled=bool(rivals))
@@ -112,9 +116,11 @@ def _argument(
     if any(syntax.lemmas[k] in lexicon.GENERIC_NOUNS for k in rivals):
         return NEAR
     # "Knew the clerk" does not follow from "knew the clerk resigned".
-    elsewhere = role in (AGENT, PATIENT) and syntax.arcs[image] in (*SUBJECTS, "obj")
-    verb = syntax.tags[predicate] == "VERB" and syntax.lemmas[image] not in lexicon.THIRD_PERSON
-    goal = role == AGENT and syntax.markers[image] in ("to", "from", "for", "than")
+    elsewhere = role in (AGENT, PATIENT) and syntax.arcs[counterpart] in (*SUBJECTS, "obj")
+    verb = (
+        syntax.tags[predicate] == "VERB" and syntax.lemmas[counterpart] not in lexicon.THIRD_PERSON
+    )
+    goal = role == AGENT and syntax.markers[counterpart] in ("to", "from", "for", "than")
     apart = role == AGENT and syntax.sentences[predicate] not in {
         syntax.sentences[t] for t in names
     }
@@ -167,11 +173,11 @@ def _attached_nearby(text: Meaning, predicate: int, role: str, t: int) -> bool:
 
 
 def _parsed_otherwise(
-    text: Meaning, hypothesis: Meaning, image: dict[int, int], kept: set[int], p: int, a: int
+    text: Meaning, hypothesis: Meaning, alignment: dict[int, int], kept: set[int], p: int, a: int
 ) -> bool:
     """Are the two terms joined by the same words in both texts? Then only the parses differ."""
     first, last = sorted((p, a))
-    start, stop = image[first], image[last]
+    start, stop = alignment[first], alignment[last]
     if text.syntax.words[start + 1 : stop] != hypothesis.syntax.words[first + 1 : last]:
         return False
     heads = (text.syntax.heads[start], text.syntax.heads[stop])
@@ -184,7 +190,7 @@ def check_distances(
     text: Meaning, hypothesis: Meaning, pairing: Counterparts
 ) -> Iterator[tuple[str, int]]:
     """Are two arguments of one predicate far apart in the text, whatever word joins them there?"""
-    related = {h: t for h, t in pairing.image.items() if pairing.relation[h] != "unrelated"}
+    related = {h: t for h, t in pairing.alignment.items() if pairing.relation[h] != "unrelated"}
     for p, filled in hypothesis.arguments.of.items():
         nodes = [h for h in (p, *(a for _, a in filled)) if h in related]
         for h in nodes[1:]:

@@ -18,10 +18,10 @@ Findings = Iterator[tuple[str, int]]
 
 def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> Findings:
     """Does the text assert each clause, with the same sign, modality, tense and conditions?"""
-    source = {t: h for h, t in pairing.image.items()}
+    source = {t: h for h, t in pairing.alignment.items()}
     governed = {c.clause for c in text.conditions if c.main in source}
     mentions = {t for options in pairing.candidates.values() for t in options}
-    for h, t in pairing.image.items():
+    for h, t in pairing.alignment.items():
         if not _is_claim(hypothesis, h) and t not in text.operators.negators:
             continue
         old, new = text.status[t], hypothesis.status[h]
@@ -164,7 +164,7 @@ def _own_sign(side: Meaning, j: int) -> int:
 
 def check_quantifiers(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> Findings:
     """A quantifier or conjunction may only get weaker, and a comparative must stay one."""
-    for h, t in pairing.image.items():
+    for h, t in pairing.alignment.items():
         old, new = text.operators.quantifiers.get(t), hypothesis.operators.quantifiers.get(h)
         plain = new is lexicon.GENERIC or (not new and (not old or text.syntax.is_clause(t)))
         same_sign = text.status[t].sign == hypothesis.status[h].sign

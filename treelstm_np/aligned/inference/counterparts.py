@@ -25,14 +25,14 @@ class Counterparts:
 
     Attributes:
         candidates: For each h, every t that is related to it, and how.
-        image: For each h that has a counterpart, its t.
+        alignment: For each h that has a counterpart, its t.
         relation: How each of those stands to its t.
         absorbed: Nodes of the text, and of the hypothesis, that belong to a matched phrase.
         instance: The hypothesis is a case with parties, such as A and B, and the text has none.
     """
 
     candidates: dict[int, dict[int, str]]
-    image: dict[int, int] = field(default_factory=dict)
+    alignment: dict[int, int] = field(default_factory=dict)
     relation: dict[int, str] = field(default_factory=dict)
     absorbed: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
     instance: bool = False
@@ -47,30 +47,33 @@ def pair_terms(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: boo
     found.instance = _has_parties(hypothesis) and not _has_parties(text)
     taken: set[int] = set()
     for _, _, h, t in sorted(_scored(text, hypothesis, found.candidates), reverse=True):
-        if h not in found.image and t not in taken:
-            found.image[h], found.relation[h] = t, found.candidates[h][t]
+        if h not in found.alignment and t not in taken:
+            found.alignment[h], found.relation[h] = t, found.candidates[h][t]
             taken.add(t)
     for h, options in found.candidates.items():  # a word that the hypothesis repeats
         twins = [t for t, relation in options.items() if relation == "equal"]
-        if twins and h not in found.image:
-            found.image[h], found.relation[h] = twins[0], "equal"
-    for h, t in found.image.items() if wordnet else ():
+        if twins and h not in found.alignment:
+            found.alignment[h], found.relation[h] = twins[0], "equal"
+    for h, t in found.alignment.items() if wordnet else ():
         # `guitar` is narrower than the whole of "musical instrument".
-        loose = (_has_free_modifier(text, t, taken), _has_free_modifier(hypothesis, h, found.image))
+        loose = (
+            _has_free_modifier(text, t, taken),
+            _has_free_modifier(hypothesis, h, found.alignment),
+        )
         if {"wider": loose[1], "narrower": loose[0], "equal": all(loose)}.get(found.relation[h]):
             relation = _by_phrase(text, hypothesis, found, t, h)
             if t - 1 in found.absorbed[0] or h - 1 in found.absorbed[1]:
                 found.relation[h] = relation
     for h in hypothesis.terms:
-        if h in found.image or h in found.absorbed[1]:
+        if h in found.alignment or h in found.absorbed[1]:
             continue
         if _is_light_verb(text, hypothesis, found, h):
             found.absorbed[1].add(h)
         elif (old := _replaced(text, hypothesis, found, h, taken)) is not None:
-            found.image[h] = old
+            found.alignment[h] = old
             taken.add(old)
             found.relation[h] = _replacement(text, hypothesis, found, old, h, wordnet=wordnet)
-    for h in found.image:
+    for h in found.alignment:
         found.relation[h] = _converse(text, hypothesis, found, h) or found.relation[h]
     return found
 
@@ -94,8 +97,14 @@ def _is_light_verb(text: Meaning, hypothesis: Meaning, found: Counterparts, h: i
     """In "the man has a hat", the verb adds nothing to "the man's hat" or "the man in a hat"."""
     if hypothesis.syntax.lemmas[h] not in lexicon.LIGHT_VERBS or hypothesis.status[h].sign < 0:
         return False
-    images = {found.image[k] for _, k in hypothesis.arguments.of.get(h, ()) if k in found.image}
-    return any(way[0] != "next" and k in images for t in images for way, k in text.neighbours[t])
+    counterparts = {
+        found.alignment[k] for _, k in hypothesis.arguments.of.get(h, ()) if k in found.alignment
+    }
+    return any(
+        way[0] != "next" and k in counterparts
+        for t in counterparts
+        for way, k in text.neighbours[t]
+    )
 
 
 def _converse(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int) -> str:
@@ -103,7 +112,7 @@ def _converse(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int) -
 
     If they are not, the two are opposites. For any other two terms, return "".
     """
-    t, relation = found.image[h], found.relation[h]
+    t, relation = found.alignment[h], found.relation[h]
     degrees = {text.operators.degrees.get(t), hypothesis.operators.degrees.get(h)}
     if degrees <= {"more", "less"}:
         role = "than"
@@ -117,7 +126,7 @@ def _converse(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int) -
         {k for r, k in side.arguments.of.get(side.syntax.clause_of(j), ()) if r == role}
         for side, j in ((text, t), (hypothesis, h))
     )
-    swapped = any(k in found.image and found.image[k] not in old for k in new)
+    swapped = any(k in found.alignment and found.alignment[k] not in old for k in new)
     return "converse" if swapped else "opposite"
 
 
@@ -152,9 +161,9 @@ def _replaced(
     """The free term of the text that has most of h's neighbours, if one stands where h does."""
     scores: dict[int, float] = defaultdict(float)
     for way, k in hypothesis.neighbours[h]:
-        if k in found.image:
-            # k sees h in some way, so look at what k's image sees in that same way.
-            for back, t in text.neighbours[found.image[k]]:
+        if k in found.alignment:
+            # k sees h in some way, so look at what k's counterpart sees in that same way.
+            for back, t in text.neighbours[found.alignment[k]]:
                 if back == (way[0], not way[1]) and t not in taken and t not in found.absorbed[0]:
                     scores[t] += 0.4 if way[0] == "next" else 1
     for t in scores:
@@ -184,7 +193,7 @@ def _replacement(
 
 
 def _by_phrase(text: Meaning, hypothesis: Meaning, found: Counterparts, t: int, h: int) -> str:
-    paired = (set(found.image.values()) - {t}, found.image.keys() - {h})
+    paired = (set(found.alignment.values()) - {t}, found.alignment.keys() - {h})
     relation, *phrases = phrase_relation(text.syntax, hypothesis.syntax, (t, h), paired)
     for absorbed, phrase in zip(found.absorbed, phrases, strict=True):
         absorbed.update(phrase)

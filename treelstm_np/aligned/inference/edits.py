@@ -39,12 +39,12 @@ def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> lis
     conditions = {condition.clause for condition in text.conditions}  # `checks` sees to these
     edits = [
         _replacement(text, hypothesis, t, h, pairing.relation[h])
-        for h, t in pairing.image.items()
+        for h, t in pairing.alignment.items()
         if pairing.relation[h] != "equal"
         and not (pairing.relation[h] == "opposite" and t in conditions and t not in text.quantities)
     ]
-    at_h = {h: _places(text, hypothesis, t, h) for h, t in pairing.image.items()}
-    at_t = {t: at_h[h] for h, t in pairing.image.items()}
+    at_h = {h: _places(text, hypothesis, t, h) for h, t in pairing.alignment.items()}
+    at_t = {t: at_h[h] for h, t in pairing.alignment.items()}
     chosen = any(text.syntax.conjunction(t) == "or" and text.has_no_rival(t) for t in at_t)
     for t, (relation, places) in _removals(text, at_t, pairing.absorbed[0]).items():
         if places and t not in conditions:
@@ -60,7 +60,7 @@ def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> lis
         # The words of an inserted phrase share the outcome of its head.
         if h in inserted and inserted[h].places:
             above[h] = inserted[h]
-        elif h not in pairing.image and syntax.heads[h] in above:
+        elif h not in pairing.alignment and syntax.heads[h] in above:
             above[h] = above[syntax.heads[h]]
         if h in inserted:
             relation, places = above.get(h, inserted[h])
