@@ -40,7 +40,7 @@ def test_the_table_fails_with_a_wrong_cell(run, monkeypatch):
         return backward(forest, weights, trace, 1.001 * dh, *step)
 
     monkeypatch.setattr(child_sum, "backward", slightly_wrong)
-    monkeypatch.setattr("treelstm_np.check.selftest.PRESETS", ())
+    monkeypatch.setattr("treelstm_np.model.selftest.PRESETS", ())
     result = run("--backend", "numpy")
     assert result.exit_code == 1
     assert re.search(r"child_sum cell +U +1.0e-03\* FAILED", result.stdout)
@@ -115,7 +115,7 @@ from treelstm_np.cells import child_sum
 from treelstm_np.check import bugs
 from treelstm_np.check.diagnose import cases
 from treelstm_np.check import gradcheck
-from treelstm_np.check import selftest
+from treelstm_np.model import selftest
 
 cases.ROUNDS = 8
 assert gradcheck(child_sum, "child_sum")

@@ -13,10 +13,11 @@ import numpy as np
 import pytest
 
 from treelstm_np.cells import child_sum
-from treelstm_np.check import gradcheck, selftest
+from treelstm_np.check import gradcheck
 from treelstm_np.check.diagnose.source import load_text
 from treelstm_np.check.problems import random_problem
 from treelstm_np.layers import comparison, dropout, head, linear, losses
+from treelstm_np.model import selftest
 from treelstm_np.trees import Forest
 
 SWAPS = {

@@ -93,7 +93,7 @@ def _write(path: Path, text: str) -> None:
 
 def _table(backends: list[str], seed: int, as_json: bool) -> bool:
     """Print the package's own errors, with a column for each back end."""
-    from treelstm_np.check import selftest
+    from treelstm_np.model import selftest
 
     rows = list(selftest.rows(backends, seed))
     passed = all(row.passed for row in rows)
