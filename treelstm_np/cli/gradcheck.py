@@ -26,6 +26,13 @@ from treelstm_np.files import atomic
     type=click.Path(path_type=Path),
     help="Write a cell to start from; with --bug, one to mend.",
 )
+@click.option(
+    "--practice",
+    "number",
+    metavar="N",
+    type=int,
+    help="With --new, write practice cell N: from 1, the easiest, to 600.",
+)
 @click.option("--bug", metavar="NAME", help="Watch the checker find a planted bug.")
 @click.option("--list-bugs", is_flag=True, help="List the planted bugs.")
 @click.option(
@@ -43,6 +50,7 @@ def command(
     frozen_inputs: bool,
     root_loss_only: bool,
     new: Path | None,
+    number: int | None,
     bug: str | None,
     list_bugs: bool,
     backend: str | None,
@@ -60,15 +68,21 @@ def command(
         raise click.UsageError("give only one of FILE, --bug or --new, --list-bugs and --backend")
     if (cell or frozen_inputs or root_loss_only) and not file:
         raise click.UsageError("an option that says what FILE computes needs a FILE")
-    from treelstm_np.check import bugs, gradcheck
+    if number is not None and (bug or not new):
+        raise click.UsageError("--practice N goes with --new FILE, and not with --bug")
+    from treelstm_np.check import bugs, gradcheck, practice
 
     if list_bugs:
         lines = [f"{name:22} {planted.story}" for name, planted in bugs.BUGS.items()]
         click.echo(json.dumps(list(bugs.BUGS)) if as_json else "\n".join(lines))
     elif new:
-        template = resources.files("treelstm_np.check") / "template.txt"
-        _write(new, bugs.source(bug) if bug else template.read_text("utf-8"))
-        hint = f"Wrote {new}. Check it with: treelstm gradcheck {new} --cell child_sum"
+        hint = f"Wrote {new}. Check it with: treelstm gradcheck {new}"
+        if number is not None:
+            _write(new, practice.source(number))
+        else:
+            template = resources.files("treelstm_np.check") / "template.txt"
+            _write(new, bugs.source(bug) if bug else template.read_text("utf-8"))
+            hint += " --cell child_sum"
         click.echo(json.dumps({"file": str(new)}) if as_json else hint)
     elif file or bug:
         if bug:
