@@ -4,10 +4,13 @@ To add a cell, write one file with `init_weights`, `node_forward` and `node_back
 `child_sum.py`, and add one row to `CELLS`. It then trains under any preset with `backend="numpy"`.
 """
 
+import os
+from pathlib import Path
 from typing import Any
 
-from treelstm_np.cells import child_sum, nary
+from treelstm_np.cells import child_sum, nary, source
 from treelstm_np.cells.compiled import CompiledLayer
+from treelstm_np.cells.contract import Contract, names_in
 from treelstm_np.cells.interface import CellSpec, Grads, Inputs, Layer, Trace
 from treelstm_np.cells.reference import ReferenceLayer
 from treelstm_np.errors import InputError
@@ -23,6 +26,7 @@ __all__ = [
     "cell_spec",
     "child_sum",
     "get_cell",
+    "is_own",
     "nary",
 ]
 
@@ -31,25 +35,38 @@ CELLS = {
     "nary": CellSpec("binary Tree-LSTM", nary, kernel="Nary", arity=2),
 }
 BACKENDS = ("cython", "numpy")
-CUSTOM = "custom:"  # followed by a checksum, this names a user's cell
+CUSTOM = "custom:"  # followed by its fingerprint, this names a user's cell
 
 _custom_cells: dict[str, CellSpec] = {}
 
 
-def add_cell(module: Any, checksum: str) -> str:
+def is_own(cell: Any) -> bool:
+    """Whether this is a module or the path of one, as opposed to a cell's name or `None`."""
+    if isinstance(cell, str):
+        return cell not in CELLS and (cell.lower().endswith(".py") or Path(cell).is_file())
+    return cell is not None
+
+
+def _own_spec(code: Any) -> CellSpec:
+    module = source.load_file(Path(code)) if isinstance(code, str | os.PathLike) else code
+    contract = Contract(names_in(module))
+    if not (contract.by_node or contract.by_tree):
+        raise InputError("this is a loss, and only a cell can be trained")
+    return CellSpec("custom cell", module, arity=max(contract.children or [0]) or None)
+
+
+def add_cell(module: Any, fingerprint: str) -> str:
     """Make a user's cell available to `get_cell`, for the life of this process.
 
     Args:
         module: A module or object with the functions that `treelstm gradcheck` asks for.
-        checksum: Identifies the cell's source code. A model file records it in place of the code.
+        fingerprint: Identifies the cell. A model file records it in place of the code.
 
     Returns:
         The cell's name, for `get_cell` and `Settings.cell`.
     """
-    counts = getattr(module, "CHILDREN", None)
-    arity = max(counts) if counts else None
-    _custom_cells[CUSTOM + checksum] = CellSpec("custom cell", module, arity=arity)
-    return CUSTOM + checksum
+    _custom_cells[CUSTOM + fingerprint] = _own_spec(module)
+    return CUSTOM + fingerprint
 
 
 def cell_spec(name: str) -> CellSpec:
@@ -69,17 +86,19 @@ def cell_spec(name: str) -> CellSpec:
     if name.startswith(CUSTOM):
         raise InputError(
             "this model was trained with a custom cell, and a model file holds no code: "
-            f"give the same file with --cell (its checksum is {name.removeprefix(CUSTOM)})"
+            "give the same file with --cell"
         )
     raise InputError(f"there is no cell {name!r}: choose {' or '.join(CELLS)}")
 
 
-def get_cell(name: str = "child_sum", backend: str = "cython") -> Layer:
+def get_cell(name: Any = "child_sum", backend: str | None = None) -> Layer:
     """Make one layer of a cell. Neither back end ever stands in for the other.
 
     Args:
-        name: "child_sum", "nary", or a name that `add_cell` returned.
-        backend: "cython" for the compiled kernel, or "numpy" for the reference.
+        name: "child_sum" or "nary"; or a cell of your own, as a module or the path of its file.
+            Its gradient is not checked here: `gradcheck` does that.
+        backend: "cython" for the compiled kernel, or "numpy". By default, the kernel for a
+            built-in cell, and NumPy for your own.
 
     Returns:
         The layer. It holds no weights: its `init_weights` makes them.
@@ -99,7 +118,9 @@ def get_cell(name: str = "child_sum", backend: str = "cython") -> Layer:
         >>> h.shape
         (1, 4)
     """
-    spec = cell_spec(name)
+    spec = _own_spec(name) if is_own(name) else cell_spec(name)
+    if backend is None:
+        backend = "cython" if spec in CELLS.values() else "numpy"
     if backend not in BACKENDS:
         raise InputError(f"there is no back end {backend!r}: choose {' or '.join(BACKENDS)}")
     if backend == "numpy":

@@ -25,7 +25,9 @@ class CompiledLayer:
     def __reduce__(self) -> tuple[type, tuple[CellSpec]]:
         return CompiledLayer, (self.spec,)
 
-    def init_weights(self, rng: np.random.Generator, D: int, H: int) -> Weights:
+    def init_weights(
+        self, rng: np.random.Generator, D: int, H: int, words: int = 0, relations: int = 0
+    ) -> Weights:
         weights: Weights = self.spec.reference.init_weights(rng, D, H)
         return weights
 

@@ -5,12 +5,15 @@ Shapes: N nodes, V rows of input, D input size, H hidden size.
 
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Indices, Weights
+from treelstm_np.cells import source
+from treelstm_np.cells.contract import Contract, names_in
 from treelstm_np.errors import InputError
 from treelstm_np.trees import Forest
 
@@ -31,6 +34,11 @@ class CellSpec:
     kernel: str | None = None
     arity: int | None = None
 
+    @property
+    def asks(self) -> frozenset[str]:
+        """Which of "word" and "relation" the cell needs. See `Forest.with_ids`."""
+        return Contract(names_in(self.reference)).asks
+
     def check_arity(self, forest: Forest) -> None:
         """Raise an `InputError` if some node has a number of children that the cell cannot take."""
         if self.arity is None:
@@ -44,9 +52,11 @@ class CellSpec:
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A module cannot be pickled, so it goes by its name."""
-        is_module = isinstance(self.reference, ModuleType)
-        reference = self.reference.__name__ if is_module else self.reference
+        """A module cannot be pickled, so it goes by its name, or a learner's file by its path."""
+        reference = self.reference
+        if isinstance(reference, ModuleType):
+            is_file = reference.__name__ == source.MODULE
+            reference = Path(str(reference.__file__)) if is_file else reference.__name__
         return _unpickle, (self.title, reference, self.kernel, self.arity)
 
     def __deepcopy__(self, memo: object) -> "CellSpec":
@@ -54,6 +64,8 @@ class CellSpec:
 
 
 def _unpickle(title: str, reference: Any, kernel: str | None, arity: int | None) -> CellSpec:
+    if isinstance(reference, Path):
+        reference = source.load_file(reference)
     module = import_module(reference) if isinstance(reference, str) else reference
     return CellSpec(title, module, kernel, arity)
 
@@ -120,13 +132,17 @@ class Layer(Protocol):
     compute equal subtrees once and to keep its arrays in its own order.
     """
 
-    def init_weights(self, rng: np.random.Generator, D: int, H: int) -> Weights:
+    def init_weights(
+        self, rng: np.random.Generator, D: int, H: int, words: int = 0, relations: int = 0
+    ) -> Weights:
         """Draw initial weights.
 
         Args:
             rng: The source of random numbers.
             D: The input size.
             H: The hidden size.
+            words: How many word ids there are, for a cell with a weight for each.
+            relations: How many relation ids there are, likewise.
 
         Returns:
             The weights by name, in float64.

@@ -6,14 +6,13 @@ with `forward` and `backward`. `docs/checker.md` has the contract.
 Shapes: N nodes, H hidden size, S states at a node (2 for h and c, 1 for a GRU).
 """
 
-import inspect
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Indices, Weights
+from treelstm_np.cells.contract import Contract, gradient_for, names_in
 from treelstm_np.cells.interface import CellSpec, Grads, Inputs, Trace
 from treelstm_np.errors import InputError
 from treelstm_np.trees import Forest
@@ -35,24 +34,22 @@ class ReferenceLayer:
 
     def __init__(self, spec: CellSpec) -> None:
         self.spec = spec
-        self.walks_itself = all(
-            hasattr(spec.reference, name) and len(_arguments(getattr(spec.reference, name))) == n
-            for name, n in [("forward", 3), ("backward", 4)]
-        )
+        self.cell = Contract(names_in(spec.reference))
+        self.walks_itself = self.cell.by_tree and not self.cell.asks
         self.H = 0  # known once `init_weights` has run
         self.constants: dict[str, Any] = {}  # entries of the weights that are not floats
 
-    def init_weights(self, rng: np.random.Generator, D: int, H: int) -> Weights:
-        function = self.spec.reference.init_weights
-        if len(_arguments(function)) > 2:  # the generator comes first, under another name
-            given = function(rng, D, H)
-        elif "rng" in _parameters(function):
-            given = _call(function, [D, H], rng)
-        else:  # it draws from NumPy's global generator
-            state = np.random.get_state()  # noqa: NPY002
-            np.random.seed(rng.integers(2**32))  # noqa: NPY002
-            given = function(D, H)
-            np.random.set_state(state)  # noqa: NPY002
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ReferenceLayer, (self.spec,), {"H": self.H, "constants": self.constants}
+
+    def init_weights(
+        self, rng: np.random.Generator, D: int, H: int, words: int = 0, relations: int = 0
+    ) -> Weights:
+        cell = self.cell
+        with cell.generators.restored():
+            if "rng" not in cell.named["init_weights"] and len(cell.arguments("init_weights")) < 3:
+                cell.generators.seed(int(rng.integers(2**32)))  # it draws from a global generator
+            given = cell.call("init_weights", [D, H], rng, words=words, relations=relations)
         weights = {k: np.asarray(w) for k, w in given.items() if np.asarray(w).dtype.kind == "f"}
         self.H, self.constants = H, {k: w for k, w in given.items() if k not in weights}
         return weights
@@ -66,10 +63,13 @@ class ReferenceLayer:
         rng: np.random.Generator | None = None,
     ) -> tuple[Array, Memo]:
         self.spec.check_arity(forest)
+        for ask in self.cell.asks:
+            if getattr(forest, f"{ask}s") is None:
+                raise InputError(f"the cell asks for `{ask}`: give the ids with Forest.with_ids")
         everything = weights | self.constants
         if self.walks_itself:
             copied = Inputs(inputs.table.copy(), inputs.rows)
-            cache = _call(self.spec.reference.forward, [forest, copied, everything], rng)
+            cache = self.cell.call("forward", [forest, copied, everything], rng)
             if (h := _field(cache, "h")) is None:
                 h, cache = cache
         else:
@@ -108,7 +108,7 @@ class ReferenceLayer:
         if not self.walks_itself:
             return self._walk_down(memo, dh)
         arguments = [memo.forest, memo.weights | self.constants, memo.cache, dh]
-        given = _call(self.spec.reference.backward, arguments, None)
+        given = self.cell.call("backward", arguments)
         if isinstance(given, Grads):
             return given
         if _field(given, "dweights") is not None:
@@ -124,10 +124,17 @@ class ReferenceLayer:
         """Call `node_forward` at every node, children before parents."""
         if not self.H:
             raise InputError("make the weights with this layer's init_weights, which sets its size")
-        step, x, caches = self.spec.reference.node_forward, inputs.table[inputs.rows], {}
-        states = np.zeros((len(_arguments(step)) - 2, len(forest), self.H), x.dtype)  # (S, N, H)
+        cell, x, caches = self.cell, inputs.table[inputs.rows], {}
+        S = len(cell.arguments("node_forward")) - 2
+        states = np.zeros((S, len(forest), self.H), x.dtype)  # (S, N, H)
         for j in forest.order.tolist():
-            *new, caches[j] = _call(step, [weights, x[j], *states[:, forest.children[j]]], rng)
+            k = forest.children[j]
+            word = None if forest.words is None else int(forest.words[j])
+            relation = None if forest.relations is None else forest.relations[k]
+            arguments = [weights, x[j], *states[:, k]]
+            *new, caches[j] = cell.call(
+                "node_forward", arguments, rng, word=word, relation=relation
+            )
             for s, state in enumerate(new):
                 if state is not None:
                     states[s, j] = state
@@ -135,15 +142,15 @@ class ReferenceLayer:
 
     def _walk_down(self, memo: Memo, dh: Array) -> Grads:
         """Call `node_backward` at every node, parents before children."""
-        forest, (table, rows), cell = memo.forest, memo.inputs, self.spec.reference
+        forest, (table, rows), cell = memo.forest, memo.inputs, self.cell
         weights = memo.weights | self.constants
         dweights = {name: np.zeros_like(weight) for name, weight in memo.weights.items()}
         dtable = np.zeros_like(table)
-        dstates = np.zeros((len(_arguments(cell.node_forward)) - 2, *dh.shape), dh.dtype)
+        dstates = np.zeros((len(cell.arguments("node_forward")) - 2, *dh.shape), dh.dtype)
         dstates[0] = dh
         for j in forest.order[::-1].tolist():
             arguments = [weights, memo.cache[j], *dstates[:, j].copy()]
-            contribution, dx, *dstates_k = _call(cell.node_backward, arguments, None)
+            contribution, dx, *dstates_k = cell.call("node_backward", arguments)
             _add_gradients(dweights, contribution)
             if dx is not None:
                 dtable[rows[j]] += dx
@@ -157,43 +164,9 @@ class ReferenceLayer:
 def _add_gradients(dweights: Weights, given: Mapping[str, Any]) -> None:
     """A gradient may be keyed "W" or "dW". One that is missing or `None` is zero."""
     for name, total in dweights.items():
-        if (gradient := given.get(name, given.get(f"d{name}"))) is not None:
+        if (gradient := gradient_for(name, given)) is not None:
             total += np.reshape(gradient, total.shape) if total.size == 1 else gradient
 
 
 def _field(record: Any, name: str) -> Any:
     return record.get(name) if isinstance(record, Mapping) else getattr(record, name, None)
-
-
-@cache
-def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(function).parameters
-
-
-def _arguments(function: Callable[..., Any]) -> list[str]:
-    """The names of a function's positional parameters, without `rng` and trailing options."""
-    return [
-        name
-        for n, (name, p) in enumerate(_parameters(function).items())
-        if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
-        and name != "rng"
-        and (p.default is p.empty or n < 3 or name == "c_k")
-    ]
-
-
-def _call(
-    function: Callable[..., Any], arguments: list[Any], rng: np.random.Generator | None
-) -> Any:
-    """Pass `rng` if the function takes it.
-
-    Outside training it gets `None` if that is its default, and otherwise a generator with a fixed
-    seed, so that a prediction can be repeated.
-    """
-    parameters = _parameters(function)
-    if "rng" not in parameters:
-        return function(*arguments)
-    if rng is None and parameters["rng"].default is not None:
-        rng = np.random.default_rng(0)
-    if (position := list(parameters).index("rng")) < len(arguments):
-        return function(*arguments[:position], rng, *arguments[position:])
-    return function(*arguments, rng=rng)

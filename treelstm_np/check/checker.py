@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from treelstm_np.cells.contract import CONTRACT, FUNCTIONS, SETTINGS
 from treelstm_np.check.diagnose import reference_cells
 from treelstm_np.check.diagnose.by_node import ByNode
 from treelstm_np.check.diagnose.by_tree import ByTree
 from treelstm_np.check.diagnose.cell_check import CellCheck
 from treelstm_np.check.diagnose.findings import Findings
-from treelstm_np.check.diagnose.learner import CONTRACT, FUNCTIONS, SETTINGS, Learner, names_in
+from treelstm_np.check.diagnose.learner import Learner, names_in
 from treelstm_np.check.diagnose.loss_check import check_loss
 from treelstm_np.check.diagnose.report import Fault, Report
 from treelstm_np.errors import InputError

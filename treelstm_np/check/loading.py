@@ -1,19 +1,18 @@
 """Load a user's cell for training, and check its gradients first."""
 
 import os
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from treelstm_np.cells.contract import FUNCTIONS, SETTINGS
 from treelstm_np.check.checker import gradcheck
-from treelstm_np.check.diagnose import recursive
-from treelstm_np.check.diagnose.learner import FUNCTIONS, SETTINGS, Learner, names_in
+from treelstm_np.check.diagnose.learner import Learner, names_in
 from treelstm_np.check.diagnose.report import Fault, Report
 from treelstm_np.errors import InputError
 
 
 def load_cell(code: Any) -> SimpleNamespace:
-    """Load a cell in a form that `treelstm_np.cells.add_cell` takes. No gradient is checked.
+    """Load a cell in a form that `get_cell` takes. No gradient is checked.
 
     Args:
         code: The path of a Python file, or a module, object or dict with the cell's functions.
@@ -27,8 +26,6 @@ def load_cell(code: Any) -> SimpleNamespace:
     """
     is_path = isinstance(code, str | os.PathLike)
     name = os.fspath(code) if is_path else getattr(code, "__name__", "your cell")
-    if is_path and not Path(code).is_file():
-        raise InputError(f"{name}: there is no such file")
     try:
         names = names_in(code)
         learner = Learner(names)
@@ -36,9 +33,7 @@ def load_cell(code: Any) -> SimpleNamespace:
         where = f"{fault.place.file}:{fault.place.line}" if fault.place else name
         raise InputError(" ".join([f"{where}: {fault.summary}.", *fault.hints])) from None
     cell = {key: names[key] for key in (*FUNCTIONS, *SETTINGS) if names.get(key) is not None}
-    if "tree_forward" in cell:
-        cell |= recursive.whole_tree_functions(cell, every_node=True)
-    elif not (learner.by_node or learner.by_tree):
+    if not (learner.by_node or learner.by_tree):
         raise InputError(f"{name}: this is a loss, and only a cell can be trained")
     declared = {key: bool(names.get(key)) for key in ("FROZEN_INPUTS", "ROOT_LOSS_ONLY")}
     return SimpleNamespace(**cell | declared, __name__=name, __file__=names.get("__file__"))

@@ -4,21 +4,14 @@ import hashlib
 import inspect
 import logging
 import tokenize
-from pathlib import Path
 from typing import Any
 
-from treelstm_np.cells import CELLS, CUSTOM, add_cell, cell_spec
+from treelstm_np.cells import CUSTOM, add_cell, cell_spec
+from treelstm_np.cells import is_own as is_own
 from treelstm_np.errors import InputError
 from treelstm_np.settings import Settings
 
 log = logging.getLogger(__name__)
-
-
-def is_own(cell: Any) -> bool:
-    """Is this a module or the path of one, as opposed to a built-in cell's name?"""
-    if isinstance(cell, str):
-        return cell not in CELLS and (cell.lower().endswith(".py") or Path(cell).is_file())
-    return cell is not None
 
 
 def _load(cell: Any) -> tuple[Any, str]:

@@ -1,4 +1,4 @@
-"""A learner's functions: find them, call them safely, and read what they return."""
+"""A learner's functions: call them safely, and read what they return."""
 
 import inspect
 import io
@@ -6,46 +6,32 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.check.diagnose import recursive, source
+from treelstm_np.cells import contract
+from treelstm_np.cells.contract import BY_NODE, BY_TREE, CONTRACT, RECURSIVE, Contract
+from treelstm_np.check.diagnose import source
 from treelstm_np.check.diagnose.report import Fault
-from treelstm_np.check.diagnose.rng_state import Generators
 
-BY_NODE, BY_TREE = ("node_forward", "node_backward"), ("forward", "backward")
-RECURSIVE, BY_LOSS = ("tree_forward", "tree_backward"), ("example", "loss")
-FUNCTIONS = ("init_weights", *BY_NODE, *BY_TREE, *RECURSIVE, "make_node", *BY_LOSS, "as_reference")
 ORDERS = {
     "node_forward": ("weights", "x", "h_k", "c_k"),
     "node_backward": ("weights", "cache", "dh", "dc"),
     "forward": ("forest", "inputs", "weights"),
     "backward": ("forest", "weights", "cache", "dh"),
 }
-SETTINGS = ("CHILDREN", "D", "H", "FROZEN_INPUTS", "ROOT_LOSS_ONLY")
 MAX_SIZE = 8
 MAX_NUMBERS = 5000
-CONTRACT = (
-    "A cell is init_weights(rng, D, H) with node_forward(weights, x, h_k, c_k) and "
-    "node_backward(weights, cache, dh, dc), or with forward(forest, inputs, weights) and "
-    "backward(forest, weights, trace, dh), or with tree_forward(weights, table, root) and "
-    "tree_backward(weights, cache, dh). A head, loss or model is example(rng) with loss(values). "
-    "`treelstm gradcheck --new my_cell.py` writes a start."
-)
+IDS = 5  # how many words, and how many relations, a cell that asks for them is tried with
 
 
 def names_in(code: Any) -> dict[str, Any]:
-    """The functions and settings of a file, module, object or dict."""
-    if isinstance(code, str | os.PathLike):
-        code = source.load_file(Path(code))
-    if isinstance(code, Mapping):
-        return dict(code)
-    known = {name: getattr(code, name) for name in (*FUNCTIONS, *SETTINGS) if hasattr(code, name)}
-    return {**getattr(code, "__dict__", {}), **known}
+    """The names in a file, module, object or dict. A file that does not load is a fault."""
+    is_path = isinstance(code, str | os.PathLike)
+    return contract.names_in(source.load_file(Path(code)) if is_path else code)
 
 
 def learnable(weights: Mapping[str, Any]) -> Weights:
@@ -115,7 +101,7 @@ class Result:
                 )
                 raise self.misfit(what, f"d{name}", given[key])
         return {
-            key: self.gradient(given.get(key, given.get(f"d{key}")), w.shape, f"d{key}")
+            key: self.gradient(contract.gradient_for(key, given), w.shape, f"d{key}")
             for key, w in learnable(weights).items()
         }
 
@@ -126,36 +112,17 @@ def describe(value: Any) -> str:
     return "None" if value is None else f"one {type(value).__name__}"
 
 
-class Learner:
-    """The functions and settings of one cell."""
+class Learner(Contract):
+    """A cell under check. Whatever goes wrong in a call becomes a `Fault`."""
 
     def __init__(self, names: Mapping[str, Any]) -> None:
-        self.functions = {name: names[name] for name in FUNCTIONS if callable(names.get(name))}
-        self.files = {
-            f.__code__.co_filename for f in self.functions.values() if hasattr(f, "__code__")
-        }
+        try:
+            super().__init__(names, every_node=False)
+        except contract.ContractError as error:
+            raise Fault("error", error.summary, hints=error.hints) from None
         self.watchdog = source.Watchdog(self.files)
-        self.generators = Generators(self.functions.values())
         self.printed = io.StringIO()
         self.narrow = False  # whether the code insists on float32 arguments
-
-        self.frozen_inputs = bool(names.get("FROZEN_INPUTS"))
-        self.root_loss_only = bool(names.get("ROOT_LOSS_ONLY"))
-        self.recursive = set(RECURSIVE) <= self.functions.keys()
-        if self.recursive:
-            self.functions |= recursive.whole_tree_functions(self.functions, every_node=False)
-            self.root_loss_only = True
-        self.signatures = {k: inspect.signature(f).parameters for k, f in self.functions.items()}
-
-        self.by_loss = set(BY_LOSS) <= self.functions.keys()
-        self.by_node = set(BY_NODE) <= self.functions.keys()
-        self.by_tree = self._takes("forward", 3) and self._takes("backward", 4)
-        kinds = self.by_node, self.by_tree, self.by_loss
-        mistaken = self._takes("forward", 3) and "backward" in self.functions and not self.by_tree
-        if "init_weights" not in self.functions and self.by_loss:
-            self.by_node = self.by_tree = False
-        elif "init_weights" not in self.functions or mistaken or not any(kinds):
-            raise self._incomplete(names)
 
         # A file's own D and H may be meant for training, and too large to check entry by entry.
         self.too_large = [
@@ -167,35 +134,6 @@ class Learner:
             size if isinstance(size, int) and 0 < size <= MAX_SIZE else None
             for size in (names.get("D"), names.get("H"))
         )
-        self.children: set[int] | None = None
-        if (counts := names.get("CHILDREN")) is not None:
-            listed = isinstance(counts, tuple | list | set | range)
-            if not listed or not all(isinstance(K, int) and K >= 0 for K in counts):
-                raise Fault("error", "CHILDREN must list numbers of children, as in (0, 1, 2)")
-            self.children = {0, *counts}
-
-    def _incomplete(self, names: Mapping[str, Any]) -> Fault:
-        found = self.functions.keys()
-        cells = [("init_weights", *pair) for pair in (BY_NODE, BY_TREE, RECURSIVE)]
-        nearest = max(
-            [*cells, BY_LOSS], key=lambda needed: len(found & {*needed} - {"init_weights"})
-        )
-        missing = [name for name in nearest if name not in found]
-        others = [name for name, value in names.items() if callable(value) and name not in found]
-        hints = [
-            f"Is {near} meant to be {name}?"
-            for name in missing
-            for near in get_close_matches(name, others, 1, 0.8)
-        ]
-        if found:
-            hints.append(f"Found: {', '.join(map(self.heading, found))}.")
-        summary = f"cannot find {', '.join(missing)}"
-        if not missing:
-            summary = "forward and backward do not take the arguments that the checker gives"
-        return Fault("error", summary, hints=[*hints, CONTRACT])
-
-    def heading(self, name: str) -> str:
-        return f"{name}({', '.join(self.signatures[name])})"
 
     def unchecked(self) -> list[str]:
         """Functions that look like half of a cell, and were not run as one."""
@@ -218,28 +156,9 @@ class Learner:
                 )
         return hints
 
-    def arguments(self, name: str) -> list[str]:
-        """The names of a function's positional parameters, but for `rng` and options."""
-        return [
-            key
-            for n, (key, p) in enumerate(self.signatures[name].items())
-            if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
-            and key != "rng"
-            and (p.default is p.empty or n < 3 or key == "c_k")
-        ]
-
-    def _takes(self, name: str, count: int) -> bool:
-        if name not in self.functions:
-            return False
-        arguments = self.arguments(name)
-        return len(arguments) == count and arguments[0] != "weights"
-
     def init_weights(self, rng: np.random.Generator, D: int, H: int) -> Weights:
         """The learner's own weights, in float64."""
-        takes_rng_unnamed = len(self.arguments("init_weights")) > 2
-        takes_rng_unnamed &= "rng" not in self.signatures["init_weights"]
-        arguments = [rng, D, H] if takes_rng_unnamed else [D, H]
-        result = self.call("init_weights", arguments, int(rng.integers(2**31)))
+        result = self.call("init_weights", [D, H], int(rng.integers(2**31)))
         if not isinstance(result.value, Mapping):
             raise result.misfit(f"must return a dict, not {describe(result.value)}")
         weights = dict(result.value)
@@ -275,14 +194,20 @@ class Learner:
         seed: int,
         node: int | None = None,
         watch: bool = False,
+        **ids: Any,
     ) -> Result:
-        """Call a function with all random generators seeded. With `watch`, keep what it prints."""
-        function, parameters = self.functions[name], list(self.signatures[name])
-        arguments, options = list(arguments), {}
-        if "rng" in parameters[: len(arguments)]:
-            arguments.insert(parameters.index("rng"), np.random.default_rng(seed))
-        elif "rng" in parameters:
-            options["rng"] = np.random.default_rng(seed)
+        """Call a function with all random generators seeded. With `watch`, keep what it prints.
+
+        A `word` or `relation` that the cell asks for is drawn from `seed`, unless it is in `ids`.
+        """
+        function, named = self.functions[name], self.named[name]
+        optional: dict[str, Any] = {"words": IDS, "relations": IDS}
+        if named or name == "init_weights":
+            optional["rng"] = np.random.default_rng(seed)
+        if name == "node_forward" and self.asks:
+            drawn = np.random.default_rng([seed, 1]).integers(IDS, size=1 + len(arguments[2]))
+            optional |= {"word": int(drawn[0]), "relation": drawn[1:]}
+        arguments, options = self.bind(name, arguments, **optional | ids)
         self.generators.seed(seed)
         try:
             with redirect_stdout(self.printed) if watch else nullcontext():

@@ -1,28 +1,24 @@
 """Run a learner's code: load the file, stop an endless loop, and find the line of an exception."""
 
-import importlib.util
 import inspect
 import linecache
 import sys
-import sysconfig
 import traceback
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
+from treelstm_np.cells import source
+from treelstm_np.cells.source import is_learners as is_learners
 from treelstm_np.check.diagnose.report import Fault, Place
+from treelstm_np.errors import InputError
 
-LIBRARIES = (str(Path(__file__).parents[2]), sysconfig.get_path("stdlib"), "<frozen")
 MAX_LINES = 300_000  # in one call, on trees of a few dozen nodes
 MAX_LINES_TO_LOAD = 3_000_000
 _loading: set[Path] = set()
-
-
-def is_learners(file: str, files: Collection[str]) -> bool:
-    """Whether a file is one of `files`, or at least no part of an installed library."""
-    return file in files or not (file.startswith(LIBRARIES) or "-packages" in file)
 
 
 class Endless(BaseException):
@@ -80,38 +76,26 @@ class Watchdog:
 
 
 def load_file(path: Path) -> ModuleType:
-    """Run a file afresh. It may import its neighbours, as it could if run as a script."""
+    """Run a file afresh, under the watchdog."""
     if (whole := path.resolve()) in _loading:
         hint = 'Put that call under `if __name__ == "__main__":`.'
         raise Fault("error", "this file calls the checker on itself as it loads", hints=[hint])
-    folder = str(whole.parent)
-    content = path.read_bytes()
-    try:
-        text = importlib.util.decode_source(content)
-    except (SyntaxError, UnicodeError):
-        raise Fault("error", "Python cannot read this file: save it as UTF-8 text") from None
-    sys.path.insert(0, folder)
     _loading.add(whole)
     try:
-        return load_text(text, str(path))
+        return source.load_file(path, load_text)
+    except InputError as error:
+        raise Fault("error", str(error).removeprefix(f"{path}: ")) from None
     finally:
-        sys.path.remove(folder)
         _loading.remove(whole)
 
 
 def load_text(text: str, filename: str) -> ModuleType:
-    """Run source text as a module, in such a way that its lines can be quoted later."""
-    module = ModuleType("treelstm_learner")
-    module.__file__ = filename
-    linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
-    sys.modules[module.__name__] = module  # a dataclass looks for its module there
+    """Run source text as a module. An exception or an endless loop in it becomes a fault."""
+    run = partial(Watchdog([filename], MAX_LINES_TO_LOAD).call, exec)
     try:
-        Watchdog([filename], MAX_LINES_TO_LOAD).call(
-            exec, compile(text, filename, "exec"), vars(module)
-        )
+        return source.load_text(text, filename, run)
     except (Exception, SystemExit, Endless) as error:
         raise crash(error, "loading the file", [filename]) from None
-    return module
 
 
 def crash(error: BaseException, doing: str, files: Collection[str]) -> Fault:

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from treelstm_np.arrays import Array, Weights
-from treelstm_np.cells.interface import Inputs
+from treelstm_np.arrays import Array, Indices, Weights
 from treelstm_np.trees import Forest
 
 
@@ -40,7 +39,9 @@ def whole_tree_functions(
     """
     make_node = names.get("make_node") or Node
 
-    def forward(forest: Forest, inputs: Inputs, weights: Weights) -> tuple[Array, Any]:
+    def forward(
+        forest: Forest, inputs: tuple[Array, Indices], weights: Weights
+    ) -> tuple[Array, Any]:
         table, rows = inputs
 
         def build(j: int, nodes: dict[int, Any]) -> Any:
