@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from treelstm_np.errors import InputError
 from treelstm_np.trees import Tree
@@ -40,6 +41,8 @@ class Pair:
         'entailment'
     """
 
+    kind: ClassVar[str] = "entailment"
+
     text: str
     hypothesis: str
     label: str | None = None
@@ -62,8 +65,8 @@ class Pair:
         return self.text_tree, self.hypothesis_tree
 
 
-def unique_ids(pairs: Sequence[Pair]) -> list[str]:
-    """An id for each pair, no two alike: its own, or else its number from 1.
+def unique_ids(pairs: Sequence[Any]) -> list[str]:
+    """An id for each example, no two alike: its own, or else its number from 1.
 
     An id that is taken gets a suffix.
 

@@ -92,7 +92,7 @@ def test_real_sick(real_data, cache):
         shutil.copyfile(path, cache / "downloads" / path.name)
     assert is_at_hand("sick")  # so the pinned checksums are right
     splits = load_splits("sick")
-    assert [len(splits.train), len(splits.dev), len(splits.test)] == [4500, 500, 4927]
+    assert [len(splits.train), len(splits.dev), len(splits.test)] == [4440, 495, 4927]
     assert sum(len(block.words) for block in read_vectors(real_data / "sick/glove.txt")) == 2402
     for name in ("stanford.conllu", "stanford-binary.ptb"):
         assert len(list(read_trees(real_data / "sick" / name)[1])) == 6077

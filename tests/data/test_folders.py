@@ -12,8 +12,8 @@ LINES = '{"t": "a", "h": "b", "label": "yes"}\n{"t": "c", "h": "d", "label": "no
 def test_one_file_in_two_formats_is_read_once(save, tmp_path, notes):
     save(TABLE, "x_1.0_train.txt")
     save(LINES, "x_1.0_train.jsonl")
-    save(TABLE, "x_1.0_test.txt")
-    save(LINES.replace('"a"', '"e"'), "x_1.0_test.jsonl")
+    save(TABLE.replace("b\t", "x\t").replace("d\t", "y\t"), "x_1.0_test.txt")
+    save(LINES.replace('"a"', '"e"').replace('"c"', '"f"'), "x_1.0_test.jsonl")
     splits = load_splits(tmp_path)
     assert (len(splits.train), len(splits.test)) == (2, 4)
     assert "the same pairs as x_1.0_train.jsonl" in notes.text

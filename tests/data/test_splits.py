@@ -197,16 +197,16 @@ def test_several_test_sets_are_kept_apart(save, tmp_path):
 def test_copies_of_held_out_pairs_are_not_trained_on(save, notes):
     train, other = save(table("a", "B."), "one.csv"), save(table("b"), "two.csv")
     assert divided(train, test=other) == ("a", "", "b")
-    assert "2 of the test pairs are also in the training data" in notes.text
+    assert "Left out 2 of the training examples" in notes.text
     assert divided(train, dev=other) == ("a", "b", "")
     assert divided(train, dev=other, test=other) == ("a", "", "b")
-    assert divided(other, test=other) == ("b", "", "b")  # the user asked for just that
+    with pytest.raises(InputError, match="every training example is also held out"):
+        load_splits(other, test=other)
 
 
-def test_a_few_repeated_pairs_leave_a_published_split_as_it_is(save, notes):
+def test_even_a_few_copies_are_left_out(save):
     test = save(table("b", *range(60)), "two.csv")
-    assert divided(save(table("a", "b"), "one.csv"), test=test)[0] == "ab"
-    assert "also in the training data" in notes.text
+    assert divided(save(table("a", "b"), "one.csv"), test=test)[0] == "a"
 
 
 def test_wildcards_and_names_that_look_like_them(save, tmp_path):

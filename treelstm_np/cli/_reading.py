@@ -1,4 +1,4 @@
-"""The options that say how to read a file of pairs."""
+"""The options that say how to read a file of examples."""
 
 import functools
 from typing import Any
@@ -25,7 +25,8 @@ _options = group(
         "--labels",
         metavar="A=LABEL,...",
         callback=_mapping,
-        help="What the file's labels mean, such as 0=entailment,1=neutral,2=contradiction.",
+        help="What the file's labels mean, such as 0=entailment,1=neutral,2=contradiction. "
+        "For trees, it renames or merges labels, and A=- removes one.",
     ),
     *(
         click.option(

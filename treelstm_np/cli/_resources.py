@@ -10,7 +10,7 @@ from treelstm_np.data.wordnet import load_wordnet
 from treelstm_np.errors import InputError
 
 USUAL = ("rte", "sick", "wordnet", DEFAULT_PIPELINE)
-_ALIASES = {"rte1": "rte", "rte2": "rte", "rte3": "rte", "parser": DEFAULT_PIPELINE}
+_ALIASES = {"rte1": "rte", "rte2": "rte", "rte3": "rte", "sst2": "sst", "parser": DEFAULT_PIPELINE}
 
 
 def catalogue() -> dict[str, tuple[float, str]]:
@@ -39,7 +39,7 @@ def provide(name: str) -> Path:
         return paths[0].parent
     if name == "rte":
         return nltk_corpus(name)
-    if name == "snli":
+    if name in ("snli", "sst"):
         return fetch(name)
     if name == "wordnet":
         return load_wordnet().path

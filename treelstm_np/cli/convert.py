@@ -30,9 +30,9 @@ from treelstm_np.cli._reading import reading_options
 def command(
     data: tuple[str, ...], form: str, out: Path | None, overwrite: bool, reading: Any
 ) -> None:
-    """Print pairs as they are read.
+    """Print pairs or labelled trees as they are read.
 
-    DATA is files or folders of pairs, or the name of a corpus, which means its test split.
+    DATA is files or folders, or the name of a corpus, which means its test split.
     """
     from treelstm_np.data.corpora import input_files, load_pairs
     from treelstm_np.data.readers import writers

@@ -5,26 +5,30 @@ of those; a `DataFrame`, `Dataset`, `DatasetDict` or Arrow table; or a list of d
 records or of `(text, hypothesis, label)`.
 """
 
+import gc
 import logging
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+from treelstm_np.data.examples import Example, LabelledTree, common_kind, is_labelled
 from treelstm_np.data.folders import expand, find_files, holds_no_pairs, read_files
+from treelstm_np.data.gate import fingerprints, keep_out
 from treelstm_np.data.memory import Data, Source, memory_parts
 from treelstm_np.data.named_corpora import CORPORA, SUITES, corpus_name, corpus_split, is_at_hand
-from treelstm_np.data.overlap import remove_overlap
 from treelstm_np.data.readers import ReadOptions
+from treelstm_np.data.readers.building import check_kind
 from treelstm_np.data.readers.label_names import require_labels
+from treelstm_np.data.readers.labelled_trees import is_tree, relabel
 from treelstm_np.data.splits import Part, divide, marked_pairs, select
 from treelstm_np.errors import InputError, for_caller
-from treelstm_np.pairs import SPLITS, Pair
+from treelstm_np.pairs import SPLITS
 
 __all__ = [
     "SPLITS",
@@ -37,6 +41,7 @@ __all__ = [
     "load_rows",
     "load_splits",
     "load_test_pairs",
+    "load_test_sets",
     "load_without_test",
 ]
 
@@ -59,11 +64,16 @@ class Splits:
     """
 
     name: str
-    train: list[Pair]
-    dev: list[Pair]
-    test: list[Pair]
+    train: list[Any]
+    dev: list[Any]
+    test: list[Any]
     synthetic: bool = False
     test_sets: dict[str, range] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> str:
+        """`"entailment"`, `"logic"`, `"listops"`, `"sst"` or `"trees"`: what the examples are."""
+        return common_kind(chain(self.train, self.dev, self.test))
 
 
 def load_splits(
@@ -112,29 +122,32 @@ def load_splits(
                 f"--{split} and --{split}-years both choose the {split} pairs: give one"
             )
     if isinstance(data, Splits):
-        if dev is None and test is None and not dev_years and not test_years:
-            return data if with_test else replace(data, test=[], test_sets={})
         name, synthetic = data.name, data.synthetic
         parts = {split: [Part(name, getattr(data, split))] for split in SPLITS}
+        if data.test_sets:
+            parts["test"] = [
+                Part(n, data.test[at.start : at.stop]) for n, at in data.test_sets.items()
+            ]
     else:
         data = "synthetic" if isinstance(data, tuple | list) and not data else _reusable(data)
         name, synthetic = _name(data), {*map(corpus_name, _sources(data) or [""])} == {"synthetic"}
-        needed = ["train", *(s for s in given if given[s] is None and (with_test or s == "dev"))]
-        parts = _divided(data, options, needed)
+        parts = _divided(data, options, SPLITS)
 
+    # The data's own held-out examples stay out of training even if others take their place.
+    own = {split: _pairs(parts[split]) for split in given}
     # Only here may labels be missing: corpora are shipped with their test labels withheld.
-    for part in [p for p in parts["test"] if with_test and not any(x.label for x in p.pairs)]:
+    for part in [p for p in parts["test"] if with_test and not any(map(is_labelled, p.pairs))]:
         parts["test"].remove(part)
         if part.pairs and test is None:
             log.info(f"{part.name}: left out {len(part.pairs):,} test pairs, which have no labels.")
     chosen = _take_years(parts, years)
     for split, source in given.items():
-        if source is not None and (with_test or split == "dev"):
+        if source is not None:
             source = _reusable(source)
             chosen[split] = Part(_name(source), _select(source, options, split, split))
     for split, part in chosen.items():
         if split == "test" and test_years:  # reported apart, through `test_sets`
-            parts[split] = [*(own for own in parts[split] if own.pairs), part]
+            parts[split] = [*(each for each in parts[split] if each.pairs), part]
             continue
         if count := len(_pairs(parts[split])):
             log.info(
@@ -143,22 +156,31 @@ def load_splits(
         parts[split] = [part]
 
     pairs = {split: _pairs(parts[split]) for split in SPLITS}
+    common_kind(chain(*pairs.values()))
     _check_trainable(pairs, name)
-    if options.split != "all":
-        pairs = remove_overlap(pairs)
+    require_labels([*pairs["dev"], *pairs["test"] * with_test])
+    tests = fingerprints([*{id(x): x for x in (*own["test"], *pairs["test"])}.values()])
+    validation = [*{id(x): x for x in (*own["dev"], *pairs["dev"])}.values()]
+    pairs["train"] = keep_out(pairs["train"], tests, validation)
+    pairs["dev"] = keep_out(pairs["dev"], tests, name="validation")
+    if not pairs["train"]:
+        raise InputError(
+            f"{name}: every training example is also held out, so none is left to train on. "
+            "To score a model on its own training data, use `treelstm evaluate`"
+        )
+    _check_trainable(pairs, name)
     if not with_test and pairs["test"]:
         log.info(f"{name}: left out {len(pairs['test']):,} test pairs.")
         pairs["test"], parts["test"] = [], []
-    for split in given:
-        require_labels(pairs[split])
     splits = Splits(name, pairs["train"], pairs["dev"], pairs["test"], synthetic, _spans(parts))
-    _report(splits)
+    if not isinstance(data, Splits) or chosen:
+        _report(splits)
     return splits
 
 
 def load_test_pairs(
     data: Data, options: ReadOptions | None = None, *, labels: Labels = None
-) -> list[Pair]:
+) -> list[Any]:
     """Load labelled pairs to score a model on: the test split, if the data has splits.
 
     Args:
@@ -172,13 +194,30 @@ def load_test_pairs(
     Raises:
         InputError: If a pair has no label, or the data has several splits and no test split.
     """
+    return [*chain(*load_test_sets(data, options, labels=labels).values())]
+
+
+def load_test_sets(
+    data: Data, options: ReadOptions | None = None, *, labels: Labels = None
+) -> dict[str, list[Any]]:
+    """As `load_test_pairs`, with the examples of each file, corpus or named set apart.
+
+    Returns:
+        Each set's examples, under the name of its file, corpus or key.
+    """
     data, options = _reusable(data), _with_labels(options, labels)
-    if options.split:
-        return load_pairs(data, options, need_labels=True)
-    pairs = _select(data, options, "test", "data")
-    require_labels(pairs)
-    _log_counts(data, pairs)
-    return pairs
+    parts = _read(data, options, SPLITS if options.split == "all" else [options.split or "test"])
+    examples = _pairs(parts)
+    if options.split != "all":
+        examples = select(parts, options.split or "test", _name(data), marked=bool(options.split))
+    common_kind(examples)
+    require_labels(examples)
+    _log_counts(data, examples)
+    chosen = {id(example) for example in examples}
+    sets: dict[str, list[Any]] = {}
+    for part in parts:
+        sets.setdefault(part.name, []).extend(x for x in part.pairs if id(x) in chosen)
+    return {name: found for name, found in sets.items() if found}
 
 
 def load_pairs(
@@ -187,7 +226,7 @@ def load_pairs(
     *,
     need_labels: bool = False,
     labels: Labels = None,
-) -> list[Pair]:
+) -> list[Any]:
     """Load the pairs of every split. The name of a corpus means its test split.
 
     Args:
@@ -213,6 +252,7 @@ def load_pairs(
         pairs = select(parts, options.split, _name(data), marked=True)
     else:
         pairs = marked_pairs(parts)
+    common_kind(pairs)
     if need_labels:
         require_labels(pairs)
     _log_counts(data, pairs)
@@ -225,7 +265,7 @@ def load_pairs(
 
 def load_rows(
     data: Data, options: ReadOptions | None = None, *, labels: Labels = None
-) -> list[Pair]:
+) -> list[Any]:
     """Load pairs for prediction: no row is dropped or refused because of its label or score.
 
     Args:
@@ -242,7 +282,7 @@ def load_rows(
     return load_pairs(data, replace(_with_labels(options, labels), every_row=True))
 
 
-def load_without_test(data: Data, options: ReadOptions | None = None) -> list[Pair]:
+def load_without_test(data: Data, options: ReadOptions | None = None) -> list[Any]:
     """Load the training and validation pairs, labelled or not, as word vectors need.
 
     Raises:
@@ -269,11 +309,14 @@ def input_files(data: Any) -> list[Path]:
     return files
 
 
-def _describe(pairs: Sequence[Pair]) -> str:
+def _describe(pairs: Sequence[Example]) -> str:
     """Such as `800 pairs (412 entailment, 388 not_entailment)`."""
     counts = Counter(pair.label or "unlabelled" for pair in pairs)
     labels = ", ".join(f"{count:,} {label}" for label, count in sorted(counts.items()))
-    return f"{len(pairs):,} pair{'s' * (len(pairs) != 1)} ({labels})"
+    noun = "pair"
+    if pairs and isinstance(pairs[0], LabelledTree):
+        noun, labels = "tree", f"{len(counts):,} labels at the root"
+    return f"{len(pairs):,} {noun}{'s' * (len(pairs) != 1)} ({labels})"
 
 
 def _report(splits: Splits) -> None:
@@ -303,7 +346,8 @@ def _sources(data: Any) -> list[Source] | None:
     """The names and paths in `data`, or `None` if it is in memory."""
     items = data if isinstance(data, list | tuple) else [data]
     named = bool(items) and all(isinstance(item, str | os.PathLike) for item in items)
-    return list(items) if named else None
+    # A string in brackets is a tree, unless a file has that name.
+    return list(items) if named and not (is_tree(items[0]) and not expand(items[0])) else None
 
 
 def _name(data: Data) -> str:
@@ -314,15 +358,28 @@ def _name(data: Data) -> str:
     return "the built-in synthetic corpus" if {*names} == {"synthetic"} else " + ".join(names)
 
 
-def _log_counts(data: Data, pairs: Sequence[Pair]) -> None:
+def _log_counts(data: Data, pairs: Sequence[Example]) -> None:
     if _sources(data):
         log.info(f"{_name(data)}: {_describe(pairs)}.")
 
 
-def _pairs(parts: Sequence[Part]) -> list[Pair]:
+def _pairs(parts: Sequence[Part]) -> list[Any]:
     return [pair for part in parts for pair in part.pairs]
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Python's cycle collector would walk a growing corpus many times over, and find nothing."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collection()
 def _read(
     data: Data, options: ReadOptions, splits: Sequence[str], argument: str = "data"
 ) -> list[Part]:
@@ -347,6 +404,9 @@ def _read(
             pairs = corpus_split(corpus, split, every_row=options.every_row)
             if not pairs and len(splits) == 1:
                 raise InputError(f"{corpus} has no validation split")
+            check_kind(pairs, corpus, options)
+            if options.labels and pairs and isinstance(pairs[0], LabelledTree):
+                pairs = relabel(pairs, corpus, options)
             parts += [Part(corpus, pairs, frozenset([split]))] if pairs else []
     return parts
 
@@ -362,7 +422,7 @@ def _divided(data: Data, options: ReadOptions, needed: Sequence[str]) -> dict[st
     return divide(_read(data, options, needed))
 
 
-def _select(data: Data, options: ReadOptions, split: str, argument: str) -> list[Pair]:
+def _select(data: Data, options: ReadOptions, split: str, argument: str) -> list[Any]:
     parts = _read(data, options, [split], argument)
     return _pairs(parts) if options.split == "all" else select(parts, split, _name(data))
 
@@ -393,7 +453,7 @@ def _take_years(
     return taken
 
 
-def _check_trainable(pairs: Mapping[str, list[Pair]], name: str) -> None:
+def _check_trainable(pairs: Mapping[str, list[Any]], name: str) -> None:
     if not pairs["train"]:
         held = " and ".join(f"{len(pairs[s]):,} {s}" for s in ("dev", "test") if pairs[s])
         advice = (
@@ -402,11 +462,11 @@ def _check_trainable(pairs: Mapping[str, list[Pair]], name: str) -> None:
         )
         raise InputError(f"{name}: no pairs are left to train on" + advice * bool(held))
     require_labels(pairs["train"])
-    if len({pair.label for pair in pairs["train"]}) == 1:
-        first = pairs["train"][0]
+    labels = {label for x in pairs["train"] for label in getattr(x, "labels", None) or [x.label]}
+    if len(labels := labels - {None}) == 1:
         raise InputError(
-            f"{first.place}: this and every other training pair is labelled {first.label}, "
-            "and training needs two labels or more"
+            f"{pairs['train'][0].place}: this and every other training example is labelled "
+            f"{min(labels)}, and training needs two labels or more"
         )
 
 

@@ -41,7 +41,10 @@ _SICK = (
     "https://raw.githubusercontent.com/brmson/dataset-sts/"
     "e1d3375f5b3bc24f21aa4e46f96eb379e9fc1081/data/sts/sick2014/SICK_"
 )
-_NLTK = "https://raw.githubusercontent.com/nltk/nltk_data/{}/packages/corpora/"
+_NLTK = (
+    "https://raw.githubusercontent.com/nltk/nltk_data/"
+    "550b6625bcef1f2abff2ff770a5a0d272c9c6b2a/packages/corpora/"
+)
 _SPACY = "https://github.com/explosion/spacy-models/releases/download/{0}/{0}-py3-none-any.whl"
 _SICK_TERMS = "Marelli et al. 2014; CC BY-NC-SA 3.0"
 
@@ -70,14 +73,20 @@ DOWNLOADS = {
         "Bowman et al. 2015; CC BY-SA 4.0",
         "afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
     ),
+    "sst": Download(
+        "https://nlp.stanford.edu/sentiment/trainDevTestTrees_PTB.zip",
+        0.8,
+        "Socher et al. 2013; no licence is stated",
+        "5c613a4f673fc74097d523a2c83f38e0cc462984d847b82c7aaf36b01cbbbfcc",
+    ),
     "rte": Download(
-        _NLTK.format("gh-pages") + "rte.zip",
+        _NLTK + "rte.zip",
         0.4,
         "the PASCAL RTE organisers; no licence is stated",
         "2f806ead4d53171601254747c3b7c97d758e63a6ef54e3c010a6d62885ab214a",
     ),
     "wordnet": Download(
-        _NLTK.format("550b6625bcef1f2abff2ff770a5a0d272c9c6b2a") + "wordnet.zip",
+        _NLTK + "wordnet.zip",
         11,
         "Princeton University; the WordNet 3.0 licence",
         "cbda5ea6eef7f36a97a43d4a75f85e07fccbb4f23657d27b4ccbc93e2646ab59",

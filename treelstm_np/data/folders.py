@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from treelstm_np.data.gate import fingerprints
 from treelstm_np.data.readers import ReadOptions, read_pairs
 from treelstm_np.data.readers.formats import FORMATS
 from treelstm_np.data.readers.split_names import split_name, splits_in_name
@@ -87,7 +88,7 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> list[Part]:
     seen: dict[object, Path] = {}
     for path, named, group in files:
         pairs = read_pairs(path, options)
-        content = tuple((pair.text, pair.hypothesis, pair.label, pair.split) for pair in pairs)
+        content = fingerprints(pairs).tobytes(), *((x.label, x.split) for x in pairs)
         stem = path.with_name(path.name.removesuffix(".gz")).with_suffix("")
         if (twin := seen.setdefault((stem, content), path)) != path:
             log.info(f"{path}: left out, because it has the same pairs as {twin.name}.")

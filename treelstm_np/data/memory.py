@@ -1,4 +1,4 @@
-"""Turn data that is already in memory into pairs, by the same rules as for files.
+"""Turn data that is already in memory into examples, by the same rules as for files.
 
 pandas, Hugging Face `datasets` and pyarrow are recognised by their attributes, and not imported.
 """
@@ -6,18 +6,21 @@ pandas, Hugging Face `datasets` and pyarrow are recognised by their attributes, 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from numbers import Number
 from typing import Any, TypeAlias
 
-import numpy as np
-
+from treelstm_np.data.examples import TREE_KINDS, LabelledTree
 from treelstm_np.data.parsing.parsers import as_tree
 from treelstm_np.data.readers import ReadOptions, parse_relatedness
-from treelstm_np.data.readers.building import build_pairs
-from treelstm_np.data.readers.columns import find_columns
+from treelstm_np.data.readers.building import build_examples, interpret
+from treelstm_np.data.readers.columns import (
+    column_matches,
+    holds_trees,
+    names_a_pair,
+    names_examples,
+)
 from treelstm_np.data.readers.formats import arrow
-from treelstm_np.data.readers.label_names import translate_labels
-from treelstm_np.data.readers.records import Record, cell_text
+from treelstm_np.data.readers.labelled_trees import is_tree
+from treelstm_np.data.readers.records import Record, cell_text, is_scalar
 from treelstm_np.data.readers.split_names import splits_in_name
 from treelstm_np.data.splits import TEST, UNKNOWN, Part
 from treelstm_np.errors import InputError
@@ -33,7 +36,12 @@ def is_table(data: Any) -> bool:
     """Is this a `DataFrame`, a `Dataset`, an Arrow table or a list of dicts?"""
     if isinstance(data, list | tuple):
         return bool(data) and isinstance(data[0], Mapping)
-    return not isinstance(data, Mapping) and any(hasattr(data, a) for a in ("columns", "features"))
+    if hasattr(type(data), "collect"):  # a Polars LazyFrame, whose `columns` warns
+        return True
+    # One column of a `Dataset` has `features` too, but no `column_names`.
+    return not isinstance(data, Mapping) and any(
+        hasattr(data, a) for a in ("columns", "column_names")
+    )
 
 
 def memory_parts(data: Any, options: ReadOptions, name: str) -> list[Part]:
@@ -41,8 +49,17 @@ def memory_parts(data: Any, options: ReadOptions, name: str) -> list[Part]:
 
     `name` is the argument that `data` was given as, for messages.
     """
+    if hasattr(type(data), "collect"):
+        data = data.collect()
     if isinstance(data, Mapping):
-        if data and all(map(_is_column, data.values())):
+        if holds_trees([*map(str, data)], options) and _is_column(data.get("parents")):
+            data = [data]  # one tree
+        elif data and (
+            names_examples([*map(str, data)], options) or all(map(_is_column, data.values()))
+        ):
+            if not all(isinstance(c, Iterable) and not isinstance(c, str) for c in data.values()):
+                raise InputError(f"{name}: a dict must hold columns or splits; put a row in a list")
+            data = {key: list(column) for key, column in data.items()}
             if len({len(column) for column in data.values()}) > 1:
                 raise InputError(f"{name}: the columns differ in length")
             data = [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
@@ -56,7 +73,7 @@ def memory_parts(data: Any, options: ReadOptions, name: str) -> list[Part]:
         records = _with_trees(_records(data, name), options)
         split = data.split if hasattr(data, "info") and hasattr(data.info, "splits") else ""
         named = splits_in_name(str(split))
-        return [Part(name, build_pairs(records, name, options), named, "")]
+        return [Part(name, build_examples(records, name, options), named, "")]
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         raise InputError(
             f"{name} must be a corpus name, a path, a DataFrame, a Dataset, a DatasetDict, or a "
@@ -64,7 +81,15 @@ def memory_parts(data: Any, options: ReadOptions, name: str) -> list[Part]:
         )
     if is_table(items := list(data)):  # such as a `csv.DictReader`
         return memory_parts(items, options, name)
-    pairs = [as_pair(item, f"pair {n}") for n, item in enumerate(items, 1)]
+    if items and _is_single_tree(items[0], options):
+        rows = (_tree_record(item, f"tree {n}") for n, item in enumerate(items, 1))
+        return [Part(name, build_examples(rows, name, options))]
+    pairs: list[Any] = [
+        _as_labelled_tree(item, f"tree {n}")
+        if isinstance(item, LabelledTree)
+        else as_pair(item, f"pair {n}")
+        for n, item in enumerate(items, 1)
+    ]
     # Pairs that were read from a file called test.csv stay test pairs.
     files = {pair.place.rpartition(":")[0] for pair in pairs if pair.split is None}
     tests = {file for file in files if splits_in_name(os.path.basename(file)) == TEST}  # noqa: PTH119
@@ -72,7 +97,7 @@ def memory_parts(data: Any, options: ReadOptions, name: str) -> list[Part]:
         replace(p, split="test") if p.split is None and p.place.rpartition(":")[0] in tests else p
         for p in pairs
     ]
-    return [Part(name, translate_labels(pairs, name, options))]
+    return [Part(name, interpret(pairs, name, options))]
 
 
 def as_pair(item: Any, place: str = "") -> Pair:
@@ -95,7 +120,7 @@ def as_pair(item: Any, place: str = "") -> Pair:
         raise InputError(f"{place}: expected (text, hypothesis[, label[, relatedness]])")
     texts, trees = [], []
     for name, side in zip(("text", "hypothesis"), fields, strict=False):
-        missing = _is_scalar(side) and not cell_text(side)
+        missing = is_scalar(side) and not cell_text(side)
         trees.append(tree := None if missing or isinstance(side, str) else _tree(side, place))
         texts.append(str(side) if tree is None else tree.text)
         if missing or not texts[-1].strip():
@@ -110,6 +135,30 @@ def as_pair(item: Any, place: str = "") -> Pair:
         text_tree=trees[0],
         hypothesis_tree=trees[1],
     )
+
+
+def _is_single_tree(item: Any, options: ReadOptions) -> bool:
+    """Is this a tree or `(tree, label)`? Only `options.kind` tells that from `(tree, "word")`."""
+    if isinstance(item, LabelledTree | Pair):
+        return False
+    if options.kind:
+        return options.kind in TREE_KINDS
+    with_label = isinstance(item, tuple | list) and len(item) == 2 and is_scalar(item[1])
+    return is_tree(item) or (with_label and is_tree(item[0]) and not is_tree(item[1]))
+
+
+def _tree_record(item: Any, place: str) -> Record:
+    if is_tree(item) or is_scalar(item):
+        return Record(place, ("tree",), [item])
+    if not isinstance(item, tuple | list) or len(item) != 2:
+        raise InputError(f"{place}: expected a tree or (tree, label), like the first item")
+    return Record(place, ("tree", "label"), item)
+
+
+def _as_labelled_tree(item: LabelledTree, place: str) -> LabelledTree:
+    if not isinstance(item.tree, Tree):
+        raise InputError(f"{place}: a LabelledTree needs a Tree, not {type(item.tree).__name__}")
+    return item if item.place else replace(item, place=place)
 
 
 def _records(table: Any, name: str) -> Iterator[Record]:
@@ -134,14 +183,14 @@ def _records(table: Any, name: str) -> Iterator[Record]:
 
 def _with_trees(records: Iterable[Record], options: ReadOptions) -> Iterator[Record]:
     """Convert other libraries' trees in the text and hypothesis columns."""
-    layouts: dict[tuple[str, ...], dict[str, int]] = {}
+    sides: dict[tuple[str, ...], list[int]] = {}
     for record in records:
-        if record.names not in layouts:
-            place = record.header_place or record.place
-            layouts[record.names] = find_columns(record.names, options, place)
+        if (names := record.names) not in sides:
+            found = column_matches(names, options) if names_a_pair(names, options) else {}
+            sides[names] = [*found.get("text", ()), *found.get("hypothesis", ())]
         values = list(record.values)
-        for n in (layouts[record.names][side] for side in ("text", "hypothesis")):
-            if not _is_scalar(values[n]):
+        for n in sides[names]:
+            if not is_scalar(values[n]):
                 values[n] = _tree(values[n], record.place)
         yield record._replace(values=values)
 
@@ -153,12 +202,7 @@ def _tree(given: Any, place: str) -> Tree:
         raise InputError(f"{place}: {error}") from None
 
 
-def _is_scalar(value: Any) -> bool:
-    is_missing = value is None or type(value).__name__ == "NAType"
-    return is_missing or isinstance(value, str | bytes | Number | np.generic)
-
-
 def _is_column(values: Any) -> bool:
     if isinstance(values, str | Mapping) or not isinstance(values, Collection) or is_table(values):
         return False
-    return len(values) > 0 and _is_scalar(next(iter(values)))
+    return len(values) > 0 and is_scalar(next(iter(values)))

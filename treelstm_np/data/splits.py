@@ -8,11 +8,12 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from treelstm_np.data.readers.split_names import split_name, splits_in_name
 from treelstm_np.data.readers.textfiles import PathLike
 from treelstm_np.errors import InputError
-from treelstm_np.pairs import SPLITS, Pair
+from treelstm_np.pairs import SPLITS
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ class Part:
     """The pairs of one file, one table in memory, or one split of a corpus or `DatasetDict`."""
 
     name: str
-    pairs: list[Pair]
+    pairs: list[Any]
     named: frozenset[str] = UNMARKED  # the splits that its name suggests
     # Files whose names are compared: those of one folder, or those that were named one by one.
     # It is None if the split is certain, as in a named corpus.
@@ -68,7 +69,7 @@ def divide(parts: Sequence[Part]) -> dict[str, list[Part]]:
     """
     divided: dict[str, list[Part]] = {split: [] for split in SPLITS}
     for part in _dev_as_training(parts):
-        found: dict[str, list[Pair]] = {}
+        found: dict[str, list[Any]] = {}
         for pair, splits in zip(part.pairs, possible_splits(part), strict=True):
             if len(splits) > 1:
                 raise _unclear(part, pair)
@@ -78,7 +79,7 @@ def divide(parts: Sequence[Part]) -> dict[str, list[Part]]:
     return divided
 
 
-def select(parts: Sequence[Part], split: str, name: str, *, marked: bool = False) -> list[Pair]:
+def select(parts: Sequence[Part], split: str, name: str, *, marked: bool = False) -> list[Any]:
     """The pairs of `split`, from data that was given for that purpose.
 
     Data that is not divided into splits is taken whole, except that test pairs never serve for
@@ -87,7 +88,7 @@ def select(parts: Sequence[Part], split: str, name: str, *, marked: bool = False
     Raises:
         InputError: If the data has no pairs that can serve.
     """
-    found: dict[frozenset[str], list[Pair]] = {}
+    found: dict[frozenset[str], list[Any]] = {}
     for part in parts if split == "dev" else _dev_as_training(parts):
         for pair, splits in zip(part.pairs, possible_splits(part), strict=True):
             found.setdefault(splits, []).append(pair)
@@ -113,7 +114,7 @@ def select(parts: Sequence[Part], split: str, name: str, *, marked: bool = False
     )
 
 
-def marked_pairs(parts: Sequence[Part]) -> list[Pair]:
+def marked_pairs(parts: Sequence[Part]) -> list[Any]:
     """Every pair, marked with the split that its file's name gave, so that no copy loses it."""
     if len(parts) == 1:
         return parts[0].pairs
@@ -139,7 +140,7 @@ def _dev_as_training(parts: Sequence[Part]) -> Iterator[Part]:
         yield replace(part, named=TRAIN) if alone and part.named == DEV else part
 
 
-def _unclear(part: Part, pair: Pair) -> InputError:
+def _unclear(part: Part, pair: Any) -> InputError:
     if pair.split and not split_name(pair.split):
         problem = f"{pair.place}: the split {pair.split[:40]!r} is not train, dev or test"
         advice = "Correct it, or name the right column with --split-column"

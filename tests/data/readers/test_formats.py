@@ -139,7 +139,6 @@ OTHERS = {
     "an HTML page": "\n<!DOCTYPE html>\n<html>",
     "a Git LFS pointer": "version https://git-lfs.github.com/spec/v1\n",
     "CoNLL dependency trees": "# text = Go\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\t_\n",
-    "bracketed trees": "(S (VB Go))\n",
     "word vectors": "duck 0.1 -0.2\n",
     "one JSON object": json.dumps({"data": [{"t": "a", "h": "x"}]}, indent=1),
     r"one JSON object \(t, h\)": json.dumps({"t": {"0": "a"}, "h": {"0": "x"}}),

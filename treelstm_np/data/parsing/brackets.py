@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from treelstm_np.data.parsing.conllu import Sentence
-from treelstm_np.data.parsing.treebank import unescape, universal_tag
+from treelstm_np.data.parsing.treebank import universal_tag
+from treelstm_np.data.readers.brackets import escape, join_lines, unescape
 from treelstm_np.errors import InputError
 from treelstm_np.trees import ANNOTATIONS, NO_WORD, Tree
 
@@ -22,33 +23,18 @@ _BARE_INSIDE = re.compile(r"(?<= )[^\s()]*(?:\([^\s()]+\)[^\s()]*)+(?=[ )])")
 _EMPTY = re.compile(r"\(\s*\)|\([^\s()]+\s*\)")
 
 
-def _escape(word: str) -> str:
-    return word.replace("(", "-LRB-").replace(")", "-RRB-")
-
-
 def _protect(text: str) -> str:
     """Escape the brackets that belong to words."""
-    text = _BARE_PAIR.sub(lambda m: f"({_escape(m[1])} {_escape(m[1])})", text)
-    text = _BARE_TOKEN.sub(lambda m: m[1] + _escape(m[2]), text)
-    return _BARE_INSIDE.sub(lambda m: _escape(m[0]), text)
+    text = _BARE_PAIR.sub(lambda m: f"({escape(m[1])} {escape(m[1])})", text)
+    text = _BARE_TOKEN.sub(lambda m: m[1] + escape(m[2]), text)
+    return _BARE_INSIDE.sub(lambda m: escape(m[0]), text)
 
 
 def read_brackets(lines: Iterable[str], name: str) -> Iterator[Sentence]:
     """Each tree of a file. A tree may run over several lines."""
-    pending: list[str] = []
-    start = depth = 0
-    for number, line in enumerate(map(_protect, lines), 1):
-        if not pending and (not line.strip() or line.startswith("#")):
-            continue
-        start = start if pending else number
-        pending.append(line)
-        depth += line.count("(") - line.count(")")
-        if depth <= 0:
-            tree = parse_brackets(" ".join(pending), f"{name}:{start}")
-            yield Sentence(tree.text, tree, tree.text, start)
-            pending, depth = [], 0
-    if pending:
-        raise InputError(f"{name}:{start}: the tree's brackets are never closed")
+    for line, text in join_lines(map(_protect, lines), name):
+        tree = parse_brackets(text, f"{name}:{line}")
+        yield Sentence(tree.text, tree, tree.text, line)
 
 
 def parse_brackets(text: str, place: str) -> Tree:

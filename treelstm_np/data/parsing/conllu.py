@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from treelstm_np.data.parsing.treebank import unescape, universal_tag
+from treelstm_np.data.parsing.treebank import universal_tag
+from treelstm_np.data.readers.brackets import unescape
 from treelstm_np.errors import InputError
 from treelstm_np.trees import NO_WORD, Tree, TreeError
 

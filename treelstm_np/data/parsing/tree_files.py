@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from treelstm_np.data.parsing.brackets import read_brackets
 from treelstm_np.data.parsing.conllu import Sentence, read_conllu
-from treelstm_np.data.parsing.treebank import unescape
+from treelstm_np.data.readers.brackets import unescape
 from treelstm_np.data.readers.sentences import quoted, tidy
 from treelstm_np.data.readers.textfiles import PathLike, first_line, stream_lines
 from treelstm_np.errors import InputError

@@ -1,10 +1,5 @@
-"""The Penn Treebank's conventions, which both bracketed and CoNLL files may follow."""
+"""The Penn Treebank's parts of speech, which both bracketed and CoNLL files may use."""
 
-import re
-
-_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
-_ESCAPES |= {"``": '"', "''": '"', "\\/": "/", "\\*": "*"}
-_ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)), re.I)
 # Each Universal Dependencies tag, with the Penn tags and older universal tags that map to it.
 _UNIVERSAL = {
     penn: universal
@@ -33,8 +28,3 @@ _UNIVERSAL = {
 def universal_tag(tag: str) -> str:
     """The Universal part of speech for a Penn or Universal tag, or X."""
     return _UNIVERSAL.get(tag.upper(), "X")
-
-
-def unescape(word: str) -> str:
-    """Undo the Penn Treebank's spellings of brackets and quotes."""
-    return _ESCAPE.sub(lambda match: _ESCAPES[match[0].upper()], word)

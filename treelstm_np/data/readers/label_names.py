@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from treelstm_np.data.examples import Example, is_labelled
+from treelstm_np.data.formulas import RELATIONS
 from treelstm_np.data.readers.columns import column_key
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.records import MISSING, parse_number
@@ -33,6 +35,13 @@ def label_key(spelling: Any) -> str:
     """Normalise a label, so that `1` equals `1.0`, and `Not entailment` equals `NOT_ENTAILMENT`."""
     number = parse_number(str(spelling))
     return f"{number:g}" if number is not None else column_key(str(spelling))
+
+
+def relation_symbol(spelling: str, options: ReadOptions) -> str | None:
+    """The relation between formulas that a label stands for: by its symbol, name or `--labels`."""
+    own = {label_key(key): label for key, label in options.labels.items()}
+    key = label_key(own.get(label_key(spelling), spelling))
+    return next((sign for sign, name in RELATIONS.items() if key in (sign, label_key(name))), None)
 
 
 def label_meanings(places: Mapping[str, str], mapping: Mapping[Any, str]) -> dict[str, str | None]:
@@ -134,11 +143,11 @@ def translate_labels(pairs: Sequence[Pair], name: str, options: ReadOptions) -> 
     return kept
 
 
-def require_labels(pairs: Sequence[Pair]) -> None:
-    """Raise `InputError` at the first pair that has no label."""
-    for pair in pairs:
-        if pair.label is None:
+def require_labels(examples: Sequence[Example]) -> None:
+    """Raise `InputError` at the first example that has no label."""
+    for example in examples:
+        if not is_labelled(example):
             hint = ", nor has any other: the labels are withheld, or need --label-column"
-            raise InputError(
-                f"{pair.place}: the pair has no label" + hint * all(not p.label for p in pairs)
-            )
+            hint *= not any(map(is_labelled, examples))
+            noun = "pair" if isinstance(example, Pair) else "tree"
+            raise InputError(f"{example.place}: the {noun} has no label{hint}")

@@ -50,7 +50,6 @@ _SIGNATURES = [
 # The same for the first line of text, once no table has been found in the file.
 _FIRST_LINES = [
     (r"1(-\d+)?\t([^\t]*\t){4,5}[\d_]+\t", "CoNLL dependency trees", "--parses"),
-    (r"\( ?\(|\([A-Z]+\s*(\(|$)", "bracketed trees", "--parses"),
     (r"\d+ \d+$|\S+( -?\d*\.?\d+(e-?\d+)?){2,}$", "word vectors", "--vectors"),
 ]
 

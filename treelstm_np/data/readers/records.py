@@ -5,7 +5,10 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Number
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from treelstm_np.data.readers.other_formats import refuse_other_format
 from treelstm_np.data.readers.textfiles import decode_lines, find_encoding, first_line
@@ -28,6 +31,14 @@ class Record(NamedTuple):
     values: Sequence[Any]  # one for each name: a string, a number or None
     header_place: str | None = None  # where the names are, if not at `place`
     class_names: Mapping[str, Sequence[str]] = {}  # by column: what the numbers 0, 1, ... mean
+
+
+class Cells(NamedTuple):
+    """A record once its columns are known. Both mappings are by field, such as `label`."""
+
+    place: str
+    raw: Mapping[str, Any]
+    text: Mapping[str, str]  # the same values as text, without the lists of a tree
 
 
 @dataclass
@@ -61,6 +72,12 @@ class InputFile:
         if declared and not _NOT_TRUSTED.search(declared[1]):
             return declared[1].decode()
         return find_encoding(self.content, self.name)
+
+
+def is_scalar(value: Any) -> bool:
+    """Is this a string, a number or a missing value, rather than a list or a tree?"""
+    is_missing = value is None or type(value).__name__ == "NAType"
+    return is_missing or isinstance(value, str | bytes | Number | np.generic)
 
 
 def cell_text(value: Any) -> str:

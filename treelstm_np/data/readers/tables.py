@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from treelstm_np.data.readers.columns import WANTED, column_number, names_a_pair
+from treelstm_np.data.readers.columns import WANTED, column_number, names_a_pair, names_examples
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.other_formats import refuse_trees_or_vectors
 from treelstm_np.data.readers.records import InputFile, Record, parse_number
@@ -74,7 +74,7 @@ def read_table(
 
 
 def pair_records(read: Callable[[Header], Table], options: ReadOptions) -> Iterator[Record]:
-    """The rows of a table of pairs. Columns that are given by number need no header."""
+    """The rows of a table of examples. Columns that are given by number need no header."""
     given = options.columns
     if all(column_number(given.get(side, "")) is not None for side in ("text", "hypothesis")):
 
@@ -88,7 +88,7 @@ def pair_records(read: Callable[[Header], Table], options: ReadOptions) -> Itera
         table = read(Header(is_header, f"{widest} columns", widest))
     else:
         numbers = ". If there is no header, give them column numbers, as in --text-column 1"
-        table = read(Header(partial(names_a_pair, options=options), WANTED + numbers))
+        table = read(Header(partial(names_examples, options=options), WANTED + numbers))
     names, header_place = tuple(table.header), f"{table.name}:{table.line}"
     for line, cells in table.rows:
         yield Record(f"{table.name}:{line}", names, cells, header_place)

@@ -5,8 +5,9 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
+from treelstm_np.data.examples import LabelledTree
 from treelstm_np.data.readers.tables import FORMULA
 from treelstm_np.data.readers.textfiles import PathLike
 from treelstm_np.data.readers.workbooks import write_workbook
@@ -26,8 +27,13 @@ def table_suffix(path: PathLike) -> str:
 
 
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write strings, numbers and `None`, atomically. A .txt file is tab-separated."""
+    """Write strings, numbers, tuples and `None`, atomically. A .txt file is tab-separated."""
     suffix = table_suffix(path)
+    if suffix != ".jsonl":  # a list goes in one cell, as JSON
+        rows = (
+            [json.dumps(c, ensure_ascii=False) if isinstance(c, tuple) else c for c in row]
+            for row in rows
+        )
     with atomic(path) as scratch:
         if suffix == ".xlsx":
             write_workbook(scratch, [header, *rows])
@@ -94,16 +100,33 @@ def coliee_answers(pairs: Sequence[Pair], labels: Iterable[str], run_name: str) 
     ]
 
 
-def plain_table(pairs: Sequence[Pair]) -> tuple[list[str], list[list[object]]]:
-    """A header and rows that read back as the same pairs."""
+def plain_table(pairs: Sequence[Any]) -> tuple[list[str], list[list[object]]]:
+    """A header and rows that read back as the same examples."""
+    if pairs and isinstance(pairs[0], LabelledTree):
+        return _tree_table(pairs)
     header = ["id", "text", "hypothesis", "label", "relatedness"]
     extras = ("task", "year", "split", "relatedness_source")
     header += [name for name in extras if any(getattr(p, name) for p in pairs)]
     return header, [[getattr(pair, name) for name in header] for pair in pairs]
 
 
+def _tree_table(trees: Sequence[LabelledTree]) -> tuple[list[str], list[list[object]]]:
+    columns: dict[str, list[Any]] = {"id": [one.id for one in trees]}
+    if all(one.kind == "listops" for one in trees):
+        columns["tree"] = [one.text for one in trees]
+    else:
+        for name in ("words", "parents", "relations"):
+            columns[name] = [getattr(one.tree, name) for one in trees]
+    for name in ("label", "labels", "task", "year", "split"):
+        columns[name] = [getattr(one, name) for one in trees]
+    used = {name: cells for name, cells in columns.items() if any(cells)}
+    return [*used], [[*row] for row in zip(*used.values(), strict=True)]
+
+
 def sick_table(pairs: Sequence[Pair]) -> tuple[list[str], list[list[object]]]:
     """SICK's columns, with one line for each pair."""
+    if pairs and isinstance(pairs[0], LabelledTree):
+        raise InputError("SICK's columns hold pairs, and these are single trees")
     header = ["pair_ID", "sentence_A", "sentence_B", "relatedness_score", "entailment_judgment"]
     rows: list[list[object]] = []
     for n, pair in enumerate(pairs, 1):

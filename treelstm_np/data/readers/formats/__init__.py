@@ -1,4 +1,4 @@
-"""The file formats that hold pairs.
+"""The file formats that hold examples.
 
 To add one, write a module here with these two functions, and add a row to `FORMATS`:
 
@@ -11,7 +11,14 @@ Column names, labels, splits and limits are handled afterwards, alike for every 
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
-from treelstm_np.data.readers.formats import arrow, delimited, json_pairs, xlsx, xml_pairs
+from treelstm_np.data.readers.formats import (
+    arrow,
+    delimited,
+    json_pairs,
+    tree_lines,
+    xlsx,
+    xml_pairs,
+)
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.records import InputFile, Record
 
@@ -34,6 +41,7 @@ class Format(NamedTuple):
 FORMATS = (
     Format(arrow, (".parquet", ".arrow", ".feather")),
     Format(xlsx, (".xlsx",)),
+    Format(tree_lines, (".ptb", ".mrg", ".trees")),
     Format(xml_pairs, (".xml",)),
     Format(json_pairs, (".jsonl", ".json", ".ndjson")),
     Format(delimited, (".csv", ".tsv", ".txt")),

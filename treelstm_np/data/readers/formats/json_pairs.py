@@ -1,4 +1,4 @@
-"""JSON Lines, or one JSON list. Each pair is an object, or a list read by column numbers."""
+"""JSON Lines, or one JSON list. Each example is an object, or a list read by column numbers."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from treelstm_np.data.readers.columns import column_matches
+from treelstm_np.data.readers.columns import column_matches, holds_trees
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.records import InputFile, Record
 from treelstm_np.errors import InputError
@@ -48,7 +48,7 @@ def _items(file: InputFile, options: ReadOptions) -> Iterator[tuple[str, Any]]:
     nested = [n for n, item in enumerate(value.values()) if isinstance(item, list | dict)]
     found = column_matches(list(value), options)
     sides = [found.get(side, nested) for side in ("text", "hypothesis")]
-    if all({*columns} & {*nested} for columns in sides):
+    if all({*columns} & {*nested} for columns in sides) and not holds_trees([*value], options):
         keys = ", ".join(key[:40] for key in islice(value, 10))
         raise InputError(
             f"{file.name}:1: the file is one JSON object ({keys}) with data nested inside. Pairs "

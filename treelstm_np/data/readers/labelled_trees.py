@@ -1,0 +1,268 @@
+"""Turn records into labelled trees, and one typed or given input into a tree."""
+
+import ast
+import json
+import logging
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from sys import intern
+from typing import Any
+
+from treelstm_np.data import formulas, listops
+from treelstm_np.data.examples import LabelledTree, check_nodes
+from treelstm_np.data.readers import brackets
+from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.records import Cells, cell_text, is_scalar
+from treelstm_np.data.readers.sentences import tidy
+from treelstm_np.errors import InputError
+from treelstm_np.trees import Tree, TreeError
+
+log = logging.getLogger(__name__)
+
+NO_LABEL = ("", "_")
+_WITHHELD = ("-", "-1", "?", "hidden")  # as the only label of a split, it marks a blind test set
+_TAG = re.compile(r"\(([^\s()]*)")
+
+
+def as_tree(
+    value: Any,
+    kind: str = "trees",
+    *,
+    labels: Collection[str] = (),
+    inner_words: bool = False,
+    place: str = "the input",
+) -> Tree:
+    """The tree of one input for a model of formulas or of single trees.
+
+    Args:
+        value: A `Tree`, an `nltk.Tree`, a dict of `words` and `parents`, or a string: a formula,
+            a ListOps expression, a tree in brackets, or such a dict in JSON.
+        kind: The kind of example that the model takes, such as `"logic"`.
+        labels: The model's labels. If most brackets start with one of these, a number or a tag
+            in capitals, those are tags, as in `(3 (2 not) (1 bad))`. Otherwise they are words.
+        inner_words: Whether the model learnt from trees with words at their inner nodes. The
+            first word in a bracket is then the parent of the rest, as in `(max 2 7)`.
+        place: What to call the input in messages.
+
+    Raises:
+        InputError: If the input is malformed, or over the limit on size.
+
+    Example:
+        >>> as_tree("((not bad) film)").words
+        ('not', 'bad', '', 'film', '')
+    """
+    if isinstance(value, LabelledTree):
+        return value.tree
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = _literal(value, "tree", place)
+    if isinstance(value, Mapping) and "tree" not in value:
+        return _from_lists(value, place)
+    given = _written(value["tree"] if isinstance(value, Mapping) else value, place)
+    if isinstance(given, Tree):
+        return given
+    if kind in ("logic", "listops"):
+        return (formulas if kind == "logic" else listops).parse(given, place)
+    if inner_words:
+        return brackets.read_prefix(given, place)
+    if _has_tags(given, labels):
+        return brackets.read_tagged(given, place)[0]
+    return brackets.read_untagged(given, place)
+
+
+def is_tree(value: Any) -> bool:
+    """Is this a `Tree`, an `nltk.Tree`, or a string that starts and ends with brackets?"""
+    if isinstance(value, str):
+        return bool(re.fullmatch(r"\s*[(\[].*[)\]]\s*", value, re.DOTALL))
+    return isinstance(value, Tree) or (isinstance(value, list) and hasattr(value, "label"))
+
+
+def build_trees(rows: Sequence[Cells], options: ReadOptions) -> list[LabelledTree]:
+    """The trees of one file or table, with their labels as they are spelt there."""
+    given = [_written(row.raw["tree"], row.place) if "tree" in row.raw else None for row in rows]
+    texts = [(text, row) for text, row in zip(given, rows, strict=True) if isinstance(text, str)]
+    style = _style(texts, options)
+    kind, label = (
+        "listops" if style == "listops" else "sst" if options.kind == "sst" else "trees",
+        cache(_label),
+    )
+    found = []
+    for row, tree in zip(rows, given, strict=True):
+        labels: Sequence[Any] | None = None
+        if tree is None:
+            tree = _from_lists(row.raw, row.place)
+        elif isinstance(tree, str) and style == "labelled":
+            tree, labels = brackets.read_tagged(tree, row.place)
+        elif isinstance(tree, str):
+            tree = _READERS[style](tree, row.place)
+        root, listed = _row_labels(row, len(tree))
+        labels = listed or labels
+        found.append(
+            LabelledTree(
+                tree,
+                label(root),
+                None if labels is None else tuple(map(label, labels)),
+                *(row.text.get(field) or None for field in ("id", "task", "year")),
+                row.text.get("split"),
+                row.place,
+                kind,
+            )
+        )
+    return found
+
+
+def relabel(trees: Sequence[LabelledTree], name: str, options: ReadOptions) -> list[LabelledTree]:
+    """Apply `options.labels`. A label that maps to "-" is removed, and at a root so is its tree."""
+    mapping = {_label(cell_text(old)): cell_text(new) for old, new in options.labels.items()}
+    used: dict[str | None, set[str | None]] = {}
+    for tree in trees:
+        used.setdefault(tree.split, set()).add(tree.label)
+    blind = {s for s, labels in used.items() for mark in _WITHHELD if labels == {mark} - {*mapping}}
+
+    @cache
+    def meaning(given: Any) -> str | None:
+        label = _label(cell_text(given))
+        return label if label not in mapping else None if mapping[label] == "-" else mapping[label]
+
+    kept = []
+    for tree in trees:
+        label, labels = meaning(tree.label), tree.labels and tuple(map(meaning, tree.labels))
+        if tree.split in blind and len(trees) > 1:
+            label, labels = None, None
+        if mapping.get(_label(cell_text(tree.label))) != "-" or options.every_row:
+            same = (label, labels) == (tree.label, tree.labels)
+            kept.append(tree if same else replace(tree, label=label, labels=labels))
+    if skipped := len(trees) - len(kept):
+        log.info(f"{name}: skipped {skipped:,} of {len(trees):,} trees, whose root has no class.")
+    return kept
+
+
+_READERS = {
+    "listops": listops.parse,
+    "prefix": brackets.read_prefix,
+    "untagged": brackets.read_untagged,
+}
+
+
+def _style(texts: Sequence[tuple[str, Cells]], options: ReadOptions) -> str:
+    """How one file writes its trees: `labelled`, or a key of `_READERS`."""
+    if options.kind == "listops" or any(listops.START.match(text) for text, _ in texts):
+        return "listops"
+    if options.inner_words:
+        return "prefix"
+    roots = [  # the tag at each root, and the label beside the tree
+        (tag[1], label)
+        for text, row in texts
+        if (tag := _TAG.match(text)) and (label := _label(row.text.get("label", "")))
+    ]
+    if not roots:
+        to_predict = options.every_row and options.classes
+        plain = to_predict and not _has_tags(" ".join(t for t, _ in texts), options.classes)
+        return "untagged" if plain else "labelled"
+    if 2 * sum(tag in (label, "_") for tag, label in roots) > len(roots):
+        return "labelled"
+    # The label stands beside the tree, so all that is in the brackets is input.
+    tags = {tag for tag, _ in roots}
+    if "" in tags:
+        return "untagged"
+    if 1 < len(tags) == len(set(roots)) <= len(roots) / 10:
+        raise InputError(
+            f"{texts[0][1].place}: the tag at each tree's root gives its label away. If the tags "
+            "are labels, remove the label column, and rename or merge them with --labels"
+        )
+    return "prefix"
+
+
+def _has_tags(text: str, labels: Collection[str]) -> bool:
+    """Do most brackets start with a label, a number or a tag in capitals, rather than a word?"""
+    tags = [tag for tag in _TAG.findall(text) if tag]
+    return 2 * sum(tag in labels or tag == tag.upper() for tag in tags) > len(tags)
+
+
+def _row_labels(row: Cells, nodes: int) -> tuple[str, list[str]]:
+    """The root's label and the nodes' labels. Either of the two columns may hold either."""
+    root, listed = "", list[str]()
+    for field in row.raw.keys() & {"label", "labels"}:
+        cell = row.text.get(field, row.raw[field])
+        items = [*map(cell_text, _items(cell, field, row.place))]
+        is_plain = field in row.text and not re.fullmatch(r"\[.*\]", cell)
+        if is_plain and (field == "label" or len(items) == 1 < nodes):
+            root = cell or root
+        else:
+            listed = items or listed
+    return root, listed
+
+
+def _label(text: str) -> str | None:
+    """A label as it is kept. pandas writes the integers of a column with gaps as `3.0`."""
+    text = re.sub(r"^(-?\d+)\.0$", r"\1", tidy(text))
+    return None if text in NO_LABEL else intern(text)
+
+
+def _written(value: Any, place: str) -> Tree | str:
+    """A `Tree` as it is, and anything else as text."""
+    if isinstance(value, Tree):
+        check_nodes(len(value), place)
+        return value
+    if is_scalar(value):
+        if text := cell_text(value):
+            return text
+        raise InputError(f"{place}: the tree is empty")
+    if not is_tree(value):
+        raise InputError(
+            f"{place}: a tree is a string, a Tree, an nltk.Tree or a dict of words and parents, "
+            f"not {type(value).__name__}"
+        )
+    return brackets.from_nltk(value)
+
+
+def _from_lists(fields: Mapping[str, Any], place: str) -> Tree:
+    """The tree that `words`, `parents` and perhaps `relations` describe."""
+    words, heads, relations = (
+        _items(fields.get(name), name, place) for name in ("words", "parents", "relations")
+    )
+    if not words or not heads:
+        raise InputError(f"{place}: the tree has no {'parents' if words else 'words'}")
+    check_nodes(len(heads), place)
+    parents = [head if type(head) is int else _integer(head) for head in heads]
+    if -1 not in parents:
+        raise InputError(f"{place}: the tree has no root: its parent is -1, and nodes count from 0")
+    try:
+        return Tree(_strings(words), parents, relations=_strings(relations) or None)
+    except TreeError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _integer(value: Any) -> Any:
+    """Other values are left for `Tree` to refuse."""
+    return int(text) if re.fullmatch(r"-?[0-9]{1,9}", text := cell_text(value)) else value
+
+
+def _strings(values: list[Any]) -> list[str]:
+    return [intern(value if type(value) is str else cell_text(value)) for value in values]
+
+
+def _items(cell: Any, name: str, place: str) -> list[Any]:
+    """The items of a list, of a list in JSON or Python, or of a text with spaces between them."""
+    if is_scalar(cell):
+        text = cell_text(cell)
+        if re.fullmatch(r"\[[-\d\s]*\]", text) and name != "words":  # as NumPy prints an array
+            return [*text[1:-1].split()]
+        if not re.fullmatch(r"""\[\s*(["'].*|[-\w.]+\s*,.*|-?\d+|null|None|)\]""", text, re.DOTALL):
+            return re.findall(r"\S+", text, re.ASCII)
+        cell = _literal(text, name, place)
+    items = list(cell) if isinstance(cell, Iterable) and not isinstance(cell, Mapping) else [cell]
+    if not ({*map(type, items)} <= {str, int, type(None)} or all(map(is_scalar, items))):
+        raise InputError(f"{place}: the {name} must be a flat list, with one item for each node")
+    return items
+
+
+def _literal(text: str, name: str, place: str) -> Any:
+    """A value in JSON, or as Python prints it, which is how pandas saves a list."""
+    for load in (json.loads, ast.literal_eval):
+        try:
+            return load(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    raise InputError(f"{place}: cannot read the {name}, {text[:60]!r}, as JSON or Python")
