@@ -1,0 +1,85 @@
+"""Find a statute's captions, articles, paragraphs and sentences, from its punctuation alone."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from treelstm_np.aligned.english import word_set
+
+HEADINGS = word_set("article section §")
+_LABEL = re.compile(r"\d{1,2}|[ivx]{1,5}|[a-h]")
+_BREAKS = word_set(". ; : ! ?")
+# After one of these, "Article 5" or "(2)" was a reference and no heading.
+_CONTINUATIONS = word_set(", . ; ) and or of through to does do shall applies apply is also")
+_SIGNS = HEADINGS | {"(", "provided", "apply"}
+_PROVISO_TEXT = re.compile(r"; provided |\b(?:this|paragraph) (?:does|shall) not apply")
+_PROVISO = word_set("provided however further but nevertheless that ,")
+MAX_CAPTION = 30  # words
+
+
+class Sentence(NamedTuple):
+    """A sentence, or a part of one that ends in a semicolon or colon."""
+
+    nodes: range
+    article: str = ""
+    paragraph: str = ""
+    kind: str = "main"  # or `caption`, `item` or `proviso`
+
+
+def sentences(words: list[str]) -> Iterator[Sentence]:
+    """The sentences of any text, less the numbers of its articles and paragraphs."""
+    article, paragraph, kind, j = "", "", "main", 0
+    while j < len(words):
+        if end := _heading(words, j):
+            article, paragraph = "".join(words[j + 1 : end]), "1"
+        elif end := _label(words, j):
+            label = words[end - 2]
+            paragraph, kind = (label, "main") if label.isdigit() else (paragraph, "item")
+        elif words[j] in ("or", "and") and _label(words, j + 1):
+            end = j + 1
+        elif end := _caption(words, j):
+            yield Sentence(range(j, end), kind="caption")
+        else:
+            if words[j] in _PROVISO - {"that"}:
+                kind = "proviso"
+                j = next((k for k in range(j, len(words)) if words[k] not in _PROVISO), j)
+            end = next((k for k in range(j, len(words)) if _ends(words, k)), len(words)) + 1
+            if nodes := range(j, end - 1):
+                yield Sentence(nodes, article, paragraph, kind)
+            kind = "main"
+        j = end
+
+
+def is_statute(words: list[str]) -> bool:
+    """Does a text have an article's heading, a numbered paragraph or a proviso?"""
+    if _SIGNS.isdisjoint(words):
+        return False
+    text = " ".join(words)
+    return bool(_PROVISO_TEXT.search(text)) or any(s.paragraph for s in sentences(words))
+
+
+def _ends(words: list[str], k: int) -> bool:
+    """The root over several sentences has no word, and stands last."""
+    return words[k] in _BREAKS or not words[k]
+
+
+def _heading(words: list[str], j: int) -> int:
+    """Where "Article 3-2" ends, if it starts at j, and otherwise 0."""
+    if words[j] not in HEADINGS or not "".join(words[j + 1 : j + 2])[:1].isdigit():
+        return 0
+    end = j + 4 if words[j + 2 : j + 3] == ["-"] else j + 2
+    return end if _CONTINUATIONS.isdisjoint(words[end : end + 1]) else 0
+
+
+def _label(words: list[str], j: int) -> int:
+    """Where "(2)" or "(iv)" ends."""
+    bracketed = words[j : j + 3 : 2] == ["(", ")"]
+    return j + 3 if bracketed and _LABEL.fullmatch(words[j + 1]) else 0
+
+
+def _caption(words: list[str], j: int) -> int:
+    """Where "(Loan of Tools)" ends, if a heading follows it."""
+    if words[j] != "(":
+        return 0
+    ends = range(j + 2, min(j + MAX_CAPTION, len(words)))
+    return next((k for k in ends if words[k - 1] == ")" and _heading(words, k)), 0)
