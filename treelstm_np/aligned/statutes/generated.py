@@ -4,6 +4,7 @@ A corpus of news has no statutes. Each pair here is an article of two rules, and
 or misses the first. Its label follows from how it was built, and not from reading it.
 """
 
+from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
 
@@ -11,9 +12,9 @@ from treelstm_np.aligned.english import word_set
 from treelstm_np.pairs import ENTAILMENT, NOT_ENTAILMENT
 from treelstm_np.trees import Tree
 
-# Real statutes are misread far more often than these are. Without some wrong labels, a network
-# learns to be 96% sure of findings that are right seven times in ten.
-MISREAD = 0.2
+# Real statutes are misread and these are not, so a network would learn to be 96% sure of findings
+# that are right seven times in ten. One pair in so many is given again with the other label.
+DOUBTED = 9
 _ROLES = sorted(word_set("buyer seller lessee lessor lender borrower owner carrier agent heir"))
 _VERBS = sorted(
     word_set(
@@ -39,8 +40,16 @@ class Word(NamedTuple):
     offset: int
 
 
-def statute_pair(rng: Random) -> tuple[Tree, Tree, str]:
-    """A statute, a hypothesis and their label."""
+def statute_pairs(count: int, rng: Random) -> Iterator[tuple[Tree, Tree, str]]:
+    """At most `count` statutes, each with a hypothesis and a label. Half are entailments."""
+    for n in range(count * DOUBTED // (DOUBTED + 1)):
+        text, hypothesis = _statute_pair(rng, follows=n % 2 == 0)
+        labels = (ENTAILMENT, NOT_ENTAILMENT)[:: -1 if n % 2 else 1]
+        for label in labels[: 1 + ((n + 1) % DOUBTED == 0)]:
+            yield text, hypothesis, label
+
+
+def _statute_pair(rng: Random, *, follows: bool) -> tuple[Tree, Tree]:
     who, other, third = rng.sample(_ROLES, 3)
     verbs, things = rng.sample(_VERBS, 6), rng.sample(_THINGS, 10)
     modal, granted = rng.choice(["may", "may", "must"]), rng.random() < 0.7
@@ -57,18 +66,17 @@ def statute_pair(rng: Random) -> tuple[Tree, Tree, str]:
     text = [_tree(heading), *rng.choice([[*first, _sentence(second)], [_sentence(second), *first]])]
 
     # The hypothesis adds words of its own, as a person would who put the case in other terms.
-    met, claimed = rng.random() < 0.5, rng.random() < 0.5
+    met = rng.random() < 0.5
     holds = met == (marker == "if")
-    party = third if holds and claimed == granted and rng.random() < 0.25 else who
+    party = third if holds and not follows and rng.random() < 0.3 else who
+    claimed = granted if (holds and party == who) == follows else not granted
     claim = _clause(party, modal, claimed, verbs[0], rng.choice([things[0], things[3]]))
     claim += _phrase(things[4]) * (rng.random() < 0.6)
     fact = _clause(other, "", met, verbs[1], things[1])
     facts = [_clause(rng.choice("BC"), "", True, verbs[n], things[n + 2]) for n in (3, 4)]
     stated = rng.choice([[fact, claim], [_joined(claim, "if", fact)]])
     hypothesis = [*facts[: rng.choice([0, 0, 1, 2])], *stated]
-    follows = party == who and holds == (claimed == granted)
-    label = ENTAILMENT if follows != (rng.random() < MISREAD) else NOT_ENTAILMENT
-    return Tree.join(text), Tree.join(list(map(_sentence, hypothesis))), label
+    return Tree.join(text), Tree.join(list(map(_sentence, hypothesis)))
 
 
 def _clause(subject: str, modal: str, affirmed: bool, verb: str, thing: str) -> list[Word]:
