@@ -64,6 +64,7 @@ class Contract:
 
     Attributes:
         by_node, by_tree, recursive, by_loss: Which pairs of functions it has.
+        states: How many states a node has: 2 for h and c, or 1 for a GRU.
         asks: Those of "word" and "relation" that `node_forward` names.
         children: The numbers of children that it takes, or `None` for any.
 
@@ -98,6 +99,7 @@ class Contract:
             self.by_node = self.by_tree = False
         elif "init_weights" not in self.functions or mistaken or not any(kinds):
             raise self._incomplete(names)
+        self.states = len(self.arguments("node_forward")) - 2 if self.by_node else 0
         self.asks = frozenset(self.named["node_forward"] if self.by_node else ()) - {"rng"}
 
         self.children: set[int] | None = None

@@ -3,7 +3,7 @@
 Shapes: N nodes, V rows of input, D input size, H hidden size.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -27,12 +27,14 @@ class CellSpec:
         reference: The NumPy module, with the functions that `treelstm gradcheck` asks for.
         kernel: The name of its class in `csrc/`, if it has one.
         arity: The most children that a node may have, if there is a limit.
+        said: The warnings that its layers have given, so that an ensemble gives each once.
     """
 
     title: str
     reference: Any
     kernel: str | None = None
     arity: int | None = None
+    said: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     @property
     def asks(self) -> frozenset[str]:

@@ -1,13 +1,17 @@
 """Make a forward pass with dropout repeatable, so that every perturbation gets the same mask."""
 
 import inspect
+import pickle
 import random
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
+
+_lock = threading.RLock()  # threads share the global generators
 
 
 class Generators:
@@ -25,6 +29,18 @@ class Generators:
             bits.state = type(bits)([seed, n]).state
         for n, generator in enumerate(self.legacy + self.python):
             generator.seed((seed + n) % 2**32)
+
+    def states(self) -> bytes:
+        """Changes whenever one of the generators is drawn from."""
+        legacy, python = [g.get_state() for g in self.legacy], [g.getstate() for g in self.python]
+        return pickle.dumps([[bits.state for bits in self.modern], legacy, python])
+
+    @contextmanager
+    def seeded(self, seed: int) -> Iterator[None]:
+        """Seed the generators for a while, during which other threads that would do so wait."""
+        with _lock, self.restored():
+            self.seed(seed)
+            yield
 
     @contextmanager
     def restored(self) -> Iterator[None]:

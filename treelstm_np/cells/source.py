@@ -12,7 +12,8 @@ from typing import Any
 from treelstm_np.errors import InputError
 
 MODULE = "treelstm_learner"  # the `__name__` of a loaded file
-LIBRARIES = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"), "<frozen")
+PACKAGE = str(Path(__file__).parents[1])
+LIBRARIES = (PACKAGE, sysconfig.get_path("stdlib"), "<frozen")
 
 
 def is_learners(file: str, files: Collection[str]) -> bool:
