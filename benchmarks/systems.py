@@ -13,8 +13,8 @@ from treelstm_np.model.model import Model
 from treelstm_np.networks.interface import Network
 from treelstm_np.networks.objective import Targets
 from treelstm_np.pairs import Pair
-from treelstm_np.presets import build_network
 from treelstm_np.settings import Settings
+from treelstm_np.tasks import build_network, get_task
 from treelstm_np.training.epoch import train_epoch
 from treelstm_np.training.optimisers import Optimiser
 from treelstm_np.training.predictions import Readout
@@ -82,7 +82,16 @@ class Kernel:
         """From two trees to probabilities."""
         labels, source, lexicon = self.corpus.labels, self.corpus.source, self.corpus.lexicon
         readout = Readout(np.eye(len(labels)), np.zeros(len(labels)))
-        model = Model(self.settings, labels, source, lexicon, [self.network], readout)
+        model = Model(
+            self.settings,
+            labels,
+            lexicon,
+            [self.network],
+            [],
+            readout,
+            get_task("entailment"),
+            source,
+        )
         with threads.limit(self.case.threads):
             return seconds_each(lambda pair: model.answer([pair]), sample(self.corpus))
 

@@ -9,9 +9,9 @@ import numpy as np
 from treelstm_np.aligned.automatic import choose_settings
 from treelstm_np.arrays import Indices
 from treelstm_np.data.parsing.parsers import TreeSource
+from treelstm_np.networks.lexicon import Lexicon
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import Settings, settings_for
-from treelstm_np.training.lexicon import Lexicon
 from treelstm_np.trees import Tree
 
 
@@ -52,17 +52,18 @@ def load_corpus(data: list[str], parses: str | None = None, vectors: str | None 
     """As `treelstm train DATA --parses ... --vectors ...` would read it."""
     # Imported here, to stay out of the memory of the processes that are measured.
     from treelstm_np.data.corpora import load_splits
-    from treelstm_np.data.labels import training_labels
     from treelstm_np.data.parsing.parsers import choose_source
     from treelstm_np.data.vectors import default_vectors, open_vectors
-    from treelstm_np.training.fit import build_lexicon
+    from treelstm_np.model.vocabulary import build_lexicon
+    from treelstm_np.tasks.entailment_labels import training_labels
 
     splits = load_splits(data)
     source = choose_source(
         "dependency", parses=parses, pairs=splits.train, synthetic=splits.synthetic
     )
     pairs = source.parse(splits.train, parses=parses)
-    lexicon = build_lexicon(pairs, open_vectors(vectors) if vectors else default_vectors(source))
+    opened = open_vectors(vectors) if vectors else default_vectors(source)
+    lexicon, _ = build_lexicon(Settings(), [pair.trees for pair in pairs], [], opened, False)
     return Corpus(pairs, training_labels(pairs), source, lexicon)
 
 
@@ -76,6 +77,7 @@ class Case(NamedTuple):
 
     def settings(self, corpus: Corpus, **changes: float) -> Settings:
         """The preset at its size for this corpus, without dropout, relatedness or WordNet."""
-        changes |= {"dropout": 0, "wordnet": False, "relatedness_weight": 0}
+        changes |= {"dropout": 0, "relatedness_weight": 0}
+        changes |= {"wordnet": False} if self.preset == "aligned" else {}
         settings = settings_for(self.preset, hidden=self.hidden or None, **changes)
         return choose_settings(settings, corpus.pairs, [], synthetic=False)

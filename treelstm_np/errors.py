@@ -6,6 +6,7 @@ else it is shown with the Python arguments of the same meaning, such as `overwri
 
 import re
 from contextvars import ContextVar
+from typing import Any
 
 on_command_line = ContextVar("on_command_line", default=False)
 
@@ -42,6 +43,26 @@ def _as_argument(match: re.Match[str]) -> str:
     if match["mapping"]:
         value = repr(dict(item.split("=") for item in match["mapping"].split(",")))
     return f"reading=ReadOptions({name}={value})" if match["reading"] else f"{name}={value}"
+
+
+def option(name: str, value: Any = ..., *, reading: bool = False) -> str:
+    """An option as the user would give it: on the command line, or as an argument in Python.
+
+    Args:
+        name: Its name in Python.
+        value: The value to show, if any. `True` means a flag.
+        reading: Whether it is a field of `ReadOptions` in Python.
+
+    Examples:
+        >>> option("overwrite", True), option("trees", "chain"), option("dev")
+        ('overwrite=True', "trees='chain'", 'dev=...')
+    """
+    if not on_command_line.get():
+        argument = f"{name}={'...' if value is ... else repr(value)}"
+        return f"reading=ReadOptions({argument})" if reading else argument
+    if isinstance(value, dict):
+        value = ",".join(f"{key}={meaning}" for key, meaning in value.items())
+    return "--" + name.replace("_", "-") + ("" if value is ... or value is True else f" {value}")
 
 
 def for_caller(message: str) -> str:

@@ -16,30 +16,37 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from treelstm_np import threads as thread_control
 from treelstm_np.arrays import Array
 from treelstm_np.data.corpora import load_rows, load_splits
-from treelstm_np.data.labels import ALL_LABELS
+from treelstm_np.data.examples import LabelledTree
+from treelstm_np.data.formulas import RELATIONS
 from treelstm_np.data.memory import Source, as_pair, is_table
 from treelstm_np.data.readers import ReadOptions
-from treelstm_np.data.readers.columns import names_a_pair
+from treelstm_np.data.readers.columns import names_a_pair, names_examples
 from treelstm_np.data.readers.label_names import label_meanings
+from treelstm_np.data.readers.labelled_trees import is_tree
+from treelstm_np.data.readers.records import cell_text
 from treelstm_np.errors import InputError
 from treelstm_np.model.model import Model
 from treelstm_np.model.run import train
-from treelstm_np.pairs import THREE_WAY, TWO_WAY, Pair
-from treelstm_np.settings import settings_for
+from treelstm_np.pairs import NOT_ENTAILMENT, THREE_WAY, TWO_WAY, Pair
+from treelstm_np.settings import Settings, check_names
+from treelstm_np.tasks.entailment_labels import ALL_LABELS, FINE
 
 NAMED_SETTINGS = ("trees", "hidden", "dropout", "rate", "batch_size", "epochs", "members")
 EXAMPLE = "labels={0: 'entailment', 1: 'not_entailment'}"
 
 
 class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Does a text entail a hypothesis?
+    """Classify pairs of sentences, pairs of formulas, or single trees.
 
     X is a list, array or data frame of (text, hypothesis) rows, each side a string or a tree. It
     may also be any table that `train` takes: a `DataFrame`, a `Dataset`, a `DatasetDict` or a list
     of dicts. y has two or three classes, and can be left out if X has the labels.
 
+    If y holds Bowman's relations, the rows are pairs of formulas. If each row is one tree, in any
+    form that `Model.predict` takes, y may have any classes, and labels the roots.
+
     Args:
-        preset: As in `train`. `None` is the default preset.
+        preset: As in `train`. `None` is the task's default preset.
         trees: `"dependency"`, `"constituency"` or `"chain"`. Here and in the next six parameters,
             `None` keeps the preset's value.
         hidden: The units in each Tree-LSTM layer.
@@ -122,20 +129,21 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             InputError: If a pair, a class or a setting is bad. It is a `ValueError`.
         """
         changes = self._changes()
-        settings = settings_for(self.preset, **changes)  # no stray name passes for `train`'s own
+        check_names(changes)  # no stray name passes for `train`'s own
         if y is None:
-            if relatedness is not None or not _is_named(X):
+            if relatedness is not None or not (_is_named(X) or _is_records(X)):
                 raise InputError("fit needs y, unless X is a table that has the labels and scores")
             self._train(load_splits(X, labels=self.labels, with_test=False), changes)
             own = sorted(self._model.labels)
             return self._name_classes(X, np.array(own), own, own)
 
-        pairs = _pairs(X, _column_names(X))
         # Among strings NumPy would make "nan" of a missing label, so they are looked for first.
         for n, value in enumerate(np.asarray(y, object).ravel()):
             if not isinstance(value, str | int | float | np.generic) or value != value:
                 raise InputError(f"y[{n}] is {value}: every pair needs a label")
         y = column_or_1d(y, warn=True)
+        is_logic = self.preset == "logic" or {*y.tolist()} <= RELATIONS.keys()
+        pairs = _examples(X, _column_names(X), ReadOptions(kind="logic" if is_logic else None))
         if relatedness is None:
             relatedness = [pair.relatedness for pair in pairs]
         scores = column_or_1d(np.array(relatedness, float))
@@ -146,6 +154,14 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         classes, positions = np.unique(y, return_inverse=True)
 
+        if pairs[0].kind != "entailment":
+            names = [str((self.labels or {}).get(each, each)) for each in classes.tolist()]
+            self._train(
+                [_relabelled(e, names[k]) for e, k in zip(pairs, positions, strict=True)], changes
+            )
+            return self._name_classes(X, classes, names, names)
+
+        settings = Settings(self.preset, **changes)
         meanings = _meanings(classes.tolist(), self.labels) or _own_meanings(pairs, positions)
         # The network treats all labels alike. Only data augmentation needs their meaning.
         if meanings is None and (settings.rule_pairs or "rule_pairs" in settings.automatic):
@@ -194,7 +210,7 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             An array (pairs, classes), with its columns in the order of `classes_`.
         """
         check_is_fitted(self)
-        pairs = _pairs(X, self._names)
+        pairs = _examples(X, self._names, self._model.reading())
         with thread_control.limit(self.threads):
             answers = self._model.predict_many(pairs, parses=self.parses, parser=self.parser)
         return answers.probabilities[:, self._order]
@@ -224,7 +240,7 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             The fraction of pairs that are answered correctly.
         """
         if y is not None:
-            return float(super().score(X, y, sample_weight))
+            return float(super().score(X, self._as_classes(y), sample_weight))
         if sample_weight is not None:
             raise InputError("sample_weight goes with y")
         with thread_control.limit(self.threads):
@@ -232,6 +248,23 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 X, labels=self.labels, parses=self.parses, parser=self.parser
             )
         return float(scores["accuracy"])
+
+    def _as_classes(self, y: Any) -> Any:
+        """y in the spelling of `classes_`, which after a fit without y are the labels' meanings."""
+        check_is_fitted(self)
+        given, classes = column_or_1d(y).tolist(), self.classes_.tolist()
+        if not self.labels_ or {*given} <= {*classes}:
+            return y
+        spellings = dict.fromkeys(map(cell_text, given), "y")
+        meaning: Any = {spelling: spelling for spelling in spellings}
+        if self._model.task.name == "entailment":
+            meaning = label_meanings(spellings, self.labels or {})
+        class_of = {label: each for each, label in self.labels_.items()}
+        if not class_of.keys() & set(meaning.values()):
+            raise InputError(f"y has {[*spellings][:6]}, and the classes are {classes[:6]}")
+        if NOT_ENTAILMENT in class_of:
+            class_of |= dict.fromkeys(FINE, class_of[NOT_ENTAILMENT])
+        return [class_of.get(meaning[cell_text(each)], each) for each in given]
 
     @property
     def model_(self) -> Model:
@@ -298,16 +331,41 @@ def _column_names(X: Any) -> list[str] | None:
 def _is_named(X: Any) -> bool:
     """Is X a table, or a dict of splits or of columns, whose fields the readers find by name?"""
     if (names := _column_names(X)) is not None:
-        return names_a_pair(names, ReadOptions())
+        return names_examples(names, ReadOptions())
     return is_table(X) or isinstance(X, Mapping)
 
 
-def _pairs(X: Any, fitted_names: Sequence[str] | None) -> list[Pair]:
-    """Read a table, a sequence of pairs, or an array or data frame of two columns."""
+def _is_records(X: Any) -> bool:
+    return isinstance(X, Sequence) and all(isinstance(row, Pair | LabelledTree) for row in X)
+
+
+def _relabelled(example: Any, label: str) -> Any:
+    """A tree keeps the labels of its other nodes only if y is spelt as they are."""
+    if isinstance(example, LabelledTree) and example.label != label:
+        return dataclasses.replace(example, label=label, labels=None)
+    return dataclasses.replace(example, label=label)
+
+
+def _examples(X: Any, fitted_names: Sequence[str] | None, reading: ReadOptions) -> list[Any]:
+    """Read a table, a sequence of trees or of pairs, or an array or data frame of two columns."""
     if isinstance(X, str | os.PathLike):
         raise InputError("X must be a list, an array or a table of (text, hypothesis) rows")
-    if _is_named(X):
-        return load_rows(X, ReadOptions(split="all"))
+    reading = dataclasses.replace(reading, split="all")
+    if _is_named(X) or (_is_records(X) and len(X)):
+        return load_rows(X, reading)
+    if _column_names(X) is None:
+        X = list(X)
+        if X and all(is_tree(row) or _is_bracketed(row) for row in X):
+            return load_rows([{"tree": row} for row in X], reading)
+    pairs = _pairs(X, fitted_names)
+    return load_rows(pairs, reading) if reading.kind == "logic" else pairs
+
+
+def _is_bracketed(row: Any) -> bool:
+    return isinstance(row, str) and (row.lstrip().startswith(("(", "[", "{")) or row.isdecimal())
+
+
+def _pairs(X: Any, fitted_names: Sequence[str] | None) -> list[Pair]:
     if (names := _column_names(X)) is not None:
         X = np.asarray(X, object)[:, _two_columns(names, fitted_names)]
     pairs = []

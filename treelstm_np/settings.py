@@ -9,175 +9,111 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal
 
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
+from treelstm_np.networks.settings import MAX_LAYERS, MAX_UNITS, setting
+from treelstm_np.training.settings import MAX_MEMBERS, TrainingSettings
 
-MAX_UNITS = 4096  # in one layer: far past what a laptop can train
-MAX_LAYERS = 16
 MAX_SLOTS = 2**22
-MAX_MEMBERS = 100
-Feature = Literal["times", "plus", "angle", "literal", "minus"]
-
-
-def _setting(default: Any, meaning: str, *, init: Literal["fixed", "kept", ""] = "") -> Any:
-    """A field with its one description, which `--help`, the manual and the API reference show.
-
-    `init` is for fine-tuning: a "fixed" value must equal the initial model's, a "kept" one is the
-    initial model's unless it is given, and any other comes from the preset.
-    """
-    return dataclasses.field(default=default, metadata={"meaning": meaning, "init": init})
+DEFAULT_PRESET = "aligned"  # of entailment, and so of a run with no data
 
 
 @dataclass(frozen=True, init=False)
-class Settings:
+class Settings(TrainingSettings):
     """A model's architecture and how it is trained.
 
     Args:
-        preset: A key of `PRESETS`, which gives every field that is not named.
+        preset: A key of `PRESETS`, which gives every field that is not named. The default is
+            `"aligned"`, as in `train` on pairs of sentences.
         **changes: Fields that differ from the preset. `None` keeps the preset's value.
 
     Raises:
-        InputError: If a name is unknown, a value is out of range, or two values conflict.
+        InputError: If a name is unknown, a value is out of range, two values conflict, or a
+            setting is given that would do nothing.
 
     Examples:
         >>> Settings(preset="tai", seed=1).hidden
         (150,)
     """
 
-    preset: str = _setting("paper-1", "The named set of values that the others start from.")
-
-    # The network
-    network: str = _setting("sentence", "The architecture: sentence or aligned.", init="fixed")
-    trees: Literal["dependency", "constituency", "chain"] = _setting(
+    preset: str = setting(DEFAULT_PRESET, "The named set of values that the others start from.")
+    automatic: tuple[str, ...] = setting(
+        (), "The settings that are still to be chosen from the training data."
+    )
+    network: Literal["sentence", "aligned", "tree"] = setting(
+        "sentence", "The architecture: sentence or aligned for pairs, or tree.", init="fixed"
+    )
+    trees: Literal["dependency", "constituency", "given", "chain"] = setting(
         "dependency",
-        "The trees to read: dependency, constituency, or chain for a sequential LSTM.",
+        "The trees to read: dependency or constituency for text, given for formulas and labelled "
+        "trees, or chain for a sequential LSTM.",
         init="kept",
     )
-    cell: str = _setting(
-        "child_sum",
-        "The recurrent cell: child_sum, nary (Tai's binary cell, on constituency trees), or for "
-        "train a Python file with a cell of your own.",
-        init="fixed",
-    )
-    node_input: Literal["own", "literal"] = _setting(
-        "own",
-        "What a node reads: its own word, or with literal its neighbours' words too, as the first "
-        "paper can be read.",
-        init="kept",
-    )
-    hidden: tuple[int, ...] = _setting(
-        (300,),
-        f"Units in each Tree-LSTM layer, as in 300,200. At most {MAX_LAYERS} layers of "
-        f"{MAX_UNITS:,}.",
-        init="fixed",
-    )
-    head: tuple[int, ...] = _setting(
-        (100,), "Units in each hidden layer of the head, within the same limits.", init="fixed"
-    )
-    features: tuple[Feature, ...] = _setting(
-        ("times", "plus", "angle"),
-        "How the head compares the two sides: any of times, plus, angle, literal and minus.",
-        init="fixed",
-    )
-    dropout: float = _setting(0.1, "The fraction of units dropped, between layers and in the head.")
 
-    # What the aligned network reads
-    projection: int = _setting(
-        0, "Aligned network: the size of a projected word vector, or 0 to read none.", init="fixed"
+    # The aligned network
+    projection: int = setting(
+        0, "The size of a projected word vector, or 0 to read none.", init="fixed", only="aligned"
     )
-    slots: int = _setting(
-        0, "Aligned network: buckets for hashed sparse features, or 0 for none.", init="fixed"
+    slots: int = setting(
+        0, "Buckets for hashed sparse features, or 0 for none.", init="fixed", only="aligned"
     )
-    crossed_features: bool = _setting(
+    crossed_features: bool = setting(
         False,
-        "Aligned network: add a sparse feature for each word of the text joined to the whole "
-        "hypothesis, for corpora with a fixed list of hypotheses.",
+        "Add a sparse feature for each word of the text joined to the whole hypothesis, for "
+        "corpora with a fixed list of hypotheses.",
+        only="aligned",
     )
-    alignment: bool = _setting(
-        True, "Aligned network: match each word with one on the other side.", init="kept"
+    alignment: bool = setting(
+        True, "Match each word with one on the other side.", init="kept", only="aligned"
     )
-    wordnet: bool = _setting(False, "Use WordNet's relations in matching words.", init="kept")
-    annotations: tuple[Literal["lemmas", "tags", "relations", "entities"], ...] = _setting(
+    structure: Literal["tree", "chain", "bag"] = setting(
+        "tree",
+        "Run the cell over the tree, a chain, or a bag of words (for ablations).",
+        init="kept",
+        only="aligned",
+    )
+    logic: bool = setting(
+        False,
+        "Give each node natural-logic features (polarity, edits, arguments and assertion).",
+        init="kept",
+        only="aligned",
+    )
+    content_heads: bool = setting(
+        False,
+        "Convert spaCy's and UD's trees to one scheme, headed by content words.",
+        init="kept",
+        only="aligned",
+    )
+    linear_path: bool = setting(
+        False,
+        "Add linear paths from the features to the outputs, past the Tree-LSTM.",
+        init="fixed",
+        only="aligned",
+    )
+    node_features: int = setting(
+        0,
+        "Read only this many of a node's features, or 0 for all. A stored model keeps its number, "
+        "so later releases can add features.",
+        init="fixed",
+        only="aligned",
+    )
+    rule_pairs: int = setting(0, "The most pairs that data augmentation adds.", only="aligned")
+
+    # The aligned network and the cascade
+    wordnet: bool = setting(False, "Use WordNet's relations in matching words.", init="kept")
+    annotations: tuple[Literal["lemmas", "tags", "relations", "entities"], ...] = setting(
         (), "The parser's output to use: any of lemmas, tags, relations and entities.", init="kept"
     )
-    structure: Literal["tree", "chain", "bag"] = _setting(
-        "tree",
-        "Aligned network: run the cell over the tree, a chain, or a bag of words (for ablations).",
-        init="kept",
-    )
-    recurrence: bool = _setting(
-        True,
-        "Aligned network: false hides a node's children from the cell, but keeps the features "
-        "that come from the tree (for ablations).",
-        init="kept",
-    )
-    logic: bool = _setting(
+    cascade: bool = setting(
         False,
-        "Aligned network: give each node natural-logic features (polarity, edits, arguments and "
-        "assertion).",
-        init="kept",
+        "Answer clear cases from a relatedness score, and only the rest with the network.",
+        only="sentence aligned",
     )
-    content_heads: bool = _setting(
-        False,
-        "Aligned network: convert spaCy's and UD's trees to one scheme, headed by content words.",
-        init="kept",
-    )
-    linear_path: bool = _setting(
-        False,
-        "Aligned network: add linear paths from the features to the outputs, past the Tree-LSTM.",
-        init="fixed",
-    )
-    rule_pairs: int = _setting(0, "Aligned network: the most pairs that data augmentation adds.")
-
-    # The cascade
-    cascade: bool = _setting(
-        False, "Answer clear cases from a relatedness score, and only the rest with the network."
-    )
-    cascade_tolerance: float = _setting(
+    cascade_tolerance: float = setting(
         0.005, "The fraction of validation pairs that the cascade may turn from right to wrong."
     )
 
-    # The loss
-    entailment_weight: float = _setting(1.0, "The weight of the cross-entropy loss on labels.")
-    relatedness_weight: float = _setting(0.0, "The weight of the KL loss on relatedness scores.")
-    l2: float = _setting(
-        0.0, "L2 regularisation: l2 times each weight is added to its gradient.", init="kept"
-    )
-    weight_decay: float = _setting(
-        0.0,
-        "Decoupled weight decay, as in AdamW: a step first scales the weights by "
-        "1 - rate * weight_decay.",
-        init="kept",
-    )
-
-    # The optimiser
-    optimiser: Literal["adam", "adagrad"] = _setting("adam", "The optimiser: adam or adagrad.")
-    rate: float = _setting(0.01, "The learning rate.", init="kept")
-    decay: float = _setting(1e-4, "The learning rate at a step is rate / (1 + decay * step).")
-    clip: float = _setting(5.0, "Clip the gradient to this norm, or 0 for no clipping.")
-    batch_size: int = _setting(25, "Pairs in one step.")
-    tune_vectors: bool = _setting(False, "Train the word vectors too, by AdaGrad.")
-    vector_rate: float = _setting(0.05, "The learning rate of the word vectors.")
-    average: float = _setting(
-        0.0, "Above 0, keep an exponential moving average of the weights with this decay."
-    )
-
-    # The run
-    epochs: int = _setting(350, "The most epochs to run.")
-    min_epochs: int = _setting(1, "No earlier epoch is chosen, unless the run ends before it.")
-    patience: int = _setting(10, "Stop after this many epochs with no gain in validation.")
-    monitor: Literal["accuracy", "loss", "pearson"] = _setting(
-        "accuracy", "The validation figure that chooses the epoch: accuracy, loss or pearson."
-    )
-    members: int = _setting(
-        1, f"Networks in the ensemble, whose logits are averaged. At most {MAX_MEMBERS}."
-    )
-    folds: int = _setting(10, "With no validation pairs, hold out one of this many folds.")
-    seed: int = _setting(0, "Decides the initial weights, shuffling, dropout and the hold-out.")
-    automatic: tuple[str, ...] = _setting(
-        (), "The settings that are still to be chosen from the training data."
-    )
-
-    def __init__(self, preset: str = "paper-1", **changes: Any) -> None:
+    def __init__(self, preset: str | None = None, **changes: Any) -> None:
+        preset = DEFAULT_PRESET if preset is None else preset
         if not isinstance(preset, str) or preset not in PRESETS:
             raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
         check_names(changes)
@@ -187,18 +123,61 @@ class Settings:
         for field in dataclasses.fields(self):
             value = _coerce(field.name, values.get(field.name, field.default), field.type)
             object.__setattr__(self, field.name, value)
+        if "automatic" not in given:  # otherwise this is a copy of whole settings
+            self.check_used(given)
         self._check()
+
+    def check_used(self, names: Iterable[str]) -> None:
+        """Refuse any of these settings that would do nothing, given the others."""
+
+        def on(name: str) -> bool:
+            return bool(getattr(self, name)) or name in self.automatic
+
+        aligned = self.network == "aligned"
+        needs = {
+            "wordnet": (aligned or self.cascade, "the aligned network or the cascade"),
+            "annotations": (aligned or self.cascade, "the aligned network or the cascade"),
+            "cascade_tolerance": (self.cascade, "the cascade"),
+            "vector_rate": (on("tune_vectors"), "tune_vectors"),
+            "activation": (on("head"), "a hidden layer in the head"),
+            "forget_bias": (self.cell in ("child_sum", "nary"), "a built-in cell"),
+            # Turning one of these off beside what it needs is consistent, and is allowed.
+            "crossed_features": (on("slots") or not self.crossed_features, "slots above 0"),
+            "logic": (self.alignment or not self.logic, "alignment"),
+            "content_heads": (
+                self.trees == "dependency" or not on("content_heads"),
+                "dependency trees",
+            ),
+            "tune_vectors": (
+                not aligned or on("projection") or not self.tune_vectors,
+                "projection above 0",
+            ),
+        }
+        for name in names:
+            if READERS[name] and self.network not in READERS[name]:
+                instead = f". For a chain, give {option('trees', 'chain')}" * (name == "structure")
+                raise InputError(
+                    f"settings: {name} would do nothing here. It belongs to the "
+                    f"{' and '.join(READERS[name])} network, and the preset {self.preset} has the "
+                    f"{self.network} network{instead}"
+                )
+            if name in needs and not needs[name][0]:
+                raise InputError(f"settings: {name} would do nothing without {needs[name][1]}")
 
     def _check(self) -> None:
         rules = {
-            f"hidden and head take 1 to {MAX_LAYERS} sizes, each from 1 to {MAX_UNITS}": all(
-                0 < len(sizes) <= MAX_LAYERS and all(0 < size <= MAX_UNITS for size in sizes)
+            "hidden needs one size or more": bool(self.hidden),
+            f"hidden and head take up to {MAX_LAYERS} sizes, each from 1 to {MAX_UNITS}": all(
+                len(sizes) <= MAX_LAYERS and all(0 < size <= MAX_UNITS for size in sizes)
                 for sizes in (self.hidden, self.head)
             ),
             "features must name one or more, each once": 0
             < len(self.features)
             == len(set(self.features)),
-            "dropout and average must be below 1": max(self.dropout, self.average) < 1,
+            "dropout, input_dropout and average must be below 1": max(
+                self.dropout, self.input_dropout, self.average
+            )
+            < 1,
             "epochs, min_epochs, patience, batch_size and members must be 1 or more": 0
             not in (self.epochs, self.min_epochs, self.patience, self.batch_size, self.members),
             f"projection can be at most {MAX_UNITS}, and slots {MAX_SLOTS}": (
@@ -217,14 +196,8 @@ class Settings:
             "monitor 'accuracy' needs an entailment_weight above 0": (
                 self.monitor != "accuracy" or self.entailment_weight > 0
             ),
-            "the aligned network takes one hidden size, one head size and node_input 'own'": (
-                self.network != "aligned"
-                or (len(self.hidden), len(self.head), self.node_input) == (1, 1, "own")
-            ),
-            "projection, slots, structure and rule_pairs belong to the aligned preset": (
-                self.network == "aligned"
-                or (self.projection, self.slots, self.structure, self.rule_pairs)
-                == (0, 0, "tree", 0)
+            "the aligned network takes one hidden size": (
+                self.network != "aligned" or len(self.hidden) == 1
             ),
             "only `treelstm train` takes a cell from a file": not self.cell.endswith(".py"),
         }
@@ -233,12 +206,29 @@ class Settings:
                 raise InputError(f"settings: {rule}")
 
 
-MEANINGS = {field.name: field.metadata["meaning"] for field in dataclasses.fields(Settings)}
+READERS = {field.name: field.metadata["only"] for field in dataclasses.fields(Settings)}
+MEANINGS = {
+    field.name: field.metadata["meaning"]
+    + f" Only for the {' and '.join(READERS[field.name])} network." * bool(READERS[field.name])
+    for field in dataclasses.fields(Settings)
+}
+DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Settings)}
 Settings.__doc__ = "\n".join(
     [inspect.getdoc(Settings) or "", "", "Attributes:"]
-    + [f"    {name}: {meaning}" for name, meaning in MEANINGS.items()]
+    + [f"    {name}: {text} Default: `{DEFAULTS[name]!r}`." for name, text in MEANINGS.items()]
 )
 
+# What the presets for formulas and labelled trees have in common.
+_ON_TREES = {
+    "trees": "given",
+    "tune_vectors": True,
+    "activation": "relu",
+    "forget_bias": 1.0,
+    "dropout": 0.0,
+    "decay": 0.0,
+    "anneal": True,
+    "patience": 1000,  # annealing brings most of its gain at the end
+}
 PRESETS: dict[str, dict[str, Any]] = {
     "aligned": {
         "network": "aligned",
@@ -283,11 +273,60 @@ PRESETS["cascade"] = PRESETS["aligned"] | {
     "relatedness_weight": 0.0,  # the first stage predicts the score
     "automatic": tuple(n for n in PRESETS["aligned"]["automatic"] if n != "relatedness_weight"),
 }
-DEFAULT_PRESET = "aligned"
+PRESETS |= {
+    "logic": _ON_TREES
+    | {
+        "tune_vectors": False,  # W can learn anything from a few fixed, random vectors
+        "hidden": 128,
+        "head": 256,
+        "features": ("times", "angle", "plus", "minus"),
+        "rate": 0.004,
+        "batch_size": 128,
+        "epochs": 12,
+    },
+    "listops": _ON_TREES
+    | {
+        "network": "tree",
+        "cell": "nary",
+        "tune_vectors": False,
+        "hidden": 64,
+        "head": 128,
+        "rate": 0.004,
+        "batch_size": 128,
+        "epochs": 12,
+    },
+    "trees": _ON_TREES
+    | {
+        "network": "tree",
+        "automatic": (
+            *("cell", "node_input", "targets", "hidden", "head", "dropout", "input_dropout"),
+            *("rate", "vector_rate", "weight_decay", "batch_size", "epochs"),
+        ),
+    },
+    # Tai et al.'s constituency Tree-LSTM for sentiment. Their loss is a sum over a tree's 37 or so
+    # nodes and ours is a mean, so their L2 of 1e-4 is divided by that.
+    "tai-sst": {
+        "network": "tree",
+        "trees": "given",
+        "cell": "nary",
+        "targets": "nodes",
+        "hidden": 150,
+        "head": (),
+        "dropout": 0.5,
+        "tune_vectors": True,
+        "vector_rate": 0.1,
+        "l2": 3e-6,
+        "optimiser": "adagrad",
+        "rate": 0.05,
+        "decay": 0.0,
+        "clip": 0.0,
+        "epochs": 10,
+    },
+}
 
 
 def settings_for(preset: str | None = None, **changes: Any) -> Settings:
-    """`Settings` as `train` makes them, where the preset defaults to `aligned`.
+    """The same as `Settings(preset, **changes)`.
 
     Args:
         preset: A key of `PRESETS`.
@@ -299,7 +338,7 @@ def settings_for(preset: str | None = None, **changes: Any) -> Settings:
     Raises:
         InputError: If a name is unknown, a value is out of range, or two values conflict.
     """
-    return Settings(preset or DEFAULT_PRESET, **changes)
+    return Settings(preset, **changes)
 
 
 def check_names(names: Iterable[str]) -> None:
@@ -312,6 +351,8 @@ def _coerce(name: str, value: Any, kind: Any) -> Any:
     """Check one value against its annotation. A single value or a list becomes a tuple."""
     options = typing.get_args(kind)
     if typing.get_origin(kind) is tuple:
+        if isinstance(value, str) and value in ("", "none"):
+            return ()
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(_coerce(name, item, options[0]) for item in items)
     if options:

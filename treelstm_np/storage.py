@@ -15,9 +15,8 @@ from safetensors.numpy import save
 from treelstm_np.arrays import Weights
 from treelstm_np.errors import InputError
 from treelstm_np.files import atomic
-from treelstm_np.migration import from_format_1
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 KEY = "treelstm_np"
 
 
@@ -35,7 +34,7 @@ def write(path: Path, kind: str, record: dict[str, Any], arrays: Weights) -> Non
 
 
 def read(path: Path, kind: str) -> tuple[dict[str, Any], Weights]:
-    """The record and the arrays, in the current format, if the file is sound and of this kind."""
+    """The record, with its `format`, and the arrays, if the file is sound and of this kind."""
     if not path.is_file():
         raise InputError(f"{path}: there is no {kind} file here")
     try:
@@ -54,9 +53,7 @@ def read(path: Path, kind: str) -> tuple[dict[str, Any], Weights]:
         raise InputError(f"{path}: not a treelstm-np {kind}, or one that was cut short") from None
     if not sound:
         raise InputError(f"{path}: the {kind} is damaged: it does not match its checksum")
-    if header["version"] == 1:
-        from_format_1(kind, header["record"], arrays)
-    return header["record"], arrays
+    return header["record"] | {"format": header["version"]}, arrays
 
 
 def _digest(record: dict[str, Any], arrays: Weights) -> str:

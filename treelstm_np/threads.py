@@ -5,6 +5,7 @@ compete with them, so inside `limit` BLAS has one. Apple's Accelerate cannot be 
 way: set VECLIB_MAXIMUM_THREADS=1 before starting Python.
 """
 
+import operator
 import sys
 import threading
 from collections.abc import Iterator
@@ -32,6 +33,11 @@ def default() -> int:
     from joblib import cpu_count
 
     return min(int(cpu_count(only_physical_cores=True)), MOST_BY_DEFAULT)
+
+
+def count(given: int | None) -> int:
+    """The number of threads that a user asked for, as a plain integer, or else the default."""
+    return default() if given is None else operator.index(given)
 
 
 def current() -> int:

@@ -6,11 +6,12 @@ Nothing here recurses, so a tree may be as deep as memory allows.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -138,6 +139,21 @@ class Tree:
         """
         return _children(self.parents)
 
+    def subtree(self, top: int) -> Tree:
+        """The part of the tree that hangs from one node.
+
+        Args:
+            top: That node's position.
+
+        Returns:
+            Its words, in the same order, with no annotations.
+        """
+        children, nodes = self.children(), [top]
+        for j in nodes:  # the list grows as it is read
+            nodes += children[j]
+        new = {j: n for n, j in enumerate(sorted(nodes))}
+        return Tree([self.words[j] for j in new], [new.get(self.parents[j], -1) for j in new])
+
     def _repr_svg_(self) -> str:
         """Jupyter calls this to draw the tree."""
         from treelstm_np.viz.tree_svg import tree_svg
@@ -247,21 +263,14 @@ class Forest:
             parents.append(tree.parents if isinstance(tree, Tree) else tree)
         if not parents:
             raise InputError("a forest needs at least one tree")
-        starts = [0, *accumulate(map(len, parents))]
-        shifted = (
-            -1 if parent < 0 else start + int(parent)
-            for tree, start in zip(parents, starts, strict=False)
-            for parent in tree
-        )
-        self._fill(
-            np.fromiter(shifted, np.intp, starts[-1]),
-            np.fromiter(chain.from_iterable(heights), np.intp, starts[-1]),
-            np.array(starts, np.intp),
-        )
+        starts = np.array([0, *accumulate(map(len, parents))], np.intp)
+        flat = np.fromiter(chain.from_iterable(parents), np.intp, starts[-1])
+        np.add(flat, starts[:-1].repeat(starts[1:] - starts[:-1]), out=flat, where=flat >= 0)
+        self._fill(flat, np.fromiter(chain.from_iterable(heights), np.intp, starts[-1]), starts)
 
     def _fill(self, parents: Indices, heights: Indices, starts: Indices) -> None:
         # NumPy sorts 16-bit integers by radix, which is several times faster.
-        keys = heights.astype(np.uint16) if len(heights) < 2**16 else heights
+        keys = heights.astype(np.uint16) if heights.max() < 2**16 else heights
         arrays = {
             "parents": parents,
             "heights": heights,
@@ -307,6 +316,16 @@ class Forest:
         vars(forest).update(vars(self), words=words, relations=relations)
         return forest
 
+    def without_edges(self) -> Forest:
+        """Hide every node's children.
+
+        Returns:
+            A forest of the same N nodes, in which each is a tree by itself.
+        """
+        forest, N = Forest.__new__(Forest), len(self)
+        forest._fill(np.full(N, -1, np.intp), np.zeros(N, np.intp), np.arange(N + 1))
+        return forest.with_ids(self.words, self.relations)
+
     def select(self, trees: Indices) -> tuple[Forest, Indices]:
         """Cut a batch out of this forest.
 
@@ -323,12 +342,7 @@ class Forest:
             raise InputError("a forest needs at least one tree")
         if len(trees) == len(self.roots) and trees.tolist() == list(range(len(trees))):
             return self, np.arange(len(self))  # as when one pair is predicted
-        first = self.starts[:-1][trees]
-        sizes = self.starts[1:][trees] - first
-        starts = np.zeros(len(trees) + 1, np.intp)
-        sizes.cumsum(out=starts[1:])
-        shift = (first - starts[:-1]).repeat(sizes)
-        nodes = np.arange(starts[-1]) + shift
+        nodes, starts, shift = spans(self.starts, trees)
         parents = self.parents[nodes]
         # Whole trees of a valid forest are valid, so they are not checked again.
         forest = Forest.__new__(Forest)
@@ -339,10 +353,37 @@ class Forest:
         return forest, nodes
 
 
+def spans(starts: Indices, trees: Indices) -> tuple[Indices, Indices, Indices]:
+    """Gather some trees' nodes, where tree t owns nodes `starts[t]:starts[t + 1]`.
+
+    Returns:
+        The old position of each node, the new starts, and how far each node has moved.
+    """
+    first = starts[:-1][trees]
+    sizes = starts[1:][trees] - first
+    new_starts = np.zeros(len(trees) + 1, np.intp)
+    sizes.cumsum(out=new_starts[1:])
+    shift = (first - new_starts[:-1]).repeat(sizes)
+    return np.arange(new_starts[-1]) + shift, new_starts, shift
+
+
+def chunks(examples: Sequence[Sequence[Tree]], nodes: int) -> Iterator[slice]:
+    """Cut examples, each of one tree or two, into slices of about `nodes` nodes."""
+    first = total = 0
+    for n, trees in enumerate(examples, 1):
+        total += sum(map(len, trees))
+        if total >= nodes or n == len(examples):
+            yield slice(first, n)
+            first, total = n, 0
+
+
 def concatenate(forests: Iterable[Forest], N: int) -> Forest:
     """One forest of all these trees, which have N nodes in all. No part is kept once copied."""
     parents, heights, starts = np.empty(N, np.intp), np.empty(N, np.intp), [np.zeros(1, np.intp)]
+    ids: list[Any] = []
     for part in forests:
+        if part.words is not None:
+            ids.append((part.words, part.relations))
         first = starts[-1][-1]
         nodes = slice(first, first + len(part))
         parents[nodes] = np.where(part.parents < 0, -1, part.parents + first)
@@ -352,7 +393,7 @@ def concatenate(forests: Iterable[Forest], N: int) -> Forest:
         raise ValueError(f"the forests have {starts[-1][-1]} nodes, not {N}")
     forest = Forest.__new__(Forest)
     forest._fill(parents, heights, np.concatenate(starts))
-    return forest
+    return forest.with_ids(*np.concatenate(ids, axis=1)) if ids else forest
 
 
 def _children(parents: Sequence[int]) -> list[list[int]]:

@@ -27,7 +27,8 @@ from toolbox.backend import choose_backend
 from toolbox.corpora import choose
 from toolbox.pictures import BLUE, GREEN, GREY, RED, panels, set_style
 from toolbox.reading import show
-from treelstm_np.training.baselines import baselines, word_overlap
+from treelstm_np.tasks.entailment import baselines
+from treelstm_np.tasks.entailment_baselines import word_overlap
 from treelstm_np.training.evaluation import accuracy_of
 
 set_style()

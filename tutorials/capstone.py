@@ -18,7 +18,7 @@ from toolbox import exercises as course
 from toolbox.batches import LABELS, epoch, make_batch
 from toolbox.pictures import BLUE, GREY, STYLE
 from treelstm_np.data import synthetic
-from treelstm_np.training.baselines import baselines
+from treelstm_np.tasks.entailment import baselines
 
 BATCH_SIZE = 16
 

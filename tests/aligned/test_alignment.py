@@ -5,7 +5,6 @@ import zlib
 import numpy as np
 import pytest
 
-from treelstm_np import migration
 from treelstm_np.aligned.analysis import analyse
 from treelstm_np.aligned.english import number_in
 from treelstm_np.aligned.examples import Examples
@@ -77,8 +76,8 @@ def test_numbers_match_by_value(number, differs):
     assert hypothesis[number]["other_number"] == differs
 
 
-def test_each_feature_has_its_own_name_and_the_migration_knows_how_many():
-    assert len(set(NAMES)) == len(NAMES) == migration.FEATURES_2
+def test_each_feature_has_its_own_name():
+    assert len(set(NAMES)) == len(NAMES)
 
 
 def test_number_spellings():

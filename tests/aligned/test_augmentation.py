@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 
 from tests.aligned.test_logic import ANNOTATIONS, RULE, mismatches, random_tree
-from treelstm_np import presets
 from treelstm_np.aligned.augmentation import RULES, augment
 from treelstm_np.aligned.augmentation.phrases import as_tree
 from treelstm_np.aligned.augmentation.rules import Rules
@@ -17,6 +16,7 @@ from treelstm_np.aligned.augmentation.vocabulary import Vocabulary
 from treelstm_np.check.strategies import parent_lists, seeds
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import settings_for
+from treelstm_np.tasks import entailment
 from treelstm_np.training import fit
 from treelstm_np.trees import Tree
 
@@ -141,10 +141,9 @@ def test_no_parse_is_too_odd_to_edit(one, two, seed):
 
 def test_no_network_learns_from_an_edit_of_its_held_out_pairs(quick, monkeypatch):
     seen, run = {}, fit.Loop.run
-    steps = dataclasses.replace(
-        presets.NETWORKS["aligned"], augment=lambda *a: seen.setdefault("made", list(augment(*a)))
+    monkeypatch.setattr(
+        entailment, "augment", lambda *a: seen.setdefault("made", list(augment(*a)))
     )
-    monkeypatch.setitem(presets.NETWORKS, "aligned", steps)
     monkeypatch.setattr(fit.Loop, "run", lambda self, m: run(self, seen.setdefault("members", m)))
     quick({"dev": []}, rule_pairs=200, members=3, epochs=1)
     origins = np.array([n for n, _ in seen["made"]])

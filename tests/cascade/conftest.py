@@ -6,7 +6,7 @@ import pytest
 import treelstm_np
 from treelstm_np.data import synthetic
 from treelstm_np.data.corpora import Splits
-from treelstm_np.training.baselines import word_overlap
+from treelstm_np.tasks.entailment_baselines import word_overlap
 
 BONUS = {"entailment": 1.0, "contradiction": 0.4, "neutral": 0.0}
 

@@ -16,7 +16,7 @@ def embed(words):
 
 def describe(*pairs, counts=None):
     trees = [tuple(Tree.chain(side.split()) for side in pair) for pair in pairs]
-    rows = distributional.describe(trees, embed, Settings(), counts or {})
+    rows = distributional.describe(trees, embed, Settings("paper-1"), counts or {})
     return [dict(zip(distributional.FEATURES, row, strict=True)) for row in rows]
 
 

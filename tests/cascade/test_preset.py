@@ -93,7 +93,7 @@ def test_a_held_out_pairs_score_does_not_shape_its_own_first_score(model, splits
             np.ones((len(trees), 3)),
         )
         folds = [(even, odd), (odd, even)]
-        args = Settings(), trees, model.lexicon.embed, targets, folds, structural
+        args = Settings("paper-1"), trees, model.lexicon.embed, targets, folds, structural
         return stages.learn_cascade(*args)[1].first
 
     changed = gold.copy()

@@ -9,7 +9,7 @@ from treelstm_np import kernel
 from treelstm_np.aligned.layers import pooling
 from treelstm_np.kernel import pooling as compiled_pooling
 from treelstm_np.layers import comparison, head
-from treelstm_np.networks import compiled_head
+from treelstm_np.networks.interface import OPERATIONS
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,8 @@ from treelstm_np.networks import compiled_head
         *((1, 3, [2], (feature,), 0.0) for feature in comparison.FEATURES),
     ],
 )
-def test_head(dtype, B, H, sizes, features, rate):
+@pytest.mark.parametrize("activation", ["sigmoid", "relu"])
+def test_head(dtype, activation, B, H, sizes, features, rate):
     rng = np.random.default_rng(0)
     weights = head.init_weights(rng, len(features) * H, sizes, 3)
     weights = {name: (w + rng.normal(0, 0.1, w.shape)).astype(dtype) for name, w in weights.items()}
@@ -28,13 +29,13 @@ def test_head(dtype, B, H, sizes, features, rate):
     h_hyp[0, 0], h_txt[0, 1] = h_txt[0, 0], 0  # where the absolute values have no slope
     dlogits = rng.normal(size=(B, 3)).astype(dtype)
 
-    def run(module):
-        rng = np.random.default_rng(1)
-        logits, cache = module.forward(weights, h_txt, h_hyp, features, rate, rng)
-        dweights, dh_txt, dh_hyp = module.backward(weights, cache, dlogits)
+    def run(backend):
+        how = features, rate, np.random.default_rng(1), activation, OPERATIONS[backend]
+        logits, cache = head.forward(weights, h_txt, h_hyp, *how)
+        dweights, dh_txt, dh_hyp = head.backward(weights, cache, dlogits)
         return dweights | {"logits": logits, "dh_txt": dh_txt, "dh_hyp": dh_hyp}
 
-    assert_close(run(compiled_head), run(head), TOLERANCE[dtype.name])
+    assert_close(run("cython"), run("numpy"), TOLERANCE[dtype.name])
 
 
 @pytest.mark.parametrize("H", [1, 7, 48])

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from tests.cells.problems import assert_close
-from treelstm_np.settings import Settings
 from treelstm_np.training.optimisers import EPSILON, Optimiser
+from treelstm_np.training.settings import TrainingSettings
 
 CASES = {
-    "adam": Settings(),
-    "adam with everything": Settings(clip=30, l2=0.1, average=0.9, decay=0.1),
-    "adagrad": Settings(optimiser="adagrad", clip=0, decay=0),
-    "adagrad with everything": Settings(optimiser="adagrad", clip=30, l2=0.1, average=0.5),
+    "adam": TrainingSettings(),
+    "adam with everything": TrainingSettings(clip=30, l2=0.1, average=0.9, decay=0.1),
+    "adagrad": TrainingSettings(optimiser="adagrad", clip=0, decay=0),
+    "adagrad with everything": TrainingSettings(optimiser="adagrad", clip=30, l2=0.1, average=0.5),
 }
 
 
@@ -54,7 +54,7 @@ def test_step_equals_pytorch(case, backend):
 
 def test_average_is_a_weighted_mean_of_the_steps_alone(backend):
     w = np.full(3, 100.0)
-    optimiser = Optimiser(Settings(average=0.5, rate=1), w, np.zeros((1, 1)), backend)
+    optimiser = Optimiser(TrainingSettings(average=0.5, rate=1), w, np.zeros((1, 1)), backend)
     visited = []
     for dw in gradients(3)[:3]:
         optimiser.step(dw)
@@ -66,5 +66,5 @@ def test_a_nan_gradient_reaches_the_weights(dtype):
     w = np.ones(100, dtype)
     dw = np.ones_like(w)
     dw[40] = np.nan
-    Optimiser(Settings(), w, np.zeros((1, 1))).step(dw)
+    Optimiser(TrainingSettings(), w, np.zeros((1, 1))).step(dw)
     assert np.isnan(w[40])

@@ -14,7 +14,7 @@ import treelstm_np
 from treelstm_np.data import synthetic
 from treelstm_np.data.corpora import Splits
 from treelstm_np.experiments.comparison import compare, mcnemar
-from treelstm_np.experiments.markup import latex_table, markdown_table
+from treelstm_np.tables import latex_table, markdown_table
 
 TINY = {"preset": "paper-1", "trees": "chain", "vectors": "random:8", "hidden": 4, "epochs": 2}
 

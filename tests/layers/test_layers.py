@@ -11,8 +11,9 @@ from treelstm_np.cells import Inputs
 from treelstm_np.check.numerical import central_difference, complex_step, relative_error
 from treelstm_np.check.strategies import forests, seeds
 from treelstm_np.layers import comparison, dropout, head, losses
+from treelstm_np.layers.activations import softmax
 from treelstm_np.layers.partial_label import any_but_first
-from treelstm_np.networks import neighbours
+from treelstm_np.networks import node_inputs
 from treelstm_np.trees import Forest
 
 sizes = st.integers(1, 4)
@@ -135,5 +136,22 @@ def test_a_long_text_has_a_regime_of_its_own():
 
 def test_literal_inputs_by_hand():
     inputs = Inputs(np.array([[1.0], [10.0], [100.0], [1000.0]]), np.arange(4))
-    x = neighbours.forward(Forest([[1, 3, 3, -1]]), inputs)
+    (x, _), _ = node_inputs.forward("literal", Forest([[1, 3, 3, -1]]), inputs, 1)
     assert_allclose(x, [[10], [11], [1000], [1110]])
+
+
+def test_roles_by_hand():
+    forest = Forest([[-1, 0, 0], [-1]]).with_ids(None, np.array([0, 1, 1, 0]))
+    inputs = Inputs(np.array([[5.0], [7.0]]), np.array([0, 1, 1, 0]))
+    (x, rows), _ = node_inputs.forward("roles", forest, inputs, 2)
+    assert x[rows, :5].tolist() == [
+        [5, 1, 0, 1, 0],
+        [7, 0, 1, 1, 0],
+        [7, 0, 1, 0, 1],
+        [5, 1, 0, 1, 0],
+    ]
+    assert len(x) == 3
+
+
+def test_softmax_over_no_children_is_empty():
+    assert softmax(np.zeros(0)).shape == (0,)

@@ -13,9 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.numpy import save_file
 
 from tests.training.test_learning import weights
-from treelstm_np import InputError, MissingResourceError, load, migration, storage, train
-from treelstm_np.model.outputs import claim_next_free
-from treelstm_np.model.run import Out
+from treelstm_np import InputError, MissingResourceError, load, storage, train
+from treelstm_np.model.outputs import Out, claim_next_free
 from treelstm_np.training import checkpoint, loop
 
 STORED = Path(__file__).with_name("stored")
@@ -151,12 +150,11 @@ def test_a_model_of_each_format_still_gives_its_answers(name):
     check_stored_answers(load(STORED / f"{name}.model"), name, 1e-4)
 
 
-def test_a_migrated_model_has_zero_weights_for_the_new_features_and_saves_again(tmp_path):
+def test_a_migrated_model_reads_its_own_features_and_saves_again(tmp_path):
     model = load(STORED / "aligned-1.model")
-    W = model.networks[0].parameters.weights["cell0"]["W"]
-    new = migration.FEATURES_2 - migration.FEATURES_1
-    assert W[:, :-new].all()
-    assert not W[:, -new:].any()
+    assert model.settings.node_features == 59
+    assert model.evaluate([("A dog runs", "A dog runs", "entailment")])["seen"] is None
+    assert list(model.baselines.predict([])) == ["majority"]
     model.save(tmp_path / "again")
     check_stored_answers(load(tmp_path / "again"), "aligned-1", 1e-4)
 

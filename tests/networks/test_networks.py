@@ -11,8 +11,8 @@ from treelstm_np.check.numerical import central_difference, relative_error
 from treelstm_np.check.strategies import parent_lists, seeds
 from treelstm_np.layers.partial_label import ANY_BUT_FIRST
 from treelstm_np.networks.objective import Targets, objective
-from treelstm_np.presets import build_network
 from treelstm_np.settings import settings_for
+from treelstm_np.tasks import build_network
 from treelstm_np.trees import Tree
 
 D = 3

@@ -1,19 +1,22 @@
 """Scores, on answers few enough to count by hand."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from treelstm_np import Pair
 from treelstm_np.pairs import THREE_WAY, TWO_WAY
+from treelstm_np.tasks import get_task, scoring
 from treelstm_np.training.evaluation import (
     accuracy_of,
     calibration_error,
     relatedness_errors,
-    score,
 )
 from treelstm_np.training.predictions import Predictions
 
+score = partial(scoring.score, get_task("entailment"))
 PROBABILITIES = np.array([[0.9, 0.05, 0.05], [0.1, 0.6, 0.3], [0.7, 0.2, 0.1], [0.1, 0.1, 0.8]])
 ANSWERS = Predictions(THREE_WAY, PROBABILITIES, np.array([5.0, 3.0, 4.0, 2.0]))
 

@@ -10,10 +10,11 @@ from tqdm import tqdm
 
 from treelstm_np import InputError, Pair, load, train
 from treelstm_np.aligned.automatic import choose_settings
+from treelstm_np.model.fitting import folds_of
 from treelstm_np.settings import settings_for
+from treelstm_np.tasks import get_task
 from treelstm_np.training import loop
 from treelstm_np.training.fit import DivergedError
-from treelstm_np.training.folds import assign_folds
 from treelstm_np.training.predictions import calibrate, for_ensemble
 
 
@@ -80,11 +81,11 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_model(quick, monkeypatch,
 def test_folds_are_stratified_and_keep_a_text_together():
     labels = ["entailment"] * 3 + ["neutral"]
     pairs = [Pair(f"text {n // 2}", str(n), labels[n // 2 % 4]) for n in range(80)]
-    folds = assign_folds(pairs, 5, seed=0)
+    folds = folds_of(get_task("entailment"), pairs, 5, seed=0)
     assert_array_equal(folds[::2], folds[1::2])
     assert np.bincount(folds).tolist() == [16] * 5
     assert np.bincount(folds[[p.label == "neutral" for p in pairs]]).tolist() == [4] * 5
-    assert not np.array_equal(folds, assign_folds(pairs, 5, seed=1))
+    assert not np.array_equal(folds, folds_of(get_task("entailment"), pairs, 5, seed=1))
 
 
 def test_calibration_undoes_overconfidence():

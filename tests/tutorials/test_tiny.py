@@ -10,8 +10,8 @@ import tiny_treelstm as tiny
 from treelstm_np import Tree
 from treelstm_np.cells import Inputs
 from treelstm_np.layers.losses import cross_entropy
-from treelstm_np.presets import build_network
 from treelstm_np.settings import settings_for
+from treelstm_np.tasks import build_network
 from treelstm_np.training.optimisers import Optimiser
 
 

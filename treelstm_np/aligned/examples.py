@@ -10,9 +10,9 @@ from treelstm_np.aligned.features import NAMES, REAL_VALUED, describe
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs
 from treelstm_np.errors import InputError
-from treelstm_np.pairs import chunks
+from treelstm_np.networks.interface import MakeForest
 from treelstm_np.settings import Settings
-from treelstm_np.trees import Forest, Tree, concatenate
+from treelstm_np.trees import Forest, Tree, chunks, concatenate
 
 CHUNK = 30_000  # nodes described at a time
 LEVELS = 255  # a real value takes a byte and a flag a bit, so that SNLI fits in memory
@@ -43,7 +43,11 @@ class Examples:
     """Tree 2p is the text of pair p, and tree 2p + 1 its hypothesis."""
 
     def __init__(
-        self, trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Settings
+        self,
+        trees: Sequence[tuple[Tree, Tree]],
+        inputs: Inputs,
+        settings: Settings,
+        make_forest: MakeForest = Forest,
     ) -> None:
         for text, hypothesis in trees:
             _check_size(text, hypothesis)
@@ -53,16 +57,18 @@ class Examples:
         self.values = np.empty((N, len(REAL_VALUED)), np.uint8)
         self.counterparts = np.empty(N, np.int32)
         self.sparse: list[Array] = []  # for each pair, buckets and nodes
-        self.forest = concatenate(self._describe_chunks(trees), N)
+        self.forest = concatenate(self._describe_chunks(trees, make_forest), N)
 
-    def _describe_chunks(self, trees: Sequence[tuple[Tree, Tree]]) -> Iterator[Forest]:
+    def _describe_chunks(
+        self, trees: Sequence[tuple[Tree, Tree]], make_forest: MakeForest
+    ) -> Iterator[Forest]:
         """Store the features of a few pairs at a time, and yield the trees that the cell walks."""
         settings, inputs, nodes = self.settings, self.inputs, slice(0, 0)
         for chunk in chunks(trees, CHUNK):
             pairs = converted(trees[chunk], settings)
             flat = (tree for pair in pairs for tree in pair)
             chains = settings.structure == "chain"
-            forest = Forest(Tree.chain(tree.words) if chains else tree for tree in flat)
+            forest = make_forest(Tree.chain(tree.words) if chains else tree for tree in flat)
             nodes = slice(nodes.stop, nodes.stop + len(forest))
             features, k, sparse = describe(
                 pairs, Inputs(inputs.table, inputs.rows[nodes]), settings
@@ -84,7 +90,7 @@ class Examples:
             other_side = np.roll(shift, len(pairs)).repeat(np.diff(starts))
             counterparts = self.counterparts[nodes].astype(np.intp) - other_side
         if settings.structure == "bag" or not settings.recurrence:
-            forest = Forest([[-1]]).select(np.zeros(len(nodes), np.intp))[0]  # each word by itself
+            forest = forest.without_edges()
         words = rows = nodes[:0]
         if settings.projection:
             words, rows = np.unique(self.inputs.rows[nodes], return_inverse=True)

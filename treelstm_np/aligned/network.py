@@ -24,23 +24,22 @@ from treelstm_np.aligned.features import NAMES
 from treelstm_np.aligned.layers import contrast, pooling, sparse_linear, unit_length
 from treelstm_np.arrays import Array
 from treelstm_np.cells import Inputs, Trace, get_cell
-from treelstm_np.kernel import comparison as compiled_comparison
 from treelstm_np.kernel import pooling as compiled_pooling
-from treelstm_np.layers import comparison, dropout, head, linear
-from treelstm_np.networks.interface import Embed
+from treelstm_np.layers import dropout, head, linear
+from treelstm_np.networks.interface import OPERATIONS, Embed, MakeForest
 from treelstm_np.networks.parameters import Parameters
 from treelstm_np.settings import Settings
-from treelstm_np.trees import Tree
+from treelstm_np.trees import Forest, Tree
 
-F = len(NAMES)
 CONTENT = NAMES.index("content")
 LENGTH = 3  # of a word's vector; a longer one outweighs the features
 SPARSE_DROPOUT = 0.8  # with less, the words of varied hypotheses are memorised in two epochs
 SPARSE_SIZE = 8  # E, if there are sparse features
+POOLING = {"numpy": pooling, "cython": compiled_pooling}
 
 
 class Cache(NamedTuple):
-    """What the backward pass needs. v, r and a are as they were after dropout."""
+    """What the backward pass needs. v is as it was after dropout."""
 
     batch: Batch
     unit: tuple[Array, Array]
@@ -50,10 +49,9 @@ class Cache(NamedTuple):
     memo: object
     weight: Array  # (N,) each node's weight in its side's mean
     s: Array  # (2B, 2H)
-    r: Array
-    a: Array  # (B, A)
+    head: head.Cache
     z: Array | None  # of the linear path
-    masks: tuple[Array | None, ...]  # for v, y, r and a
+    masks: tuple[Array | None, ...]  # for v and y
 
 
 class AlignedNetwork:
@@ -67,16 +65,18 @@ class AlignedNetwork:
         rng: np.random.Generator,
         backend: str = "cython",
         dtype: DTypeLike = np.float32,
+        words: int = 1,
+        relations: int = 1,
     ) -> None:
-        self.settings = settings
+        self.settings, self.backend = settings, backend
         self.cell = get_cell(settings.cell, backend)
-        self.compiled = backend == "cython"
+        self.F = settings.node_features or len(NAMES)
         (H,), P = settings.hidden, settings.projection
         self.E = SPARSE_SIZE if settings.slots and not settings.linear_path else 0
         W, b = linear.init(rng, D, P)
         layers = {
             "projection": {"W": W, "b": b},
-            "cell0": self.cell.init_weights(rng, 2 * P + F + self.E, H),
+            "cell0": self.cell.init_weights(rng, 2 * P + self.F + self.E, H, words, relations),
             "head": head.init_weights(rng, len(settings.features) * 2 * H, settings.head, C),
         }
         if settings.linear_path:
@@ -85,18 +85,19 @@ class AlignedNetwork:
             layers["sparse"] = {"W": np.zeros((settings.slots, self.E))}
         self.parameters = Parameters(layers, dtype)
 
-    def prepare(self, trees: Sequence[tuple[Tree, Tree]], embed: Embed) -> Examples:
+    def prepare(
+        self, trees: Sequence[tuple[Tree, Tree]], embed: Embed, make_forest: MakeForest = Forest
+    ) -> Examples:
         """Align (text, hypothesis) pairs and lay them out."""
         inputs = embed([word for pair in trees for tree in pair for word in tree.words])
-        return Examples(trees, inputs, self.settings)
+        return Examples(trees, inputs, self.settings, make_forest)
 
     def forward(self, batch: Batch, rng: np.random.Generator | None = None) -> tuple[Array, Cache]:
         """Return the outputs (B, C) and a cache. Dropout acts if there is a generator."""
         forest, starts, (table, rows), _, k, features, (buckets, _, nodes) = batch
         settings, weights = self.settings, self.parameters.weights
-        top = weights["head"]
 
-        parts, unit, v, mask_v = [features], (table, table), table, None
+        parts, unit, v, mask_v = [features[:, : self.F]], (table, table), table, None
         if settings.projection:
             unit = unit_length.forward(table)
             v, mask_v = dropout.forward(LENGTH * unit[0], settings.dropout / 2, rng)
@@ -108,24 +109,22 @@ class AlignedNetwork:
             usual = settings.crossed_features or not settings.dropout
             y, mask_y = dropout.forward(y, settings.dropout if usual else SPARSE_DROPOUT, rng)
             parts.append(y)
-        x = np.concatenate(parts, axis=1) if len(parts) > 1 else features
+        x = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
         h, memo = self.cell.encode(forest, Inputs(x, np.arange(len(x))), weights["cell0"], rng=rng)
 
         weight = pooling.mean_weights(features[:, CONTENT], starts)
-        s = (compiled_pooling if self.compiled else pooling).forward(h, starts, weight)
-        compare = compiled_comparison if self.compiled else comparison
-        r = compare.forward(*_sides(s), settings.features)
-        r, mask_r = dropout.forward(r, settings.dropout, rng)
-        a = np.maximum(0, linear.forward(top["W0"], top["b0"], r))
-        a, mask_a = dropout.forward(a, settings.dropout, rng)
-        outputs = linear.forward(top["Wp"], top["bp"], a)
+        s = POOLING[self.backend].forward(h, starts, weight)
+        s_txt, s_hyp = s.reshape(2, len(s) // 2, -1)
+        how = settings.features, settings.dropout, rng, "relu", OPERATIONS[self.backend]
+        outputs, head_cache = head.forward(weights["head"], s_txt, s_hyp, *how)
 
         z = None
         if settings.linear_path:
             bypass, z = linear_path.forward(weights, batch, weight)
             outputs += bypass
-        masks = (mask_v, mask_y, mask_r, mask_a)
-        return outputs, Cache(batch, unit, v, x, h, memo, weight, s, r, a, z, masks)
+        return outputs, Cache(
+            batch, unit, v, x, h, memo, weight, s, head_cache, z, (mask_v, mask_y)
+        )
 
     def backward(self, cache: Cache, doutputs: Array, *, vectors: bool = False) -> Array | None:
         """Fill `parameters.gradients`. With `vectors`, return dtable (V, D) as well."""
@@ -151,16 +150,10 @@ class AlignedNetwork:
 
     def _backward_to_nodes(self, cache: Cache, doutputs: Array, dx: Array | None) -> None:
         """Go back through the head and the trees, and add to dx if it is given."""
-        top, (_, _, mask_r, mask_a) = self.parameters.weights["head"], cache.masks
-        dWp, dbp, da = linear.backward(top["Wp"], cache.a, doutputs)
-        da = dropout.backward(mask_a, da) * (cache.a > 0)
-        dW0, db0, dr = linear.backward(top["W0"], cache.r, da)
-        self.parameters.store("head", {"W0": dW0, "b0": db0, "Wp": dWp, "bp": dbp})
-        dr = dropout.backward(mask_r, dr)
-        compare = compiled_comparison if self.compiled else comparison
-        ds = np.vstack(compare.backward(*_sides(cache.s), self.settings.features, dr))
-        pool = compiled_pooling if self.compiled else pooling
-        dh = pool.backward(cache.h, cache.batch.starts, cache.weight, cache.s, ds)
+        dhead, *ds = head.backward(self.parameters.weights["head"], cache.head, doutputs)
+        self.parameters.store("head", dhead)
+        pool = POOLING[self.backend]
+        dh = pool.backward(cache.h, cache.batch.starts, cache.weight, cache.s, np.vstack(ds))
         self.cell.encode_backward(cache.memo, dh, self.parameters.dweights["cell0"], dx)
 
     def traces(self, batch: Batch) -> list[Trace]:
@@ -178,8 +171,3 @@ class AlignedNetwork:
         if self.settings.linear_path:
             total += linear_path.influence(self.parameters.weights, batch, cache.weight, doutputs)
         return total
-
-
-def _sides(both: Array) -> tuple[Array, Array]:
-    """The texts' rows and the hypotheses' rows."""
-    return both[: len(both) // 2], both[len(both) // 2 :]

@@ -59,5 +59,5 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="treelstm-np")
 def main() -> None:
-    """A Child-Sum Tree-LSTM for textual entailment, with gradients written by hand."""
+    """Tree-LSTMs for entailment, logic and labelled trees, with gradients written by hand."""
     show_notes()

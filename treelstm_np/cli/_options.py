@@ -78,12 +78,12 @@ def _opened(paths: Sequence[str], given: dict[str, Any]) -> Iterator[list[Any]]:
     from treelstm_np.model.model import load
 
     vectors, cells, backend = given.pop("vectors"), given.pop("cell"), given.pop("backend")
-    one_pair = given.get("hypothesis") is not None  # too little work to repay counting the cores
+    one_pair = given.get("text") is not None  # too little work to repay counting the cores
     with threads.limit(given.pop("threads") or (1 if one_pair else threads.default())):
         models = [load(path, backend=backend, vectors=vectors, cell=cells) for path in paths]
         if cells and not any(model.settings.cell.startswith(CUSTOM) for model in models):
             raise InputError(f"{paths[0]} has a built-in cell, so it takes no --cell")
-        with protect(*(model.lexicon.record["name"] for model in models)):
+        with protect(*(model.vectors.record["name"] for model in models if model.vectors)):
             yield models
 
 
@@ -128,7 +128,7 @@ def parse_value(text: str) -> Any:
 
 # The settings that have an option of their own, and how its value is typed.
 _NAMED: dict[str, dict[str, Any]] = {
-    "trees": {"type": click.Choice(["dependency", "constituency", "chain"])},
+    "trees": {"type": click.Choice(["dependency", "constituency", "given", "chain"])},
     "cell": {"metavar": "NAME|FILE", "callback": is_input},
     "hidden": {"metavar": "N[,N...]", "type": parse_value},
     "dropout": {"type": float, "metavar": "P"},
@@ -143,7 +143,8 @@ _settings_options = group(
         "--preset",
         metavar="NAME",
         type=str.lower,
-        help=f"One of {', '.join(PRESETS)}.  [default: {DEFAULT_PRESET}]",
+        help=f"One of {', '.join(PRESETS)}.  "
+        f"[default: the task's own, which for sentences is {DEFAULT_PRESET}]",
     ),
     *(
         click.option(f"--{name.replace('_', '-')}", help=MEANINGS[name], **how)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from treelstm_np.cli._report import printable, table
+from treelstm_np.cli._report import printable
+from treelstm_np.tables import text_table
 
 SYSTEMS = {
     "distributional": "first score alone",
@@ -26,7 +27,7 @@ def agreement(report: dict[str, Any]) -> Iterator[str]:
             for c in report[key]
         ]
         if rows:
-            yield from table([[title, "pairs", *weights], *rows])
+            yield from text_table([[title, "pairs", *weights], *rows])
             yield ""
     for name in report["model_labelled"]:
         yield f"The scores in {printable(name)} are model-labelled."
@@ -49,9 +50,9 @@ def analysis(report: dict[str, Any]) -> Iterator[str]:
     yield f"{printable(report['name'])}: {report['pairs']:,} pairs{marked}"
     yield ""
     rows = [[k, report["labels"][k], f"{report['medians'][k]:.4g}"] for k in labels]
-    yield from table([["label", "pairs", "median score"], *rows])
+    yield from text_table([["label", "pairs", "median score"], *rows])
     yield ""
-    yield from table([["width", *purity], ["purity", *(f"{p:.4f}" for p in purity.values())]])
+    yield from text_table([["width", *purity], ["purity", *(f"{p:.4f}" for p in purity.values())]])
     yield (
         f"Suggested width: {report['suggested_width']}, the widest with the highest purity. "
         f"One bin for all has {report['majority']:.4f}."
@@ -70,7 +71,7 @@ def analysis(report: dict[str, Any]) -> Iterator[str]:
             for b in bins
         ]
         yield ""
-        yield from table([[title, "pairs", *labels], *rows])
+        yield from text_table([[title, "pairs", *labels], *rows])
 
 
 def _band(low: float, high: float) -> str:
@@ -101,7 +102,7 @@ def cascade(report: dict[str, Any]) -> Iterator[str]:
         ]
         for name, figures in report["systems"].items()
     ]
-    yield from table([["", "accuracy", "Pearson", "Spearman", "MSE", "errors over 1"], *rows])
+    yield from text_table([["", "accuracy", "Pearson", "Spearman", "MSE", "errors over 1"], *rows])
     yield ""
     chosen = report["gold_class"]
     rows = [
@@ -109,7 +110,9 @@ def cascade(report: dict[str, Any]) -> Iterator[str]:
         for name in ("before", "after")
     ]
     starts = (f"{edge:g}-" for edge in chosen["edges"][:-1])
-    yield from table([[f"Gold 2 to 3 ({chosen['pairs']:,} pairs)", *starts, "in place"], *rows])
+    yield from text_table(
+        [[f"Gold 2 to 3 ({chosen['pairs']:,} pairs)", *starts, "in place"], *rows]
+    )
     yield ""
     rows = [
         [
@@ -120,4 +123,4 @@ def cascade(report: dict[str, Any]) -> Iterator[str]:
         ]
         for p in report["curve"]
     ]
-    yield from table([["cascade_tolerance", "band", "sent", "accuracy"], *rows])
+    yield from text_table([["cascade_tolerance", "band", "sent", "accuracy"], *rows])

@@ -1,15 +1,11 @@
 """Reports, as text for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
+from treelstm_np.tables import text_table
 
-def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
-    """Lines with the first column to the left and the others to the right."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for first, *others in cells:
-        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])])
+MOST_LABELS = 12  # in a printed confusion matrix
 
 
 def printable(text: str) -> str:
@@ -17,11 +13,32 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
-def accuracy(scores: dict[str, Any]) -> str:
+def accuracy(scores: dict[str, Any], noun: str = "pairs") -> str:
     """Such as `82.0% (95% interval 80.9 to 83.0) on 4,927 pairs`."""
-    return (
-        f"{scores['accuracy']:.1%} (95% interval {_interval(scores)}) on {scores['pairs']:,} pairs"
-    )
+    if scores["pairs"] == scores.get("nodes"):  # no root had a label
+        noun = "labelled nodes"
+    text = f"{scores['accuracy']:.1%} (95% interval {_interval(scores)})"
+    return f"{text} on {scores['pairs']:,} {noun}"
+
+
+def seen(scores: dict[str, Any], noun: str) -> Iterator[str]:
+    """A line on the examples that the model trained on, if there are any."""
+    if scores.get("seen"):
+        rest = scores["unseen"] and f"Without them: {accuracy(scores['unseen'], noun)}"
+        advice = rest or "The score says nothing about new data."
+        yield f"The model has trained on {scores['seen']:,} of these {noun}. {advice}"
+
+
+def result(
+    title: str, scores: dict[str, Any], baselines: Any, noun: str, on: str = ""
+) -> Iterator[str]:
+    """An accuracy, with all that belongs beside it."""
+    from treelstm_np.tasks.baselines import describe
+
+    yield f"{title}: {accuracy(scores, noun)}"
+    yield from seen(scores, noun)
+    if baselines:
+        yield f"Baselines{on}: {describe(baselines)}"
 
 
 def _interval(scores: dict[str, Any]) -> str:
@@ -29,8 +46,10 @@ def _interval(scores: dict[str, Any]) -> str:
     return f"{100 * low:.1f} to {100 * high:.1f}"
 
 
-def details(scores: dict[str, Any]) -> Iterator[str]:
+def details(scores: dict[str, Any], noun: str = "pairs") -> Iterator[str]:
     """Every part of an evaluation except its accuracy."""
+    if scores.get("nodes", scores["pairs"]) != scores["pairs"]:
+        yield f"Accuracy at all {scores['nodes']:,} labelled nodes: {scores['node_accuracy']:.1%}"
     yield f"Calibration error: {scores['calibration_error']:.3f}"
     if "mse" in scores:
         figures = {"Pearson": "pearson", "Spearman": "spearman", "MSE": "mse"}
@@ -39,25 +58,29 @@ def details(scores: dict[str, Any]) -> Iterator[str]:
             for name, key in figures.items()
         )
     confusion = scores["confusion"]
-    yield ""
-    yield from table(
-        [
-            ["gold \\ answered", *confusion],
-            *([gold, *row.values()] for gold, row in confusion.items()),
-        ]
-    )
-    for name, groups in scores.get("by", {}).items():
+    if len(confusion) <= MOST_LABELS:
+        rows = [[printable(gold), *row.values()] for gold, row in confusion.items()]
+        yield ""
+        yield from text_table([["gold \\ answered", *map(printable, confusion)], *rows])
+    for name, groups in ({"confidence": scores["by_confidence"]} | scores.get("by", {})).items():
         yield ""
         rows = [
             [printable(key), g["pairs"], f"{g['accuracy']:.1%}", _interval(g)]
             for key, g in groups.items()
         ]
-        yield from table([[name, "pairs", "accuracy", "95% interval"], *rows])
+        yield from text_table([[name, noun, "accuracy", "95% interval"], *rows])
     for mistake in scores.get("mistakes", []):
         yield ""
         yield (
             f"Answered {mistake['answer']} ({mistake['confidence']:.1%}), labelled "
-            f"{mistake['label']}" + (f", pair {printable(mistake['id'])}" if mistake["id"] else "")
+            f"{mistake['label']}"
+            + (f", {noun[:-1]} {printable(mistake['id'])}" if mistake["id"] else "")
         )
-        yield f"  text:       {printable(mistake['text'])}"
-        yield f"  hypothesis: {printable(mistake['hypothesis'])}"
+        yield from sides(mistake)
+
+
+def sides(example: dict[str, Any]) -> Iterator[str]:
+    """An example's text, and its hypothesis if it has one."""
+    for name in ("text", "hypothesis"):
+        if name in example:
+            yield f"  {name + ':':11} {printable(example[name])}"

@@ -12,8 +12,8 @@ from treelstm_np.cli import _report
 from treelstm_np.cli._options import json_option, models_argument, parsing_options
 from treelstm_np.cli._plots import NEW_FILE, overwrite_option, plot_option, save_plot
 from treelstm_np.cli._reading import reading_options
-from treelstm_np.experiments.markup import latex_table, markdown_table
 from treelstm_np.files import atomic, check_output
+from treelstm_np.tables import latex_table, markdown_table, text_table
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ RELATEDNESS = {"pearson": "Pearson", "spearman": "Spearman", "mse": "MSE"}
     required=True,
     multiple=True,
     metavar="FILE",
-    help="Labelled pairs, or a corpus. Of data with splits, the test split is scored.",
+    help="Labelled examples, or a corpus. Of data with splits, the test split is scored.",
 )
 @click.option(
     "--out",
@@ -65,7 +65,7 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Score several models on the same pairs, and test whether they differ.
+    """Score several models on the same data, and test whether they differ.
 
     Each model and baseline is tested against the first MODEL, by McNemar's exact test.
     """
@@ -87,7 +87,8 @@ def command(
         from treelstm_np.viz.evaluation import plot_comparison
 
         save_plot(plot_comparison(report), plot)
-    click.echo(json.dumps(report) if as_json else "\n".join(summary(report, show)))
+    noun = next(iter(models.values())).task.noun
+    click.echo(json.dumps(report) if as_json else "\n".join(summary(report, show, noun)))
 
 
 def score_table(report: dict[str, Any]) -> list[list[str]]:
@@ -108,20 +109,21 @@ def score_table(report: dict[str, Any]) -> list[list[str]]:
     return table
 
 
-def summary(report: dict[str, Any], show: int) -> Iterator[str]:
+def summary(report: dict[str, Any], show: int, noun: str = "pairs") -> Iterator[str]:
     """The table, what it means, and the first `show` pairs on which the models differ."""
     names = [_report.printable(row["name"]) for row in report["models"]]
-    yield from (line.rstrip() for line in _report.table(score_table(report)))
+    yield from text_table(score_table(report))
     yield ""
-    yield f"Scored on {report['pairs']:,} pairs" + ", two-way" * report["two_way"] + "."
-    yield f"Wins and losses are the pairs that only this row, or only {names[0]}, gets right."
+    yield f"Scored on {report['pairs']:,} {noun}" + ", two-way" * report["two_way"] + "."
+    for name, row in zip(names, report["models"], strict=True):
+        yield from (f"{name}: {line}" for line in _report.seen(row, noun))
+    yield f"Wins and losses are the {noun} that only this row, or only {names[0]}, gets right."
     yield "The p-values are McNemar's: exact, two-sided, and not corrected for multiple tests."
-    yield f"The models give different answers to {len(report['differences']):,} pairs."
+    yield f"The models give different answers to {len(report['differences']):,} {noun}."
     for pair in report["differences"][:show]:
         yield ""
-        yield f"Pair {_report.printable(pair['id'])}, labelled {pair['label']}"
-        yield f"  text:       {_report.printable(pair['text'])}"
-        yield f"  hypothesis: {_report.printable(pair['hypothesis'])}"
+        yield f"{noun[:-1].title()} {_report.printable(pair['id'])}, labelled {pair['label']}"
+        yield from _report.sides(pair)
         yield from (f"  {name}: {a}" for name, a in zip(names, pair["answers"], strict=True))
 
 
@@ -149,6 +151,7 @@ def write_differences(report: dict[str, Any], path: Path) -> None:
     from treelstm_np.data.readers.writers import write_table
 
     fields = ["id", "text", "hypothesis", "label"]
+    fields = [key for key in fields if all(key in pair for pair in report["differences"])]
     header = [*fields, *(f"answer of {row['name']}" for row in report["models"])]
     rows = ([*(pair[key] for key in fields), *pair["answers"]] for pair in report["differences"])
     write_table(path, header, rows)

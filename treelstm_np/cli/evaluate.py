@@ -19,7 +19,7 @@ from treelstm_np.files import check_output
 @click.option(
     "--by",
     multiple=True,
-    type=click.Choice(["task", "length", "year"]),
+    type=click.Choice(["task", "length", "size", "year"]),
     help="Break accuracy down; may be repeated.",
 )
 @click.option(
@@ -29,7 +29,7 @@ from treelstm_np.files import check_output
     metavar="N",
     help="List the N most confident mistakes.",
 )
-@plot_option("the confusion matrix")
+@plot_option("the confusion matrix, and with --by size that breakdown,")
 @overwrite_option
 @parsing_options
 @reading_options
@@ -42,13 +42,12 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Score a model on labelled pairs, beside the baselines.
+    """Score a model on labelled data, beside the baselines.
 
-    FILE is a file or folder of pairs, or the name of a corpus. Of data with splits, the test split
-    is scored. The baselines were fitted to the model's training pairs.
+    FILE is a file or folder, or the name of a corpus. Of data with splits, the test split
+    is scored. The baselines were fitted to the model's training data.
     """
     from treelstm_np.data.corpora import input_files
-    from treelstm_np.training.baselines import describe
 
     check_output(plot, overwrite=overwrite, inputs=input_files(files))
     scores = model.evaluate(files, **options)
@@ -56,9 +55,10 @@ def command(
         from treelstm_np.viz.evaluation import plot_confusion
 
         save_plot(plot_confusion(scores), plot)
-    lines = [
-        f"Accuracy: {_report.accuracy(scores)}",
-        f"Baselines: {describe(scores['baselines'])}",
-        *_report.details(scores),
-    ]
+    noun = model.task.noun
+    lines = [*_report.result("Accuracy", scores, scores["baselines"], noun)]
+    for name, each in scores.get("test_sets", {}).items():
+        title = f"Accuracy on {_report.printable(name)}"
+        lines += ["", *_report.result(title, each, each["baselines"], noun)]
+    lines += [""] * ("test_sets" in scores) + [*_report.details(scores, noun)]
     click.echo(json.dumps(scores) if as_json else "\n".join(lines))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from treelstm_np.cli._options import json_option, model_argument, parsing_option
 from treelstm_np.cli._plots import NEW_FILE, overwrite_option
 from treelstm_np.cli._reading import reading_options
 from treelstm_np.files import atomic, check_output
+from treelstm_np.tables import text_table
 
 
 @click.command()
 @model_argument
 @click.argument("text", required=False)
 @click.argument("hypothesis", required=False)
-@click.option("--file", metavar="FILE", help="Answer every pair of a file or folder.")
+@click.option("--file", metavar="FILE", help="Answer every example of a file or folder.")
 @click.option(
     "--out",
     type=NEW_FILE,
@@ -51,22 +53,27 @@ def command(
     as_json: bool,
     **parsing: Any,
 ) -> None:
-    """Say whether a text entails a hypothesis."""
+    """Say whether a text entails a hypothesis.
+
+    A model of logic takes two formulas, as in "not (a and b)". A model of single trees takes one
+    tree and no HYPOTHESIS: brackets, JSON, or a ListOps expression.
+    """
     for_coliee = run_name is not None
-    if (text is not None) if file else (hypothesis is None):
-        raise click.UsageError("Give either TEXT and HYPOTHESIS, or --file FILE.")
+    wanted = "TEXT and HYPOTHESIS" if len(model.task.sides) == 2 else "one tree"
+    if sum(side is not None for side in (text, hypothesis)) != (not file) * len(model.task.sides):
+        raise click.UsageError(f"Give either {wanted}, or --file FILE.")
+    if (two_way or for_coliee) and model.task.name != "entailment":
+        raise click.UsageError("--two-way and --run-name are for models of textual entailment.")
     if not file and (out or for_coliee):
         raise click.UsageError("--out and --run-name go with --file.")
     if as_json and (out or for_coliee):
         raise click.UsageError("--json prints the answers, so it excludes --out and --run-name.")
 
     if file:
-        pairs = _read(file, reading, out, overwrite, run_name)
+        pairs = _read(file, model.reading(reading), out, overwrite, run_name)
         answers = model.predict_many(pairs, **parsing)
     else:
-        from treelstm_np.data.memory import as_pair
-
-        pairs = [as_pair((text, hypothesis), "the pair")]
+        pairs = [model.task.example(text, hypothesis, model.reading())]
         answers = model.answer(model.parse(pairs, **parsing))
     if two_way or for_coliee:
         answers = answers.two_way()
@@ -76,7 +83,7 @@ def command(
     elif file:
         _give_table(pairs, answers, out, as_json)
     else:
-        _print_answer(next(iter(answers)), as_json)
+        _print_answer(next(iter(answers)), model.task.label_names, as_json)
 
 
 def _read(
@@ -95,12 +102,15 @@ def _read(
     return pairs
 
 
-def _print_answer(answer: Any, as_json: bool) -> None:
+def _print_answer(answer: Any, names: Mapping[str, str], as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(answer)))
         return
-    rows = [[f"  {label}", f"{p:.1%}"] for label, p in answer.probabilities.items()]
-    click.echo("\n".join([answer.label, *_report.table(rows)]))
+    shown = {label: f"{label}  {names.get(label, '')}".rstrip() for label in answer.probabilities}
+    rows = [[f"  {shown[label]}", f"{p:.1%}"] for label, p in answer.probabilities.items()]
+    click.echo("\n".join([shown[answer.label], *text_table(rows)]))
+    if hasattr(answer, "node_labels"):
+        click.echo(f"At each node: {' '.join(answer.node_labels)}")
     if answer.relatedness is not None:
         click.echo(f"Relatedness, from 1 to 5: {answer.relatedness:.2f}")
 
@@ -128,4 +138,4 @@ def _give_table(pairs: list[Any], answers: Any, out: Path | None, as_json: bool)
         click.echo(json.dumps(records))
     else:
         rows = zip(map(_report.printable, ids), *columns.values(), strict=True)
-        click.echo("\n".join(_report.table([["id", *columns], *rows])))
+        click.echo("\n".join(text_table([["id", *columns], *rows])))

@@ -18,6 +18,7 @@ from treelstm_np.cli._options import (
     settings_options,
 )
 from treelstm_np.cli._reading import reading_options
+from treelstm_np.tables import text_table
 
 
 class WithSettings(click.Command):
@@ -30,8 +31,8 @@ class WithSettings(click.Command):
 
 @click.command(cls=WithSettings)
 @click.argument("data", nargs=-1)
-@click.option("--dev", metavar="FILE", help="Validation pairs.  [default: held out of DATA]")
-@click.option("--test", metavar="FILE", help="Test pairs, scored once at the end.")
+@click.option("--dev", metavar="FILE", help="Validation data.  [default: held out of DATA]")
+@click.option("--test", metavar="FILE", help="Test data, scored once at the end.")
 @click.option("--dev-years", metavar="Y[,Y...]", default="", help="COLIEE years to validate on.")
 @click.option("--test-years", metavar="Y[,Y...]", default="", help="COLIEE years to test on.")
 @click.option(
@@ -47,6 +48,11 @@ class WithSettings(click.Command):
     default=1,
     metavar="N",
     help="Train with N seeds, report the mean and spread, and save the first seed's model.",
+)
+@click.option(
+    "--ablate",
+    is_flag=True,
+    help="Show what the tree gives: also train with the children hidden, and on a chain.",
 )
 @click.option(
     "--vectors",
@@ -66,10 +72,12 @@ def command(
 ) -> None:
     """Train a model and save it.
 
-    DATA is files or folders of pairs, or the name of a corpus (rte1, rte2, rte3, sick, snli).
-    With none, the built-in synthetic corpus is used.
+    DATA is files or folders of sentence pairs, formulas or labelled trees. Or it is the name of a
+    corpus: logic, listops, sst, sst2, rte1, rte2, rte3, sick or snli. With none, the built-in
+    synthetic corpus is used, or with your own --cell a small part of logic.
     """
-    from treelstm_np.model.run import Out, train
+    from treelstm_np.model.outputs import Out
+    from treelstm_np.model.run import train
 
     try:
         model = train(out=out or Out.NEXT_FREE, progress=sys.stderr.isatty(), **options, **changes)
@@ -79,34 +87,45 @@ def command(
         raise SystemExit(130) from None
     report = model.report | {"settings": dataclasses.asdict(model.settings)}
     del report["run"]
-    click.echo(json.dumps(report) if as_json else "\n".join(summary(report)))
+    click.echo(json.dumps(report) if as_json else "\n".join(summary(report, model.task.noun)))
 
 
-def summary(report: dict[str, Any]) -> Iterator[str]:
+def summary(report: dict[str, Any], noun: str) -> Iterator[str]:
     """The end of a run, for a person to read."""
+    from treelstm_np.tasks.baselines import describe
+
     kept, members = ", ".join(map(str, report["best_epochs"])), len(report["best_epochs"])
+    epochs = f"{report['epochs_run']} epoch" + "s" * (report["epochs_run"] > 1)
     backend = {"numpy": "NumPy", "cython": "Cython"}[report["backend"]]
     yield (
-        f"Trained {report['settings']['preset']} on {report['corpus']}: {report['epochs_run']} "
-        f"epochs in {report['seconds']:.0f} s ({backend} back end); kept epoch {kept}."
+        f"Trained {report['settings']['preset']} on {report['corpus']}: {epochs} "
+        f"in {report['seconds']:.0f} s ({backend} back end); kept epoch {kept}."
     )
     whose = f", by the first of the {members} networks" if members > 1 else ""
-    yield f"Training accuracy: {_report.accuracy(report['training'])}{whose}"
+    yield f"Training accuracy: {_report.accuracy(report['training'], noun)}{whose}"
     folds = report.get("validation_folds", 0)
     how = ", held out of the training data" if folds else ""
     if folds > 1:
         how = ", out-of-fold: each is answered only by networks that did not train on it"
-    yield f"Validation accuracy: {_report.accuracy(report['validation'])}{how}"
+    yield f"Validation accuracy: {_report.accuracy(report['validation'], noun)}{how}"
+    yield from _report.seen(report["validation"], noun)
     if "test_sets" in report:
         for name, scores in report["test_sets"].items():
             yield ""
-            yield f"Test accuracy, {_report.printable(name)}: {_report.accuracy(scores)}"
-            yield from _details(scores, scores["baselines"], "these")
+            title = f"Test accuracy, {_report.printable(name)}"
+            yield from _report.result(title, scores, scores["baselines"], noun, f" on these {noun}")
+            yield from _report.details(scores, noun)
     elif "test" in report:
-        yield f"Test accuracy: {_report.accuracy(report['test'])}"
-        yield from _details(report["test"], report["baselines"], "the test")
+        on = f" on the test {noun}"
+        yield from _report.result("Test accuracy", report["test"], report["baselines"], noun, on)
+        yield from _report.details(report["test"], noun)
     else:
-        yield from _details(report["validation"], report.get("baselines"), "the validation")
+        if "baselines" in report:
+            yield f"Baselines on the validation {noun}: {describe(report['baselines'])}"
+        yield from _report.details(report["validation"], noun)
+    if "ablations" in report:
+        yield ""
+        yield from _ablations(report)
     if "seeds" in report:
         yield ""
         yield from _over_seeds(report["seeds"])
@@ -116,12 +135,14 @@ def summary(report: dict[str, Any]) -> Iterator[str]:
     yield f"Saved {what} as {report['model']}{curve}."
 
 
-def _details(scores: dict[str, Any], baselines: Any, which: str) -> Iterator[str]:
-    from treelstm_np.training.baselines import describe
-
-    if baselines:
-        yield f"Baselines on {which} pairs: {describe(baselines)}"
-    yield from _report.details(scores)
+def _ablations(report: dict[str, Any]) -> Iterator[str]:
+    """The model beside the others that were trained in the same way, by size if that is known."""
+    split = "test" if "test" in report else "validation"
+    models = {"this model": report[split]} | report["ablations"]
+    columns = [{"all": each} | each.get("by", {}).get("size", {}) for each in models.values()]
+    rows = [[band, *(f"{each[band]['accuracy']:.1%}" for each in columns)] for band in columns[0]]
+    yield f"What the tree gives, in {split} accuracy:"
+    yield from text_table([["", *(name.replace("_", " ") for name in models)], *rows])
 
 
 def _over_seeds(figures: dict[str, Any]) -> Iterator[str]:
@@ -133,7 +154,7 @@ def _over_seeds(figures: dict[str, Any]) -> Iterator[str]:
     parts = {"validation": figures["validation"]} | (tests or {"test": figures.get("test", {})})
     for part, spreads in parts.items():
         for name, figure in spreads.items():
-            percent = name == "accuracy"
+            percent = name != "pearson"
             each = (f"{100 * v:.1f}" if percent else f"{v:.4f}" for v in figure["values"])
-            label = f"{_report.printable(part)} {name if percent else 'Pearson'}"
+            label = f"{_report.printable(part)} {name.replace('_', ' ') if percent else 'Pearson'}"
             yield f"  {label}: {show_spread(figure, percent=percent)} ({', '.join(each)})"

@@ -12,6 +12,7 @@ from treelstm_np.cli import _report
 from treelstm_np.cli._options import json_option, parse_value, parsing_options, settings_options
 from treelstm_np.cli._reading import reading_options
 from treelstm_np.cli._runs import resumable, runs_options
+from treelstm_np.tables import text_table
 
 
 @click.command()
@@ -24,11 +25,11 @@ from treelstm_np.cli._runs import resumable, runs_options
     "with --trials also a range, as dropout=0..0.5 or rate=log:1e-4..1e-2.",
 )
 @click.option("--trials", type=int, metavar="N", help="Draw N candidates, in place of the grid.")
-@click.option("--dev", metavar="FILE", help="Score candidates on these pairs.")
+@click.option("--dev", metavar="FILE", help="Score candidates on this data.")
 @click.option(
     "--folds",
     metavar="K|year",
-    help="Cross-validate.  [default: 5, if there are no validation pairs]",
+    help="Cross-validate.  [default: 5, if there are no validation data]",
 )
 @click.option(
     "--metric",
@@ -42,6 +43,12 @@ from treelstm_np.cli._runs import resumable, runs_options
     default=0,
     metavar="N",
     help="List the best candidate's N most confident out-of-fold mistakes.",
+)
+@click.option(
+    "--by",
+    multiple=True,
+    type=click.Choice(["task", "length", "size", "year"]),
+    help="Break the best candidate's out-of-fold accuracy down; may be repeated.",
 )
 @click.option("--keep-models", is_flag=True, help="Save every run's model, for `explain`.")
 @click.option("--vectors", metavar="SOURCE", help="Word vectors, as for `train`.")
@@ -96,12 +103,13 @@ def parse_choices(given: str) -> tuple[str, Any]:
 
 def summary(result: dict[str, Any]) -> Iterator[str]:
     """The ranking, for a person to read."""
-    from treelstm_np.training.baselines import describe
+    from treelstm_np.tasks.baselines import describe
     from treelstm_np.training.seeds import show_spread
 
     def typed(value: Any) -> str:
         return "+".join(map(str, value)) if isinstance(value, list) else str(value).lower()
 
+    noun = result["examples"]
     ranking, percent = result["ranking"], result["metric"] == "accuracy"
     rows = [["rank", *ranking[0]["settings"], result["metric"], "best epoch"]]
     for rank, row in enumerate(ranking, 1):
@@ -109,7 +117,7 @@ def summary(result: dict[str, Any]) -> Iterator[str]:
         if row["score"]:
             figures = [show_spread(row["score"], percent=percent), f"{row['best_epoch']:g}"]
         rows.append([rank, *map(typed, row["settings"].values()), *figures])
-    yield from _report.table(rows)
+    yield from text_table(rows)
     yield ""
     for rank, row in enumerate(ranking, 1):
         if not row["score"]:
@@ -119,29 +127,35 @@ def summary(result: dict[str, Any]) -> Iterator[str]:
     yield f"Scored by {result['method']}: {over} each."
     if percent:
         yield f"Baselines: {describe(result['baselines'])}"
+    if "initial" in result:
+        yield f"The initial model, before fine-tuning: {_report.accuracy(result['initial'], noun)}"
+        yield from _report.seen(result["initial"], noun)
     if "folds" in result:
         yield ""
-        yield from by_fold(result)
+        yield from by_fold(result, noun)
         yield ""
         yield f"Saved the out-of-fold predictions as {result['predictions_file']}."
     yield f"Saved the best settings: give `treelstm train` --settings {result['settings_file']}"
 
 
-def by_fold(result: dict[str, Any]) -> Iterator[str]:
+def by_fold(result: dict[str, Any], noun: str) -> Iterator[str]:
     """The best candidate's accuracy on each fold, and its first seed's out-of-fold scores."""
-    from treelstm_np.training.baselines import NAMES
+    from treelstm_np.tasks.baselines import NAMES
     from treelstm_np.training.seeds import show_spread
 
+    initial = {"initial": "before fine-tuning"} if "initial" in result else {}
     rows = [
         [
             _report.printable(row["fold"]),
             f"{row['pairs']:,}",
             show_spread(row["accuracy"]),
-            *(f"{100 * row['baselines'][name]:.1f}" for name in NAMES),
+            *(f"{100 * row[key]:.1f}" for key in initial),
+            *(f"{100 * accuracy:.1f}" for accuracy in row["baselines"].values()),
         ]
         for row in (*result["folds"], result["all_folds"])
     ]
-    yield from _report.table([["fold", "pairs", "accuracy", *NAMES.values()], *rows])
+    baselines = map(NAMES.get, result["all_folds"]["baselines"])
+    yield from text_table([["fold", noun, "accuracy", *initial.values(), *baselines], *rows])
     yield ""
-    yield f"Out-of-fold accuracy of the first seed: {_report.accuracy(result['out_of_fold'])}"
-    yield from _report.details(result["out_of_fold"])
+    yield f"Out-of-fold accuracy of the first seed: {_report.accuracy(result['out_of_fold'], noun)}"
+    yield from _report.details(result["out_of_fold"], noun)

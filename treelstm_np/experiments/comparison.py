@@ -6,14 +6,15 @@ from typing import Any
 
 from treelstm_np.arrays import Array
 from treelstm_np.data.corpora import load_test_pairs
-from treelstm_np.data.labels import check_scorable
+from treelstm_np.data.examples import KINDS
 from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.model.model import Model, load
 from treelstm_np.pairs import NOT_ENTAILMENT, unique_ids
+from treelstm_np.tasks import scoring
+from treelstm_np.tasks.baselines import NAMES
 from treelstm_np.training import evaluation
-from treelstm_np.training.baselines import NAMES
 from treelstm_np.training.predictions import Predictions
 
 
@@ -33,7 +34,7 @@ def compare(
 
     Args:
         models: Two or more models or model files: a list, or a dictionary that names them.
-        data: Labelled pairs, in any form that `train` takes. Of data with splits, the test split.
+        data: Labelled examples, in any form that `train` takes. Of splits, the test split.
         parses: A file of trees, to use in place of each model's parser.
         parser: A spaCy pipeline, to use in place of each model's own.
         reading: How to read the files.
@@ -55,10 +56,13 @@ def compare(
         (['seed 0', 'seed 1'], 999)
     """
     names, opened = _open(models)
-    pairs = load_test_pairs(data, reading, labels=labels)
+    task = opened[0].task
+    if len({KINDS[model.task.kind] for model in opened}) > 1:
+        raise InputError("these models read different kinds of example, so no data suits them all")
+    pairs = load_test_pairs(data, opened[0].reading(reading), labels=labels)
     for name, model in zip(names, opened, strict=True):  # before the parser's slow work
         try:
-            check_scorable(model.labels, pairs)
+            task.check_scorable(model.labels, pairs)
         except InputError as error:
             raise InputError(f"{error} ({name})") from None
     any_two_way = any(NOT_ENTAILMENT in model.labels for model in opened)
@@ -67,33 +71,33 @@ def compare(
         return predictions.two_way() if any_two_way else predictions
 
     answers = [on_equal_terms(model.answer(model.parse(pairs, parses, parser))) for model in opened]
-    outcomes = [evaluation.outcomes(pairs, each) for each in answers]
+    outcomes = [task.outcomes(pairs, each) for each in answers]
     first = outcomes[0]
-    rows = [{"name": n} | evaluation.score(pairs, a) for n, a in zip(names, answers, strict=True)]
+    rows = [
+        {"name": name, "seen": None} | scoring.score(task, pairs, each, seen=model.has_seen(pairs))
+        for name, model, each in zip(names, opened, answers, strict=True)
+    ]
     for row, other in zip(rows[1:], outcomes[1:], strict=True):
         row |= mcnemar(first.right, other.right)
     baselines = {}
     for key, each in opened[0].baselines.predict(pairs).items():
-        right = evaluation.outcomes(pairs, on_equal_terms(each)).right
+        right = task.outcomes(pairs, on_equal_terms(each)).right
         baselines[key] = {"name": f"baseline: {NAMES[key]}"} | evaluation.accuracy_of(right)
         baselines[key] |= mcnemar(first.right, right)
+    ids = unique_ids(pairs)
     by_pair = map(list, zip(*(o.answers for o in outcomes), strict=True))
     return {
-        "pairs": len(pairs),
+        "pairs": len(first.gold),
+        "seen": rows[0]["seen"],
         "two_way": any_two_way or NOT_ENTAILMENT in first.gold,
         "p_value": rows[1]["p_value"],
         "models": rows,
         "baselines": {key: row["accuracy"] for key, row in baselines.items()},
         "baseline_rows": list(baselines.values()),
         "differences": [
-            {
-                "id": i,
-                "text": p.text,
-                "hypothesis": p.hypothesis,
-                "label": gold,
-                "answers": given,
-            }
-            for i, p, gold, given in zip(unique_ids(pairs), pairs, first.gold, by_pair, strict=True)
+            {"id": ids[n], **{side: getattr(pairs[n], side) for side in task.sides}}
+            | {"label": gold, "answers": given}
+            for n, gold, given in zip(first.example, first.gold, by_pair, strict=True)
             if len(set(given)) > 1
         ],
     }

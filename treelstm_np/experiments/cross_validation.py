@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelstm_np.data.labels import check_scorable, training_labels
+from treelstm_np.data.gate import fingerprints
 from treelstm_np.errors import InputError
 from treelstm_np.experiments.answers import Columns, answer_columns
 from treelstm_np.experiments.runs import Figures
-from treelstm_np.pairs import Pair
-from treelstm_np.training import evaluation
-from treelstm_np.training.folds import assign_folds
-from treelstm_np.training.predictions import Predictions
+from treelstm_np.model.fitting import folds_of
+from treelstm_np.tasks import Task, scoring
+from treelstm_np.training.predictions import Predictions, concatenate
 from treelstm_np.training.seeds import spread
 
 log = logging.getLogger(__name__)
@@ -29,7 +28,7 @@ class Fold(NamedTuple):
     scored: list[int]
 
 
-def make_folds(pairs: Sequence[Pair], cv: int | str | None, seed: int) -> list[Fold]:
+def make_folds(task: Task, pairs: Sequence[Any], cv: int | str | None, seed: int) -> list[Fold]:
     """`cv` folds, or one for each year. Pairs with no year are in every year's training data."""
     fold_of: list[str | None]
     if cv == "year":
@@ -44,17 +43,20 @@ def make_folds(pairs: Sequence[Pair], cv: int | str | None, seed: int) -> list[F
         count = DEFAULT_FOLDS if cv is None else cv
         if not isinstance(count, int) or count < 2:
             raise InputError(f"folds is a number from 2 up, or `year`, not {cv!r}")
-        fold_of = [str(k + 1) for k in assign_folds(pairs, min(count, len(pairs)), seed)]
+        fold_of = [str(k + 1) for k in folds_of(task, pairs, min(count, len(pairs)), seed)]
         if len(set(fold_of)) < count:
             raise InputError(f"{len(set(fold_of))} distinct texts cannot fill {count} folds")
         names = [str(k + 1) for k in range(count)]
-    folds = []
+    folds, content = [], fingerprints(pairs)
     for name in names:
         held = np.array(fold_of) == name
-        fold = Fold(name, np.flatnonzero(~held).tolist(), np.flatnonzero(held).tolist())
+        repeats = np.isin(content, content[held])  # the held-out examples, and their copies
+        if copies := (repeats & ~held).sum():
+            log.warning(f"Fold {name} does not train on {copies:,} copies of its own examples.")
+        fold = Fold(name, np.flatnonzero(~repeats).tolist(), np.flatnonzero(held).tolist())
         try:
-            labels = training_labels([pairs[n] for n in fold.train])
-            check_scorable(labels, [pairs[n] for n in fold.scored])
+            labels = task.labels([pairs[n] for n in fold.train])
+            task.check_scorable(labels, [pairs[n] for n in fold.scored])
         except InputError as error:
             raise InputError(f"fold {name} has every pair of a label: {error}") from None
         folds.append(fold)
@@ -65,24 +67,29 @@ class OutOfFold:
     """One candidate's results: each pair as answered by the models that did not train on it.
 
     Args:
+        task: Says what counts as right.
         pairs: What the folds' positions refer to.
         folds: The folds.
         figures: For each fold, the figures of each seed's run.
     """
 
     def __init__(
-        self, pairs: Sequence[Pair], folds: Sequence[Fold], figures: Sequence[Sequence[Figures]]
+        self,
+        task: Task,
+        pairs: Sequence[Any],
+        folds: Sequence[Fold],
+        figures: Sequence[Sequence[Figures]],
     ) -> None:
-        self.folds, self.figures = folds, figures
+        self.task, self.folds, self.figures = task, folds, figures
         positions = np.concatenate([fold.scored for fold in folds])
         order = positions.argsort()
         self.pairs = [pairs[n] for n in positions[order]]
         self.fold_of = np.repeat(range(len(folds)), [len(fold.scored) for fold in folds])[order]
         self.answers = [_joined(runs).select(order.tolist()) for runs in zip(*figures, strict=True)]
-        self.right = np.array([evaluation.outcomes(self.pairs, a).right for a in self.answers])
+        self.outcomes = [task.outcomes(self.pairs, answers) for answers in self.answers]
 
-    def report(self, mistakes: int) -> dict[str, Any]:
-        """The table by fold, its total, and the first seed's full scores."""
+    def report(self, **asked: Any) -> dict[str, Any]:
+        """The table by fold, its total, and the first seed's scores with whatever is asked."""
         rows = [
             {"fold": fold.name, "pairs": len(fold.scored)}
             | {"accuracy": spread([run["scored"]["accuracy"] for run in runs])}
@@ -94,20 +101,18 @@ class OutOfFold:
         total = {
             "fold": "all",
             "pairs": len(self.pairs),
-            "accuracy": spread(self.right.mean(axis=1).tolist()),
-            "baselines": {
-                name: float(np.average([each[name] for each in baselines], weights=sizes))
-                for name in baselines[0]
-            },
+            "accuracy": spread([float(each.right.mean()) for each in self.outcomes]),
+            "baselines": scoring.pooled(baselines, sizes),
         }
-        scores = evaluation.score(self.pairs, self.answers[0], mistakes=mistakes)
+        scores = scoring.score(self.task, self.pairs, self.answers[0], **asked)
         return {"folds": rows, "all_folds": total, "out_of_fold": scores}
 
     def columns(self, models: Sequence[str] | None) -> Columns:
         """The first seed's answers, how many seeds were wrong, and each pair's fold and model."""
+        wrong = [np.unique(each.example[~each.right]) for each in self.outcomes]
         columns = {
             **answer_columns(self.answers[0]),
-            "seeds_wrong": (~self.right).sum(axis=0).tolist(),
+            "seeds_wrong": np.bincount(np.concatenate(wrong), minlength=len(self.pairs)).tolist(),
             "fold": [self.folds[k].name for k in self.fold_of],
         }
         return columns | ({"model": [models[k] for k in self.fold_of]} if models else {})
@@ -115,10 +120,11 @@ class OutOfFold:
 
 def _joined(runs: Sequence[Figures]) -> Predictions:
     """The answers of several folds, end to end."""
-    answers = [run["answers"] for run in runs]
-    scores = [each["relatedness"] for each in answers]
-    return Predictions(
-        tuple(answers[0]["labels"]),
-        np.concatenate([each["probabilities"] for each in answers]),
-        None if None in scores else np.concatenate(scores),
-    )
+    parts = []
+    for each in (run["answers"] for run in runs):
+        scores = each["relatedness"] and np.array(each["relatedness"])
+        nodes = each["nodes"] and [np.array(tree) for tree in each["nodes"]]
+        parts.append(
+            Predictions(tuple(each["labels"]), np.array(each["probabilities"]), scores, nodes)
+        )
+    return concatenate(parts)

@@ -13,6 +13,7 @@ import numpy as np
 
 from treelstm_np.data.corpora import Splits, corpus_split, load_pairs, load_splits, year_key
 from treelstm_np.data.downloads import DOWNLOADS
+from treelstm_np.data.gate import keep_out
 from treelstm_np.data.memory import Source
 from treelstm_np.data.parsing.parsers import GIVEN, TreeSource, choose_source
 from treelstm_np.data.readers.textfiles import read_bytes
@@ -20,11 +21,11 @@ from treelstm_np.data.vectors import VectorSource, default_vectors, open_vectors
 from treelstm_np.data.vectors.word2vec import train_vectors
 from treelstm_np.errors import InputError, MissingResourceError
 from treelstm_np.experiments.grid import SPLITS, Experiment
-from treelstm_np.experiments.runs import Task
-from treelstm_np.model.model import parse_for
+from treelstm_np.model.material import Material
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import Settings
-from treelstm_np.trees import NO_WORD, Tree
+from treelstm_np.tasks import get_task
+from treelstm_np.tasks.shapes import phrases_from
 
 log = logging.getLogger(__name__)
 
@@ -44,23 +45,6 @@ def shuffled_parts(pairs: Sequence[Pair], *cuts: float) -> list[list[Pair]]:
     order = np.random.default_rng(0).permutation(len(pairs))
     parts = np.split(order, [round(cut * len(pairs)) for cut in cuts])
     return [[pairs[n] for n in np.sort(part)] for part in parts]
-
-
-def phrases_from(tree: Tree) -> Tree:
-    """A phrase tree from a dependency tree: each word with dependents heads a phrase of them."""
-    children = tree.children()
-    words: list[str] = []
-    parents: list[int] = []
-    waiting = [(tree.root, -1, True)]  # a node, the phrase above it, and whether to open it up
-    while waiting:
-        j, above, whole = waiting.pop()
-        is_phrase = whole and bool(children[j])
-        if is_phrase:
-            parts = sorted(children[j] + [j] * (tree.words[j] != NO_WORD))
-            waiting += [(k, len(words), k != j) for k in reversed(parts)]
-        words.append(NO_WORD if is_phrase else tree.words[j])
-        parents.append(above)
-    return Tree(words, parents)
 
 
 @dataclass
@@ -144,7 +128,7 @@ class Materials:
         train = [pair for pair in pairs if year_key(pair.year or "") != year]
         log.info(f"COLIEE: {held[0].year} is halved into validation and test pairs.")
         dev, test = shuffled_parts(held, 0.5)
-        return Splits("coliee", train, dev, test)
+        return _gated("coliee", train, dev, test)
 
     def split(self, name: str) -> Splits:
         """A corpus, split as the paper splits it."""
@@ -152,13 +136,16 @@ class Materials:
         if name == "sick-60-20-20":
             pairs = [*splits.train, *splits.dev, *splits.test]
             train, dev, test = shuffled_parts(pairs, 0.6, 0.8)
-            return Splits(name, train, dev, test)
+            return _gated(name, train, dev, test)
         if name == "snli":
             return dataclasses.replace(splits, train=shuffled_parts(splits.train, 0.5)[0])
         return splits
 
-    def task(self, experiment: Experiment, settings: Settings) -> tuple[Task, dict[str, str]]:
+    def material(
+        self, experiment: Experiment, settings: Settings
+    ) -> tuple[Material, dict[str, str]]:
         """All that an experiment trains on, and the names of its `trees` and `vectors`."""
+        task = get_task("entailment")
         corpus, splits = SPLITS[experiment.split], self.split(experiment.split)
         pairs = [*splits.train, *splits.dev, *splits.test]
         parses = _pick(self.phrases if settings.trees == "constituency" else self.parses, corpus)
@@ -175,13 +162,13 @@ class Materials:
                 for p in maker.parse(pairs, parses=parses)
             ]
             source = TreeSource("constituency", GIVEN)
-            parsed = parse_for(settings, source, made)
+            parsed = task.parse(settings, source, made)
         else:
             parses = None if settings.trees == "chain" else parses
             maker = source = choose_source(
                 settings.trees, parser=parser, parses=parses, pairs=pairs
             )
-            parsed = parse_for(settings, source, pairs, parses)
+            parsed = task.parse(settings, source, pairs, parses)
 
         if experiment.vectors == "own":
             vectors = self._own_vectors(experiment.split)
@@ -194,7 +181,7 @@ class Materials:
             "trees": note + Path(parses or maker.parser).name,
             "vectors": "own" if experiment.vectors == "own" else vectors.name,
         }
-        return Task(parsed[:a], dev, parsed[b:], source, vectors), names
+        return Material(task, Splits(corpus, parsed[:a], dev, parsed[b:]), source, vectors), names
 
     def _own_vectors(self, name: str) -> VectorSource:
         """word2vec on SNLI, RTE2, RTE3 and SICK where they are available, without their test pairs.
@@ -221,6 +208,10 @@ class Materials:
         if not path.exists():
             train_vectors(pairs, text=self.text, out=path)
         return open_vectors(path)
+
+
+def _gated(name: str, train: list[Pair], dev: list[Pair], test: list[Pair]) -> Splits:
+    return Splits(name, keep_out(train, dev, test), keep_out(dev, test, name="validation"), test)
 
 
 def _by_corpus(given: ByCorpus) -> Mapping[str, Source]:

@@ -16,8 +16,9 @@ from treelstm_np.data.memory import Source
 from treelstm_np.errors import InputError, MissingResourceError
 from treelstm_np.experiments import grid
 from treelstm_np.experiments.materials import ByCorpus, Materials
-from treelstm_np.experiments.runs import Figures, Run, Runner, Task
+from treelstm_np.experiments.runs import Figures, Run, Runner
 from treelstm_np.experiments.table import markdown
+from treelstm_np.model.material import Material
 from treelstm_np.settings import Settings, settings_for
 from treelstm_np.training.evaluation import accuracy_of
 from treelstm_np.training.seeds import check_seeds, spread
@@ -103,15 +104,15 @@ def reproduce(
         stack.enter_context(runner.working_in(out, REPORTS, resume=resume, inputs=inputs))
         for experiment, each in zip(experiments, settings, strict=True):
             try:
-                task, names = materials.task(experiment, each)
+                material, names = materials.material(experiment, each)
                 choose = experiment.choose_dropout and "dropout" not in changes
                 if choose:
-                    each = _choose_dropout(runner, each, task, choice_seeds, experiment.name)
-                figures = runner.run(_seeded(each, task, seeds), experiment.name)
+                    each = _choose_dropout(runner, each, material, choice_seeds, experiment.name)
+                figures = runner.run(_seeded(each, material, seeds), experiment.name)
                 if failed := next((run for run in figures if "diverged" in run), None):
                     result["not_run"][experiment.name] = failed["diverged"]
                 else:
-                    result["rows"].append(_row(experiment, each, task, figures) | names)
+                    result["rows"].append(_row(experiment, each, material, figures) | names)
             except MissingResourceError as error:
                 result["not_run"][experiment.name] = str(error)
             if result["rows"]:  # after each, so that a long run can be read while it goes on
@@ -123,30 +124,36 @@ def reproduce(
     return result
 
 
-def _seeded(settings: Settings, task: Task, seeds: int) -> list[Run]:
-    return [Run(dataclasses.replace(settings, seed=settings.seed + s), task) for s in range(seeds)]
+def _seeded(settings: Settings, material: Material, seeds: int) -> list[Run]:
+    return [
+        Run(dataclasses.replace(settings, seed=settings.seed + s), material) for s in range(seeds)
+    ]
 
 
 def _choose_dropout(
-    runner: Runner, settings: Settings, task: Task, seeds: int, name: str
+    runner: Runner, settings: Settings, material: Material, seeds: int, name: str
 ) -> Settings:
     """The dropout with the better mean validation accuracy. A tie goes to the lower."""
     options = [dataclasses.replace(settings, dropout=dropout) for dropout in grid.DROPOUTS]
-    runs = [run for option in options for run in _seeded(option, task, seeds)]
+    runs = [run for option in options for run in _seeded(option, material, seeds)]
     figures = runner.run(runs, f"{name}, choosing dropout")
     scores = [0 if "diverged" in run else run["validation"]["accuracy"] for run in figures]
     return options[int(np.reshape(scores, (len(options), seeds)).mean(axis=1).argmax())]
 
 
 def _row(
-    experiment: grid.Experiment, settings: Settings, task: Task, runs: Sequence[Figures]
+    experiment: grid.Experiment, settings: Settings, material: Material, runs: Sequence[Figures]
 ) -> dict[str, Any]:
     test = spread([run["scored"]["accuracy"] for run in runs])
-    pairs = len(task.scored)
+    pairs = len(material.splits.test)
     published = grid.PUBLISHED.get(experiment.name)
     row = {
         "name": experiment.name,
-        "pairs": {"train": len(task.train), "dev": len(task.dev), "test": pairs},
+        "pairs": {
+            "train": len(material.splits.train),
+            "dev": len(material.splits.dev),
+            "test": pairs,
+        },
         "dropout": settings.dropout,
         "best_epochs": [run["best_epochs"][0] for run in runs],
         "training": spread([run["training"]["accuracy"] for run in runs]),

@@ -9,26 +9,23 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
+from treelstm_np import storage
 from treelstm_np import threads as thread_control
 from treelstm_np.data.memory import Source
-from treelstm_np.data.parsing.parsers import TreeSource
-from treelstm_np.data.vectors import VectorSource
 from treelstm_np.errors import InputError
 from treelstm_np.experiments.folder import Folder, claim_folder, read_record, write_text
+from treelstm_np.model.fitting import fit_model
+from treelstm_np.model.material import Material
 from treelstm_np.model.model import Model
-from treelstm_np.pairs import Pair
 from treelstm_np.settings import Settings
-from treelstm_np.training import evaluation
 from treelstm_np.training.checkpoint import Checkpoint
-from treelstm_np.training.fit import DivergedError, fit
+from treelstm_np.training.fit import DivergedError
 
 # A training report, with `scored` (as `evaluate` reports it) and `answers` for the scored pairs;
 # or only `diverged`, with the reason.
@@ -36,46 +33,20 @@ Figures: TypeAlias = dict[str, Any]
 
 CHECKPOINT_PAIRS = 20_000  # a run on fewer pairs is short enough to start again
 MAX_RUNS = 100_000
-RECORD_VERSION = 2  # part of each run's key, so that a record of another version is not reused
-
-
-@dataclass(frozen=True)
-class Task:
-    """Parsed pairs to learn from, to choose the epoch on, and to score once at the end."""
-
-    train: Sequence[Pair]
-    dev: Sequence[Pair]  # if empty, part of `train` is held out
-    scored: Sequence[Pair]
-    source: TreeSource
-    vectors: VectorSource
-    init: Model | None = None  # a model to fine-tune
-
-    @cached_property
-    def digest(self) -> str:
-        """Changes if any pair, tree, vector or first weight does, but not if a file only moves."""
-        record = self.vectors.record()
-        digest = hashlib.sha256(ascii(record.get("digest", record["name"])).encode())
-        for part in (self.train, self.dev, self.scored):
-            digest.update(b"next part")
-            for p in part:
-                digest.update(
-                    ascii((p.text, p.hypothesis, p.label, p.relatedness, p.trees)).encode()
-                )
-        for network in self.init.networks if self.init else ():
-            digest.update(network.parameters.values.data)
-        return digest.hexdigest()
 
 
 class Run(NamedTuple):
-    """One model to train."""
+    """One model to train, and to score once on its material's test examples."""
 
     settings: Settings
-    task: Task
+    material: Material
 
     @property
     def key(self) -> str:
-        """The same for two runs only if they are the same experiment."""
-        described = [RECORD_VERSION, dataclasses.asdict(self.settings), self.task.digest]
+        """The same for two runs only if they are the same experiment. A vector file may move."""
+        run = self.material.identity(self.settings)
+        run["vectors"] = run["vectors"] and run["vectors"].get("digest", run["vectors"]["name"])
+        described = [storage.FORMAT_VERSION, run, self.material.test_digest]
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:24]
 
 
@@ -83,7 +54,7 @@ class Runner:
     """Does runs, `jobs` at a time on `threads` in all, and keeps their figures in `folder`."""
 
     def __init__(self, jobs: int | None, threads: int | None, backend: str, progress: bool) -> None:
-        threads = thread_control.default() if threads is None else threads
+        threads = thread_control.count(threads)
         self.jobs = threads if jobs is None else jobs
         if min(threads, self.jobs) < 1:
             raise InputError("jobs and threads must be 1 or more")
@@ -169,26 +140,17 @@ def _ignore_interrupts() -> None:
 
 
 def _do(run: Run, path: Path | None, keep_model: bool, backend: str, threads: int) -> Figures:
-    settings, task = run
+    settings, material = run
     checkpoint = None
-    if path and len(task.train) >= CHECKPOINT_PAIRS:
-        checkpoint = Checkpoint(path.with_suffix(".checkpoint"), {"key": path.stem})
+    if path and len(material.splits.train) >= CHECKPOINT_PAIRS:
+        checkpoint = Checkpoint(
+            path.with_suffix(".checkpoint"), {"key": path.stem, "backend": backend}
+        )
     start = time.process_time()
     try:
         with thread_control.limit(threads), _quietly():
-            fitted = fit(
-                settings,
-                task.train,
-                task.dev,
-                task.source,
-                task.vectors,
-                backend=backend,
-                checkpoint=checkpoint,
-                init=task.init,
-                score_baselines=not task.scored,
-            )
-            model = Model(**vars(fitted))
-            figures: Figures = model.report | _score(model, task.scored)
+            model = fit_model(material.settled(settings), material, backend, checkpoint)
+            figures: Figures = model.report | _score(model, material.splits.test)
         if path and keep_model:
             model.save(model_beside(path), overwrite=True)
     except DivergedError as error:
@@ -204,18 +166,20 @@ def _do(run: Run, path: Path | None, keep_model: bool, backend: str, threads: in
     return figures
 
 
-def _score(model: Model, pairs: Sequence[Pair]) -> Figures:
+def _score(model: Model, pairs: Sequence[Any]) -> Figures:
     if not pairs:
         return {}
     answers = model.answer(pairs)
     relatedness = None if answers.relatedness is None else answers.relatedness.tolist()
+    scored = model.score(pairs, answers, {})
     return {
-        "scored": evaluation.score(pairs, answers),
-        "baselines": model.baselines.score(pairs),
+        "baselines": scored.pop("baselines"),
+        "scored": scored,
         "answers": {
             "labels": list(answers.labels),
             "probabilities": answers.probabilities.tolist(),
             "relatedness": relatedness,
+            "nodes": answers.nodes and [tree.tolist() for tree in answers.nodes],
         },
     }
 

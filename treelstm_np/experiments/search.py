@@ -8,22 +8,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from treelstm_np.cells import get_cell
+from treelstm_np.cells import is_own
 from treelstm_np.data.corpora import Splits, input_files, load_splits
-from treelstm_np.data.labels import check_scorable, training_labels
 from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.experiments.answers import write_answers
 from treelstm_np.experiments.cross_validation import Fold, OutOfFold, make_folds
-from treelstm_np.experiments.runs import MAX_RUNS, Figures, Run, Runner, Task, model_beside
+from treelstm_np.experiments.runs import MAX_RUNS, Figures, Run, Runner, model_beside
 from treelstm_np.experiments.space import Space, candidates
+from treelstm_np.model.material import Material, gather
 from treelstm_np.model.model import Model, load
-from treelstm_np.model.own_cell import check_fits
-from treelstm_np.model.run import parse_splits
-from treelstm_np.settings import Settings, check_names, settings_for
+from treelstm_np.model.request import Request
+from treelstm_np.settings import Settings
+from treelstm_np.tasks import scoring
 from treelstm_np.training.seeds import check_seeds, spread
-from treelstm_np.training.transfer import inherit_settings
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +40,7 @@ def tune(
     metric: Literal["accuracy", "pearson"] | None = None,
     init: Source | Model | None = None,
     mistakes: int = 0,
+    by: str | Sequence[str] = (),
     keep_models: bool = False,
     labels: Mapping[Any, str] | None = None,
     parses: Source | None = None,
@@ -68,6 +68,7 @@ def tune(
         metric: What to rank by. The default is accuracy, or Pearson for a model of scores alone.
         init: A model, or its path, that every run fine-tunes.
         mistakes: How many of the best candidate's out-of-fold mistakes to list.
+        by: Break its out-of-fold accuracy down by `"task"`, `"length"`, `"size"` or `"year"`.
         keep_models: Save every run's model in `out`, so that its answers can be explained.
         labels: What the data's labels mean, such as `{0: "entailment", 1: "not_entailment"}`.
         parses: A CoNLL-U or bracketed file to take the trees from.
@@ -99,27 +100,32 @@ def tune(
     seed = Settings(seed=changes.get("seed") or 0).seed
     tried = candidates(vary or {}, trials, seed)
     initial = init if init is None or isinstance(init, Model) else load(init, backend=backend)
-    settings = [_settings(changes | candidate, initial, backend) for candidate in tried]
-    ranked_by = _metric(metric, settings)
+    requests = [_request(changes | candidate, initial, backend) for candidate in tried]
     if dev is not None and cv is not None:
         raise InputError("--dev and --folds are two ways to score a candidate: choose one")
     if keep_models and out is None:
         raise InputError("keep_models needs --out, the folder to keep them in")
     runner = Runner(jobs, threads, backend, progress)
 
-    splits = load_splits(data, dev, None, reading, labels=labels, with_test=False)
+    corpus, request = requests[0].with_corpus(data)
+    splits = load_splits(corpus, dev, None, reading, labels=labels, with_test=False)
+    task = request.task_for(splits)
+    settings = [each.settings(task) for each in requests]
+    ranked_by = _metric(metric, settings)
     if cv is not None:
         splits = dataclasses.replace(splits, dev=[])
-    check_scorable(training_labels(splits.train), splits.dev)
+    task.check_scorable(task.labels(splits.train), splits.dev)
+    for name in [by] if isinstance(by, str) else by:
+        task.groups_by(name, splits.train)
     if ranked_by == "pearson" and all(p.relatedness is None for p in splits.dev or splits.train):
         raise InputError("ranking by Pearson needs pairs with relatedness scores")
-    folds = [] if splits.dev else make_folds(splits.train, cv, seed)
+    folds = [] if splits.dev else make_folds(task, splits.train, cv, seed)
     years = f" by year ({', '.join(fold.name for fold in folds)})" if cv == "year" else ""
     method = f"{len(folds)}-fold cross-validation{years}"
     if not folds:
-        method = f"{len(splits.dev):,} validation pairs"
-        if mistakes:
-            raise InputError("the mistakes that are listed are out-of-fold ones: give --folds")
+        method = f"{len(splits.dev):,} validation {task.noun}"
+        if mistakes or by:
+            raise InputError("mistakes and breakdowns are of out-of-fold answers: give --folds")
     parts = len(folds) or 1
     per = parts * seeds  # runs for each candidate
     if (count := len(tried) * per) > MAX_RUNS:
@@ -129,15 +135,15 @@ def tune(
 
     inputs = [input_files(data), input_files(dev), parses, vectors, init]
     with runner.working_in(out, REPORTS, resume=resume, inputs=inputs):
-        tasks: dict[tuple[str, str], list[Task]] = {}  # parsed once for each kind of tree
+        parsed: dict[tuple[str, str], list[Material]] = {}  # parsed once for each kind of tree
         for each in settings:
-            if (each.trees, each.cell) not in tasks:
-                parsed = parse_splits(each, splits, initial, parses, parser, vectors)
-                tasks[each.trees, each.cell] = _tasks(*parsed, folds=folds, initial=initial)
+            if (each.trees, each.cell) not in parsed:
+                whole = gather(task, each, splits, initial, parses, parser, vectors)
+                parsed[each.trees, each.cell] = _by_fold(whole, folds)
         runs = [
-            Run(dataclasses.replace(each, seed=seed + s), task)
+            Run(dataclasses.replace(each, seed=seed + s), material)
             for each in settings
-            for task in tasks[each.trees, each.cell]
+            for material in parsed[each.trees, each.cell]
             for s in range(seeds)
         ]
         figures = _grouped(runner.run(runs, "tuning", keep_models=keep_models), per)
@@ -152,35 +158,33 @@ def tune(
         result = {
             "metric": ranked_by,
             "method": method,
+            "examples": task.noun,
             "seeds": seeds,
             "ranking": [rows[n] for n in order],
             "baselines": {k: float(np.mean([each[k] for each in baselines])) for k in baselines[0]},
             "best": {name: getattr(settings[best], name) for name in ("preset", *given)},
         }
         if folds:
-            held_out = OutOfFold(splits.train, folds, _grouped(figures[best], seeds))
-            result |= held_out.report(mistakes)
+            held_out = OutOfFold(task, splits.train, folds, _grouped(figures[best], seeds))
+            result |= held_out.report(mistakes=mistakes, by=by)
             if runner.folder:
                 first_seeds = _grouped(runs, per)[best][::seeds]
                 kept = [str(model_beside(runner.folder.runs / run.key)) for run in first_seeds]
                 columns = held_out.columns(kept if keep_models else None)
                 write_answers(runner.folder.report_path(PREDICTIONS), held_out.pairs, columns)
+        if initial:
+            _add_initial(result, initial, splits, folds, parses, parser)
         runner.save(BEST, json.dumps(result["best"], indent=2))
         runner.save(RANKING, json.dumps(result, indent=2, default=lambda value: value.item()))
     return result
 
 
-def _settings(changes: dict[str, Any], initial: Model | None, backend: str) -> Settings:
-    """One candidate's settings, checked before any run starts."""
-    preset = changes.pop("preset", None)
-    check_names(changes)
-    if initial:
-        settings = inherit_settings(initial.settings, preset, changes)
-    else:
-        settings = settings_for(preset, **changes)
-    get_cell(settings.cell, backend)
-    check_fits(settings)
-    return settings
+def _request(changes: dict[str, Any], initial: Model | None, backend: str) -> Request:
+    """One candidate. A user's own cell could not be sent to the worker processes."""
+    preset, cell = changes.pop("preset", None), changes.pop("cell", None)
+    if is_own(cell):
+        raise InputError("settings: only `treelstm train` takes a cell from a file")
+    return Request.of(preset, cell, initial, changes, backend)
 
 
 def _metric(given: str | None, settings: Sequence[Settings]) -> str:
@@ -194,18 +198,40 @@ def _metric(given: str | None, settings: Sequence[Settings]) -> str:
     return metric
 
 
-def _tasks(
-    splits: Splits, source: Any, vectors: Any, folds: Sequence[Fold], initial: Model | None
-) -> list[Task]:
-    """One task for the validation pairs, or one for each fold."""
-    if not folds:
-        return [Task(splits.train, splits.dev, [], source, vectors, initial)]
-    pairs = splits.train
-    # Each run holds out its own validation pairs, so the scored fold never chooses the epoch.
+def _by_fold(whole: Material, folds: Sequence[Fold]) -> list[Material]:
+    """The material of each fold's runs, or with no folds the whole."""
+    pairs = whole.splits.train
+    # Each run holds out its own validation examples, so the scored fold never chooses the epoch.
     return [
-        Task([pairs[n] for n in train], [], [pairs[n] for n in scored], source, vectors, initial)
+        whole.with_splits(train=[pairs[n] for n in train], test=[pairs[n] for n in scored])
         for _, train, scored in folds
-    ]
+    ] or [whole]
+
+
+def _add_initial(
+    result: dict[str, Any], initial: Model, splits: Splits, folds: Sequence[Fold], *parsing: Any
+) -> None:
+    """Add the initial model's scores before any fine-tuning, on all that was scored and by fold."""
+    examples = splits.train if folds else splits.dev
+    answers = initial.answer(initial.parse(examples, *parsing))
+
+    def scores(positions: Sequence[int]) -> dict[str, Any]:
+        part = [examples[n] for n in positions]
+        return scoring.score(
+            initial.task, part, answers.select(positions), seen=initial.has_seen(part)
+        )
+
+    try:
+        result["initial"] = scores(
+            [n for fold in folds for n in fold.scored] or range(len(examples))
+        )
+    except InputError as error:  # fine-tuning may bring new labels
+        log.info(f"The initial model cannot be scored on this data: {error}")
+        return
+    for row, fold in zip(result.get("folds", ()), folds, strict=True):
+        row["initial"] = scores(fold.scored)["accuracy"]
+    if folds:
+        result["all_folds"]["initial"] = result["initial"]["accuracy"]
 
 
 def _grouped(items: Sequence[Any], size: int) -> list[Sequence[Any]]:

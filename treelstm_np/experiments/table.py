@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from treelstm_np.experiments.markup import escape_markdown, markdown_table
-from treelstm_np.training.baselines import describe
+from treelstm_np.tables import escape_markdown, markdown_table
+from treelstm_np.tasks.baselines import describe
 from treelstm_np.training.seeds import show_spread
 
 HEADER = ("experiment", "trees", "vectors", "dropout", "training", "test", "95% interval", "paper")

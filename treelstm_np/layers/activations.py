@@ -22,11 +22,13 @@ def log_softmax(logits: Array) -> Array:
     """The log of equation 13's probabilities.
 
     Args:
-        logits: (B, C) a row for each pair.
+        logits: (B, C) a row for each example.
 
     Returns:
         (B, C) log-probabilities.
     """
+    if not logits.size:  # such as attention over a leaf's children
+        return logits
     shifted = logits - logits.real.max(axis=-1, keepdims=True)  # so that exp cannot overflow
     log_p: Array = shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
     return log_p
@@ -36,7 +38,7 @@ def softmax(logits: Array) -> Array:
     """Equation 13.
 
     Args:
-        logits: (B, C) a row for each pair.
+        logits: (B, C) a row for each example.
 
     Returns:
         (B, C) probabilities. Each row adds up to 1.

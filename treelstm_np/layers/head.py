@@ -1,30 +1,38 @@
 """The comparison head, equations 9 to 13: from two sentence vectors to a score for each label.
 
-Shapes: B pairs, H hidden size, C outputs. The weights `W0`, `b0` are equation 12's, with its
-three matrices side by side. More sigmoid layers may follow, as `W1`, `b1` and so on. `Wp` and
-`bp` are equation 13's; its softmax is part of the loss.
+`comparison.py` has equations 9 to 11, and `mlp.py` has 12 and 13. Shapes: B pairs, H hidden size,
+C outputs. `W0` holds the three matrices of equation 12 side by side.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.layers import comparison, dropout, linear
-from treelstm_np.layers.activations import sigmoid
+from treelstm_np.layers import comparison, linear, mlp
+
+
+class Operations(NamedTuple):
+    """The modules that do the arithmetic. `kernel/` has a compiled twin of each."""
+
+    comparison: ModuleType
+    linear: ModuleType
+
+
+NUMPY = Operations(comparison, linear)
 
 
 class Cache(NamedTuple):
-    """What the backward pass needs. The lists have one entry for each layer."""
+    """What the backward pass needs."""
 
     h_txt: Array
     h_hyp: Array
     features: Sequence[str]
-    x: list[Array]  # the layer's input, after dropout
-    mask: list[Array | None]
-    h_s: list[Array]  # the layer's output; the last layer, which has no sigmoid, is left out
+    layers: mlp.Cache
+    operations: Operations
 
 
 def init_weights(rng: np.random.Generator, n_in: int, sizes: Sequence[int], C: int) -> Weights:
@@ -33,14 +41,14 @@ def init_weights(rng: np.random.Generator, n_in: int, sizes: Sequence[int], C: i
     Args:
         rng: The source of random numbers.
         n_in: F * H, the size of the comparison features.
-        sizes: The size of each sigmoid layer.
+        sizes: The size of each hidden layer.
         C: The number of outputs.
 
     Returns:
         `W0`, `b0` and so on, then `Wp` and `bp`.
     """
-    weights = {}
-    for n, (below, above) in enumerate(pairwise([n_in, *sizes])):
+    weights, sizes = {}, [n_in, *sizes]
+    for n, (below, above) in enumerate(pairwise(sizes)):
         weights[f"W{n}"], weights[f"b{n}"] = linear.init(rng, below, above)
     weights["Wp"], weights["bp"] = linear.init(rng, sizes[-1], C)
     return weights
@@ -53,6 +61,8 @@ def forward(
     features: Sequence[str],
     rate: float = 0.0,
     rng: np.random.Generator | None = None,
+    activation: str = "sigmoid",
+    operations: Operations = NUMPY,
 ) -> tuple[Array, Cache]:
     """Score each label.
 
@@ -62,21 +72,15 @@ def forward(
         features: Names from `comparison.FEATURES`.
         rate: The dropout rate for each layer's input.
         rng: Draws the dropout masks. With `None` there is no dropout.
+        activation: "sigmoid", as in the paper, or "relu".
+        operations: The modules to compute with. The default is plain NumPy.
 
     Returns:
         The logits (B, C), and the cache for `backward`.
     """
-    r = comparison.forward(h_txt, h_hyp, features)  # (9 to 11)
-    x, mask = dropout.forward(r, rate, rng)
-    cache = Cache(h_txt, h_hyp, features, [x], [mask], [])
-    for n in range(len(weights) // 2 - 1):
-        h_s = sigmoid(linear.forward(weights[f"W{n}"], weights[f"b{n}"], x))  # (12)
-        x, mask = dropout.forward(h_s, rate, rng)
-        cache.h_s.append(h_s)
-        cache.x.append(x)
-        cache.mask.append(mask)
-    logits = linear.forward(weights["Wp"], weights["bp"], x)  # (13)
-    return logits, cache
+    r = operations.comparison.forward(h_txt, h_hyp, features)  # (9 to 11)
+    logits, layers = mlp.forward(weights, r, activation, rate, rng, operations.linear)  # (12, 13)
+    return logits, Cache(h_txt, h_hyp, features, layers, operations)
 
 
 def backward(weights: Weights, cache: Cache, dlogits: Array) -> tuple[Weights, Array, Array]:
@@ -90,14 +94,7 @@ def backward(weights: Weights, cache: Cache, dlogits: Array) -> tuple[Weights, A
     Returns:
         dweights, then dh_txt and dh_hyp (B, H).
     """
-    dweights = {}
-    dweights["Wp"], dweights["bp"], dx = linear.backward(weights["Wp"], cache.x[-1], dlogits)
-    for n, h_s in reversed(list(enumerate(cache.h_s))):
-        dh_s = dropout.backward(cache.mask[n + 1], dx)
-        da_s = dh_s * h_s * (1 - h_s)  # (12)
-        dweights[f"W{n}"], dweights[f"b{n}"], dx = linear.backward(
-            weights[f"W{n}"], cache.x[n], da_s
-        )
-    dr = dropout.backward(cache.mask[0], dx)
-    dh_txt, dh_hyp = comparison.backward(cache.h_txt, cache.h_hyp, cache.features, dr)
+    h_txt, h_hyp, features, layers, operations = cache
+    dweights, dr = mlp.backward(weights, layers, dlogits, operations.linear)  # (13, 12)
+    dh_txt, dh_hyp = operations.comparison.backward(h_txt, h_hyp, features, dr)  # (11 to 9)
     return dweights, dh_txt, dh_hyp

@@ -1,4 +1,4 @@
-"""Losses, each with its gradient. Both are means over the B pairs of a batch."""
+"""Losses, each with its gradient. Both are means over the B rows of a batch."""
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def cross_entropy(logits: Array, y: Indices) -> tuple[Array, Array]:
     """
     B, C = logits.shape
     log_p = log_softmax(logits)  # (13)
-    target = np.eye(C, dtype=logits.dtype)[y]
+    target = (np.arange(C) == y[:, None]).astype(logits.dtype)  # one-hot
     loss = -log_p[np.arange(B), y].sum() / B
     dlogits = (np.exp(log_p) - target) / B
     return loss, dlogits

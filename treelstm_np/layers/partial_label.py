@@ -1,7 +1,6 @@
-"""The loss for a pair of which we only know that the first label, entailment, is wrong.
+"""The loss for a partial label, which says only that the first class is wrong.
 
-Corpora disagree on whether "a cat runs" contradicts "a dog runs" or is neutral to it. So such an
-augmented pair gets a partial label, with the loss -log(1 - p[0]), which allows either.
+The loss is -log(1 - p[0]), so it allows any of the other classes.
 """
 
 import numpy as np

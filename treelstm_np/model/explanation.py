@@ -3,28 +3,23 @@
 Shapes: N nodes, the text's and then the hypothesis's; C labels; L layers.
 """
 
-import functools
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from treelstm_np.aligned.content_heads import converted
 from treelstm_np.arrays import Array
 from treelstm_np.errors import InputError
 from treelstm_np.layers.activations import softmax
 from treelstm_np.model import alignment_view, deletion
-from treelstm_np.pairs import Pair, chunks
-from treelstm_np.training.fitted import Fitted
+from treelstm_np.pairs import Pair
 from treelstm_np.training.predictions import Prediction
-from treelstm_np.trees import Tree
 from treelstm_np.viz.explanation import Explanation, Shortcut
 from treelstm_np.viz.sides import Side
 
-CHUNK = 10_000  # nodes predicted at a time, which bounds the memory
 
-
-def explain(model: Fitted, pair: Pair, answer: Prediction, label: str | None = None) -> Explanation:
+def explain(model: Any, pair: Pair, answer: Prediction, label: str | None = None) -> Explanation:
     """Explain a parsed pair: what supports `label`, which by default is the model's answer."""
     settings, readout = model.settings, model.readout
     explained = answer.label if label is None else _find_label(label, model.labels)
@@ -32,9 +27,11 @@ def explain(model: Fitted, pair: Pair, answer: Prediction, label: str | None = N
 
     batches = [examples.batch(np.zeros(1, np.intp)) for examples in model.prepare([pair.trees])]
     members = list(zip(model.networks, batches, strict=True))
-    outputs = np.mean([network.forward(batch)[0] for network, batch in members], axis=0)
+    outputs = model.outputs([pair.trees])
     dlogits = log_odds_gradient((outputs @ readout.W + readout.b)[0], k)
-    doutputs = (readout.W @ dlogits / len(members)).astype(outputs.dtype)[None]
+    doutputs = (readout.W @ dlogits / len(members)).astype(
+        model.networks[0].parameters.values.dtype
+    )[None]
     gradient = np.sum([network.influence(batch, doutputs) for network, batch in members], axis=0)
     gates = [
         [trace.f.mean(axis=1) for trace in network.traces(batch) if trace.f.size]
@@ -43,7 +40,9 @@ def explain(model: Fitted, pair: Pair, answer: Prediction, label: str | None = N
     forget = np.mean(gates, axis=0).reshape(-1, len(gradient))  # (L, N)
     if not (np.isfinite(gradient).all() and np.isfinite(forget).all()):
         raise InputError("the model gives numbers that are not finite, so it cannot be explained")
-    influences = deletion.measure(functools.partial(_probabilities, model), *pair.trees, k)
+    influences = deletion.measure(
+        lambda trees: model.predictions(trees).probabilities, *pair.trees, k
+    )
 
     aligned = settings.network == "aligned"
     structure = settings.structure if aligned else "tree"
@@ -52,10 +51,9 @@ def explain(model: Fitted, pair: Pair, answer: Prediction, label: str | None = N
         matches, logic = alignment_view.view(batches[0], pair.trees)
 
     def side(s: int, typed: str, nodes: slice) -> Side:
-        tree = converted([pair.trees], settings)[0][s]
         return Side(
             typed,
-            Tree.chain(tree.words) if structure == "chain" else tree,
+            model.task.walked(settings, pair.trees)[s],
             influence=np.nan_to_num(influences.words[s]),
             measured=~np.isnan(influences.words[s]),
             gradient=gradient[nodes],
@@ -86,17 +84,6 @@ def _find_label(typed: str, labels: Sequence[str]) -> str:
     return name
 
 
-def _probabilities(model: Fitted, trees: list[tuple[Tree, Tree]]) -> Array:
-    """(pairs, C) the networks' answers, with no cascade before them."""
-    outputs = []
-    for chunk in chunks(trees, CHUNK):
-        rows = np.arange(len(trees[chunk]))
-        members = zip(model.networks, model.prepare(trees[chunk]), strict=True)
-        outputs.append(np.mean([net.forward(view.batch(rows))[0] for net, view in members], axis=0))
-    joined = np.concatenate(outputs, dtype=float)
-    return model.readout.answer(model.settings, model.labels, joined).probabilities
-
-
 def log_odds_gradient(logits: Array, k: int) -> Array:
     """(C,) the gradient of log(p_k / (1 - p_k)), which is logit k less the others' log-sum-exp.
 
@@ -105,7 +92,7 @@ def log_odds_gradient(logits: Array, k: int) -> Array:
     return np.insert(-softmax(np.delete(logits, k)[None])[0], k, 1)
 
 
-def _shortcut(model: Fitted, pair: Pair, outputs: Array) -> Shortcut | None:
+def _shortcut(model: Any, pair: Pair, outputs: Array) -> Shortcut | None:
     if model.cascade is None:
         return None
     first = model.cascade.first_scores([pair.trees], model.lexicon.embed, model.settings)
@@ -115,7 +102,7 @@ def _shortcut(model: Fitted, pair: Pair, outputs: Array) -> Shortcut | None:
     return Shortcut(float(first[0]), answer.probabilities)
 
 
-def _describe(model: Fitted, structure: str) -> str:
+def _describe(model: Any, structure: str) -> str:
     settings, members = model.settings, len(model.networks)
     cell = {"child_sum": "Child-Sum Tree-LSTM", "nary": "binary Tree-LSTM"}.get(settings.cell)
     shape = settings.trees if structure == "tree" else structure

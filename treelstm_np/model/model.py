@@ -3,41 +3,32 @@
 import dataclasses
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treelstm_np import storage
-from treelstm_np.aligned.content_heads import converted
 from treelstm_np.arrays import Array
-from treelstm_np.cascade.stages import Cascade
-from treelstm_np.cells import CUSTOM, cell_spec
-from treelstm_np.data.corpora import load_rows, load_test_pairs
-from treelstm_np.data.labels import check_scorable
-from treelstm_np.data.memory import Data, Source, as_pair
-from treelstm_np.data.parsing.parsers import TreeSource
+from treelstm_np.cells import CUSTOM
+from treelstm_np.data.corpora import load_rows, load_test_sets
+from treelstm_np.data.examples import Example
+from treelstm_np.data.gate import fingerprints
+from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers import ReadOptions
-from treelstm_np.errors import InputError
 from treelstm_np.files import check_output
-from treelstm_np.model import own_cell
-from treelstm_np.pairs import Pair, chunks
-from treelstm_np.presets import build_network
+from treelstm_np.model import migration, own_cell
+from treelstm_np.model.vocabulary import Vectors
+from treelstm_np.networks.lexicon import Lexicon
+from treelstm_np.networks.objective import output_size
 from treelstm_np.settings import Settings
-from treelstm_np.training import evaluation
-from treelstm_np.training.baselines import Baselines
-from treelstm_np.training.epoch import PREDICTION_BATCH
-from treelstm_np.training.fitted import Fitted
-from treelstm_np.training.lexicon import Lexicon
+from treelstm_np.tasks import Task, build_network, get_task, scoring
+from treelstm_np.training.ensemble import Ensemble
 from treelstm_np.training.predictions import Prediction, Predictions, Readout
-from treelstm_np.trees import NO_WORD, Tree
-
-if TYPE_CHECKING:
-    from treelstm_np.viz.explanation import Explanation
+from treelstm_np.trees import Tree
 
 log = logging.getLogger(__name__)
-
-CHUNK = 100_000  # nodes laid out at a time, which bounds the memory that prediction takes
 
 
 class Encoding(NamedTuple):
@@ -58,12 +49,14 @@ class Encoding(NamedTuple):
         return root
 
 
-class Model(Fitted):
+@dataclass(eq=False, repr=False)
+class Model(Ensemble):
     """A trained model, which `train` makes and `load` opens.
 
     Wherever a method takes a text, it takes a string, a `Tree`, an `nltk.Tree`, an NLTK
     `DependencyGraph` or a spaCy `Doc`. Strings are parsed as the training data was, unless
-    `parses` or `parser` says otherwise.
+    `parses` or `parser` says otherwise. A model of `logic` takes two formulas in place of the text
+    and the hypothesis. A model of single trees takes one tree, and no hypothesis.
 
     Attributes:
         settings: The `Settings` that it was trained with, the automatic ones filled in.
@@ -79,17 +72,65 @@ class Model(Fitted):
         1.0
     """
 
+    settings: Settings
+    task: Task
+    source: Any = None  # a `TreeSource`, if the task parses text
+    report: dict[str, Any] = field(default_factory=dict)
+    cascade: Any = None  # a `Cascade`, which chooses the pairs that the networks see
+    baselines: Any = None
+    learnt: Array | None = None  # the sorted fingerprints of its training examples
+    inner_words: bool = False  # whether its trees have words at their inner nodes
+
+    @classmethod
+    def fresh(
+        cls,
+        task: Task,
+        settings: Settings,
+        labels: Any,
+        lexicon: Lexicon,
+        source: Any,
+        backend: str,
+    ) -> "Model":
+        """Make an untrained model.
+
+        Args:
+            task: What its examples mean.
+            settings: With nothing left automatic.
+            labels: The labels that it chooses from.
+            lexicon: Its vocabulary.
+            source: Where its trees come from, or `None`.
+            backend: `"cython"` or `"numpy"`.
+
+        Returns:
+            The model, with random weights.
+        """
+        D, C = lexicon.table.shape[1], len(labels)
+        rngs = (np.random.default_rng([settings.seed, m]) for m in range(settings.members))
+        networks = [build_network(settings, D, C, r, backend, **lexicon.id_counts) for r in rngs]
+        readout = Readout(np.eye(output_size(settings, C), C), np.zeros(C))
+        return cls(settings, tuple(labels), lexicon, networks, [], readout, task, source)
+
+    @property
+    def vectors(self) -> Vectors | None:
+        """The source of its pretrained vectors, if it has one."""
+        return self.lexicon.source if isinstance(self.lexicon.source, Vectors) else None
+
     def __repr__(self) -> str:
         return f"<Model {self.settings.preset}: {', '.join(self.labels)}>"
 
     def predict(
-        self, text: Any, hypothesis: Any, *, parses: Source | None = None, parser: str | None = None
+        self,
+        text: Any,
+        hypothesis: Any = None,
+        *,
+        parses: Source | None = None,
+        parser: str | None = None,
     ) -> Prediction:
-        """Say whether a text entails a hypothesis.
+        """Say whether a text entails a hypothesis, or classify a pair of formulas or a tree.
 
         Args:
-            text: The premise.
-            hypothesis: The statement that may follow from it.
+            text: The premise, the first formula, or the tree.
+            hypothesis: The statement that may follow from it, or the second formula.
             parses: A CoNLL-U or bracketed file to take the trees from.
             parser: A spaCy pipeline to parse with.
 
@@ -100,8 +141,8 @@ class Model(Fitted):
             InputError: If a text is empty, too long, or cannot be parsed.
             MissingResourceError: If the parser, WordNet or the vector source is not there.
         """
-        pair = as_pair((text, hypothesis), "the pair")
-        return next(iter(self.answer(self.parse([pair], parses, parser))))
+        example = self.task.example(text, hypothesis, self.reading())
+        return next(iter(self.answer(self.parse([example], parses, parser))))
 
     def predict_many(
         self,
@@ -112,7 +153,7 @@ class Model(Fitted):
         parser: str | None = None,
         reading: ReadOptions | None = None,
     ) -> Predictions:
-        """Answer many pairs, much faster than a loop over `predict`.
+        """Answer many examples, much faster than a loop over `predict`.
 
         Args:
             data: A corpus name, file, folder, DataFrame or `Dataset`, or a list of dicts, `Pair`
@@ -129,15 +170,16 @@ class Model(Fitted):
             InputError: If the data cannot be read or parsed.
             MissingResourceError: If the parser, WordNet or the vector source is not there.
         """
-        return self._parse_and_answer(load_rows(data, reading, labels=labels), parses, parser)
+        return self._parse_and_answer(
+            load_rows(data, self.reading(reading), labels=labels), parses, parser
+        )
 
     def _parse_and_answer(
-        self, pairs: Sequence[Pair], parses: Source | None, parser: str | None
+        self, examples: Sequence[Example], parses: Source | None, parser: str | None
     ) -> Predictions:
-        pairs = self.parse(pairs, parses, parser)
-        words = {word for pair in pairs for tree in pair.trees for word in tree.words}
-        log.info(self.lexicon.coverage(words - {NO_WORD}))
-        return self.answer(pairs)
+        examples = self.parse(examples, parses, parser)
+        log.info(self.task.note_on_words(self, examples))
+        return self.answer(examples)
 
     def evaluate(
         self,
@@ -150,11 +192,11 @@ class Model(Fitted):
         parser: str | None = None,
         reading: ReadOptions | None = None,
     ) -> dict[str, Any]:
-        """Score the model on labelled pairs.
+        """Score the model on labelled examples.
 
         Args:
             data: As for `predict_many`, with labels. If it has splits, the test split is scored.
-            by: Break accuracy down by `"task"`, `"length"` or `"year"`, or by a list of those.
+            by: Break accuracy down by `"task"`, `"length"`, `"size"` or `"year"`, or by several.
             mistakes: List this many of the most confident mistakes.
             labels: What the data's labels mean, such as `{0: "entailment", 1: "not_entailment"}`.
             parses: A CoNLL-U or bracketed file to take the trees from.
@@ -163,41 +205,84 @@ class Model(Fitted):
 
         Returns:
             What `treelstm evaluate --json` prints: `pairs`, `accuracy`, `interval`, `confusion`,
-            `calibration_error`, `baselines`, and what `by` and `mistakes` ask for.
+            `baselines`, `seen` and more. With several test sets, `test_sets` has a report on each.
 
         Raises:
             InputError: If the data cannot be read, or has labels that the model cannot give.
             MissingResourceError: If the parser, WordNet or the vector source is not there.
         """
-        pairs = load_test_pairs(data, reading, labels=labels)
-        check_scorable(self.labels, pairs)  # before the parser's slow work
+        sets = load_test_sets(data, self.reading(reading), labels=labels)
+        examples = [example for part in sets.values() for example in part]
+        self.task.check_scorable(self.labels, examples)  # before the parser's slow work
         by = [by] if isinstance(by, str) else by
         for name in by:
-            evaluation.groups_by(name, pairs)
-        predictions = self._parse_and_answer(pairs, parses, parser)
-        scores = evaluation.score(pairs, predictions, by=by, mistakes=mistakes)
-        return scores | {"baselines": self.baselines.score(pairs)}
+            self.task.groups_by(name, examples)
+        answers = self._parse_and_answer(examples, parses, parser)
+        spans, start = {}, 0
+        for name, part in sets.items():
+            spans[name] = range(start, start := start + len(part))
+        return self.score(examples, answers, spans, by=by, mistakes=mistakes)
+
+    def score(
+        self,
+        examples: Sequence[Example],
+        answers: Predictions,
+        sets: Mapping[str, range],
+        **asked: Any,
+    ) -> dict[str, Any]:
+        """Score answers that the model has given.
+
+        Args:
+            examples: Labelled examples.
+            answers: One for each.
+            sets: If the examples join several test sets, each one's positions among them.
+            **asked: `by` and `mistakes`, as for `evaluate`.
+
+        Returns:
+            The same report as `evaluate`.
+        """
+        seen = self.has_seen(examples)
+        report = {"seen": None} | scoring.score(
+            self.task, examples, answers, seen=seen, baselines=self.baselines, **asked
+        )
+        if len(sets) > 1:
+            report["test_sets"] = {
+                name: self.score([examples[n] for n in at], answers.select(at), {})
+                for name, at in sets.items()
+            }
+        return report
+
+    def has_seen(self, examples: Sequence[Example]) -> Array | None:
+        """Find the examples that this model, or the one that it started from, trained on.
+
+        Args:
+            examples: They are compared by content, whatever their labels.
+
+        Returns:
+            (B,) booleans, or `None` for a model of an earlier release, which kept no record.
+        """
+        return None if self.learnt is None else np.isin(fingerprints(examples), self.learnt)
 
     def explain(
         self,
         text: Any,
-        hypothesis: Any,
+        hypothesis: Any = None,
         *,
         label: str | None = None,
         parses: Source | None = None,
         parser: str | None = None,
-    ) -> "Explanation":
+    ) -> Any:
         """Show why the model answers as it does.
 
         Args:
-            text: The premise.
-            hypothesis: The statement that may follow from it.
+            text: The premise, the first formula, or the tree.
+            hypothesis: The statement that may follow from it, or the second formula.
             label: Show the evidence for this label, in place of the model's answer.
             parses: A CoNLL-U or bracketed file to take the trees from.
             parser: A spaCy pipeline to parse with.
 
         Returns:
-            The explanation. Its `save(path)` writes it as a web page.
+            The `Explanation`. Its `save(path)` writes it as a web page.
 
         Raises:
             InputError: If a text cannot be parsed, or the model has no such label.
@@ -205,8 +290,7 @@ class Model(Fitted):
         """
         from treelstm_np.model.explanation import explain
 
-        pair = as_pair((text, hypothesis), "the pair")
-        parsed = self.parse([pair], parses, parser)
+        parsed = self.parse([self.task.example(text, hypothesis, self.reading())], parses, parser)
         return explain(self, parsed[0], next(iter(self.answer(parsed))), label)
 
     def encode(
@@ -233,72 +317,68 @@ class Model(Fitted):
             InputError: If a text is empty, too long, or cannot be parsed.
             MissingResourceError: If the parser, WordNet or the vector source is not there.
         """
-        given = as_pair((text, text if against is None else against), "the text")
-        trees = self.parse([given], parses, parser)[0].trees
+        if against is None and len(self.task.sides) == 2:
+            against = text
+        parsed = self.parse([self.task.example(text, against, self.reading())], parses, parser)
+        (trees,) = self.task.trees(self.settings, parsed)
         states = [
             network.traces(examples.batch(np.zeros(1, np.intp)))[-1].h
             for network, examples in zip(self.networks, self.prepare([trees]), strict=True)
         ]
-        tree = converted([trees], self.settings)[0][0]
-        if self.settings.structure == "chain":
-            tree = Tree.chain(tree.words)
+        tree = self.task.walked(self.settings, trees)[0]
         return Encoding(tree, np.concatenate(states, axis=1)[: len(tree)])
 
-    def parse(
-        self, pairs: Sequence[Pair], parses: Source | None = None, parser: str | None = None
-    ) -> list[Pair]:
-        """Give each pair the trees that this model needs.
+    def reading(self, options: ReadOptions | None = None) -> ReadOptions:
+        """Make unlabelled input be read as the training data was.
 
         Args:
-            pairs: `Pair` records. Trees of the right kind that they carry are kept.
+            options: Any other options for the readers.
+
+        Returns:
+            Those, with the model's kind of example and its labels.
+        """
+        own: Any = {"kind": self.task.kind, "classes": self.labels, "inner_words": self.inner_words}
+        return dataclasses.replace(options, **own) if options else ReadOptions(**own)
+
+    def parse(
+        self, pairs: Sequence[Example], parses: Source | None = None, parser: str | None = None
+    ) -> list[Any]:
+        """Give each example the trees that this model needs.
+
+        Args:
+            pairs: `Pair` or `LabelledTree` records. Trees of the right kind that they carry stay.
             parses: A CoNLL-U or bracketed file to take the trees from.
             parser: A spaCy pipeline to parse with.
 
         Returns:
-            The pairs, with their trees.
+            The examples, with their trees.
 
         Raises:
             InputError: If a text is empty, too long, or cannot be parsed.
         """
-        return parse_for(self.settings, self.source, pairs, parses, parser)
+        return self.task.parse(self.settings, self.source, pairs, parses, parser)
 
-    def answer(self, pairs: Sequence[Pair]) -> Predictions:
-        """Answer pairs that are already parsed.
+    def answer(self, pairs: Sequence[Example]) -> Predictions:
+        """Answer examples that are already parsed.
 
         Args:
             pairs: What `parse` returned.
 
         Returns:
-            One answer for each pair, in order.
+            One answer for each, in order.
         """
-        if self.cascade is None:
-            return self.ask_networks(pairs)
-        trees = [pair.trees for pair in pairs]
-        first = self.cascade.first_scores(trees, self.lexicon.embed, self.settings)
-        stages = self.cascade.finish(
-            first, lambda sent: self.ask_networks([pairs[n] for n in sent]).probabilities
-        )
-        return Predictions(self.labels, stages.probabilities, stages.revised)
+        return self.task.answer(self, pairs)
 
-    def ask_networks(self, pairs: Sequence[Pair]) -> Predictions:
+    def ask_networks(self, pairs: Sequence[Example]) -> Predictions:
         """As `answer`, but every pair goes to the Tree-LSTM, even in a cascade.
 
         Args:
             pairs: What `parse` returned.
 
         Returns:
-            One answer for each pair, in order.
+            One answer for each, in order.
         """
-        outputs = np.zeros((len(pairs), len(self.readout.W)))
-        trees = [pair.trees for pair in pairs]
-        for chunk in chunks(trees, CHUNK):
-            views, part = self.prepare(trees[chunk]), outputs[chunk]
-            for start in range(0, len(part), PREDICTION_BATCH):
-                rows = np.arange(start, min(start + PREDICTION_BATCH, len(part)))
-                batches = {key: view.batch(rows) for key, view in {id(v): v for v in views}.items()}
-                for network, view in zip(self.networks, views, strict=True):
-                    part[rows] += network.forward(batches[id(view)])[0]
-        return self.readout.answer(self.settings, self.labels, outputs / len(self.networks))
+        return self.predictions(self.task.trees(self.settings, pairs))
 
     def save(self, path: Source, *, overwrite: bool = False) -> None:
         """Write the model to one file, which `load` opens.
@@ -310,52 +390,17 @@ class Model(Fitted):
         Raises:
             InputError: If the file exists and `overwrite` is false, or cannot be written.
         """
-        check_output(path, overwrite=overwrite, inputs=[self.lexicon.record["name"]])
-        record = {
-            "settings": dataclasses.asdict(self.settings),
-            "labels": self.labels,
-            "trees": dataclasses.asdict(self.source),
-            "vectors": self.lexicon.record,
-            "vocabulary": self.lexicon.words,
-            "members": len(self.networks),
-            "report": self.report,
-            "cascade": self.cascade and dataclasses.asdict(self.cascade),
-            "baselines": self.baselines.record(),
-        }
-        arrays = {
-            "vectors": self.lexicon.table,
-            "readout.W": self.readout.W,
-            "readout.b": self.readout.b,
-        }
-        for m, network in enumerate(self.networks):
-            arrays |= {f"member{m}.{name}": w for name, w in network.parameters.named().items()}
-        arrays |= {f"vectors.member{m}": table for m, table in enumerate(self.tuned)}
+        vectors = self.vectors and self.vectors.record
+        check_output(path, overwrite=overwrite, inputs=[vectors and vectors["name"]])
+        record, arrays = self.stored()
+        record |= {"task": self.task.name, "vectors": vectors, "report": self.report}
+        record["inner_words"] = self.inner_words
+        parts = {"settings": self.settings, "trees": self.source}
+        parts |= {"cascade": self.cascade, "baselines": self.baselines}
+        record |= {name: part and dataclasses.asdict(part) for name, part in parts.items()}
+        if self.learnt is not None:
+            arrays["learnt"] = self.learnt
         storage.write(Path(path), "model", record, arrays)
-
-
-def parse_for(
-    settings: Settings,
-    source: TreeSource,
-    pairs: Sequence[Pair],
-    parses: Source | None = None,
-    parser: str | None = None,
-) -> list[Pair]:
-    """Parse pairs, into binary trees if the cell needs those."""
-    parsed = source.parse(pairs, parses=parses, parser=parser)
-    if cell_spec(settings.cell).arity != 2:
-        return parsed
-    from treelstm_np.data.parsing.parsers import binarise
-
-    distinct = {id(tree): tree for pair in parsed for tree in pair.trees}
-    binary = {key: binarise(tree) for key, tree in distinct.items()}
-    return [
-        dataclasses.replace(
-            pair,
-            text_tree=binary[id(pair.text_tree)],
-            hypothesis_tree=binary[id(pair.hypothesis_tree)],
-        )
-        for pair in parsed
-    ]
 
 
 def load(
@@ -368,7 +413,7 @@ def load(
         backend: `"cython"` for the compiled kernel, or `"numpy"` for the reference.
         vectors: Where the model's vector file is now, if it has moved.
         cell: If the model was trained with your own cell, that module or the path of its file.
-            It must have the checksum that the model records, and runs in NumPy.
+            It must compute what that cell computed, and runs in NumPy.
 
     Returns:
         The model.
@@ -378,26 +423,18 @@ def load(
         MissingResourceError: If the kernel was not built.
     """
     record, arrays = storage.read(Path(path), "model")
-    settings, labels = Settings(**record["settings"]), tuple(record["labels"])
+    migration.upgrade_model(record, arrays)
+    settings, task = Settings(**record["settings"]), get_task(record["task"])
     if settings.cell.startswith(CUSTOM):
         own_cell.require(settings.cell, cell, path)
         backend = "numpy"
-    lexicon = Lexicon(record["vocabulary"], arrays["vectors"], record["vectors"])
-    lexicon.moved_to = None if vectors is None else Path(vectors)
-    rng = np.random.default_rng(0)  # the fresh weights are overwritten at once
-    networks = []
-    for m in range(record["members"]):
-        networks.append(build_network(settings, lexicon.table.shape[1], len(labels), rng, backend))
-        for name, w in networks[m].parameters.named().items():
-            stored = arrays.get(f"member{m}.{name}")
-            if stored is None or stored.shape != w.shape:
-                raise InputError(f"{path}: its weights {name} do not fit its settings")
-            w[...] = stored
-    readout = Readout(arrays["readout.W"], arrays["readout.b"])
-    source = TreeSource(**record["trees"])
-    cascade = Cascade.from_record(record["cascade"]) if settings.cascade else None
-    tuned = [arrays[key] for m in range(len(networks)) if (key := f"vectors.member{m}") in arrays]
-    report, baselines = record["report"], Baselines.from_record(record)
-    return Model(
-        settings, labels, source, lexicon, networks, readout, report, cascade, baselines, tuned
-    )
+    stored = Vectors(record["vectors"], vectors) if record["vectors"] else None
+    lexicon = Lexicon(record["vocabulary"], arrays["vectors"], stored, record["relations"])
+    source, cascade = task.restore(record)
+    model = Model.fresh(task, settings, record["labels"], lexicon, source, backend)
+    del model.networks[record["members"] :]  # a run that diverged kept fewer
+    model.restore(arrays, path)
+    model.report, model.cascade, model.learnt = record["report"], cascade, arrays.get("learnt")
+    model.inner_words = record["inner_words"]
+    model.baselines = task.baselines(**record["baselines"])
+    return model

@@ -47,8 +47,6 @@ def check_and_add(cell: Any) -> str:
 def check_fits(settings: Settings) -> None:
     """Refuse settings that need what the cell declares that it lacks."""
     spec, stacked = cell_spec(settings.cell), len(settings.hidden) > 1
-    if spec.arity is not None and settings.trees != "constituency":
-        raise InputError("this cell takes a fixed number of children: add --trees constituency")
     projected = settings.projection or "projection" in settings.automatic
     needs = {
         "FROZEN_INPUTS": (stacked or projected or settings.tune_vectors, "of its inputs"),
@@ -78,3 +76,8 @@ def require(name: str, given: Any, model: object) -> None:
         f"{loaded.__name__} is not the cell that {model} was trained with, or has changed since: "
         f"its checksum is {checksum[:12]}, not {name.removeprefix(CUSTOM)[:12]}"
     )
+
+
+def same(a: str, b: str) -> bool:
+    """Are these two names of the same cell?"""
+    return a == b

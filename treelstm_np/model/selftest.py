@@ -12,8 +12,8 @@ from treelstm_np.check.diagnose.reference_cells import CELLS
 from treelstm_np.check.problems import random_problem
 from treelstm_np.layers import comparison, head, losses
 from treelstm_np.networks.objective import Targets, objective
-from treelstm_np.presets import build_network
 from treelstm_np.settings import settings_for
+from treelstm_np.tasks import build_network
 from treelstm_np.trees import Forest, Tree
 
 Results = dict[str, Comparison]

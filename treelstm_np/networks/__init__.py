@@ -1,1 +1,1 @@
-"""The siamese network of the papers, and what any network must offer the training loop."""
+"""Networks over one tree or two, and what any network must offer the training loop."""

@@ -1,25 +1,32 @@
 """What the training loop asks of a network.
 
-Shapes: B pairs, C labels, D size of a word's vector. A network's outputs are (B, C) logits for
-the labels, followed by (B, 5) logits for the relatedness scale if it learns that too.
+An example is one tree or two. A network's outputs have a row for each example, or with
+`targets="nodes"` for each node. A row has a logit for each label, followed by five logits for the
+scale of scores if the network learns that too.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs, Trace
+from treelstm_np.kernel import comparison, linear
+from treelstm_np.layers import head
 from treelstm_np.networks.parameters import Parameters
-from treelstm_np.trees import Tree
+from treelstm_np.trees import Forest, Tree
 
-# Gives an embedding matrix, and each word's row in it.
+Trees: TypeAlias = Sequence[tuple[Tree, ...]]  # each example's trees
+# These two are methods of a `Lexicon`.
 Embed: TypeAlias = Callable[[Sequence[str]], Inputs]
+MakeForest: TypeAlias = Callable[[Iterable[Tree]], Forest]
+
+OPERATIONS = {"numpy": head.NUMPY, "cython": head.Operations(comparison, linear)}  # by back end
 
 
 class Batch(Protocol):
-    """Some pairs, ready for one forward pass."""
+    """Some examples, ready for one forward pass."""
 
     @property
     def words(self) -> Indices:
@@ -29,17 +36,19 @@ class Batch(Protocol):
 class Examples(Protocol):
     """A whole data set, laid out once so that selecting a batch is quick."""
 
-    def batch(self, pairs: Indices) -> Batch:
-        """The pairs at these positions."""
+    inputs: Inputs
+
+    def batch(self, chosen: Indices, /) -> Batch:
+        """The examples at these positions."""
 
 
 class Network(Protocol):
-    """From pairs of trees to outputs, and back from the outputs' gradient to the weights'."""
+    """From trees to outputs, and back from the outputs' gradient to the weights'."""
 
     parameters: Parameters
 
-    def prepare(self, trees: Sequence[tuple[Tree, Tree]], embed: Embed) -> Examples:
-        """Lay out (text, hypothesis) pairs. This does not depend on the weights."""
+    def prepare(self, trees: Any, embed: Embed, make_forest: MakeForest = Forest) -> Examples:
+        """Lay out each example's trees. This does not depend on the weights."""
 
     def forward(self, batch: Any, rng: np.random.Generator | None = None) -> tuple[Array, Any]:
         """Return the outputs and a cache. Dropout acts if there is a generator."""

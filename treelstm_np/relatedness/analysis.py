@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from treelstm_np.data.corpora import corpus_name, load_pairs
-from treelstm_np.data.labels import ALL_LABELS, check_scorable
 from treelstm_np.data.memory import Data
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.relatedness.ratings import is_model_labelled
 from treelstm_np.scale import PARTS, bin_of, edges, parts_of, width_name
+from treelstm_np.tasks.entailment_labels import ALL_LABELS, check_scorable
 
 log = logging.getLogger(__name__)
 

@@ -9,14 +9,14 @@ import numpy as np
 from treelstm_np.arrays import Array
 from treelstm_np.cascade.stages import QUARTERS, TOLERANCES
 from treelstm_np.data.corpora import load_test_pairs
-from treelstm_np.data.labels import check_scorable
 from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers import ReadOptions
 from treelstm_np.errors import InputError
 from treelstm_np.model.model import Model
 from treelstm_np.pairs import Pair
 from treelstm_np.scale import SLACK, bin_of, edges, over_one_point
-from treelstm_np.training import evaluation
+from treelstm_np.tasks import get_task, scoring
+from treelstm_np.tasks.entailment_labels import check_scorable
 from treelstm_np.training.predictions import Predictions
 
 GOLD_CLASS = (2, 3)  # the pairs of the paper's Figures 12 and 13, ends included
@@ -131,7 +131,7 @@ def gold_class(gold: Array, before: Array, after: Array) -> dict[str, Any]:
 
 
 def _figures(pairs: Sequence[Pair], gold: Array, predictions: Predictions) -> dict[str, Any]:
-    scores = evaluation.score(pairs, predictions)
+    scores = scoring.score(get_task("entailment"), pairs, predictions)
     errors = np.asarray(predictions.relatedness) - gold  # a NaN, for no gold score, is not counted
     kept = {key: scores[key] for key in ("accuracy", "pearson", "spearman", "mse")}
     return kept | {"over_one_point": int(over_one_point(errors).sum())}

@@ -1,1 +1,1 @@
-"""Optimisers, the training loop, checkpoints, evaluation and baselines."""
+"""The training loop and what it needs, for any network. Nothing here knows of any task."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from treelstm_np import storage
 from treelstm_np.arrays import Weights
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 
 SECONDS_BETWEEN = 2.0  # so that very short epochs are not spent writing files
 
@@ -41,40 +41,36 @@ def check_same_run(path: Path, stored: dict[str, Any], wanted: dict[str, Any]) -
     if differs := difference(stored, wanted):
         raise InputError(
             f"{path}: that run had different {differs}. To resume it, repeat its command with "
-            "--resume; for a new run, leave that out and choose another --out"
+            f"{option('resume', True)}; for a new run, leave that out and choose another "
+            + option("out")
         )
 
 
 class Checkpoint:
-    """A run's checkpoint file. `run` identifies the run, so that no other can resume from it."""
+    """A run's checkpoint file, and the `progress` that it holds: none, if there is no file yet.
+
+    Args:
+        path: The file.
+        run: Identifies the run, so that no other can resume from it.
+    """
 
     def __init__(self, path: Path, run: dict[str, Any]) -> None:
-        self.path, self.run = path, run
-        self._next_write = -float("inf")
+        self.path, self.run, self._next_write = path, run, -float("inf")
+        self.progress, self.format = Progress(), storage.FORMAT_VERSION
+        if path.exists():
+            record, arrays = storage.read(path, "checkpoint")
+            check_same_run(path, record["run"], run)
+            self.progress.history, self.format = record["history"], record["format"]
+            for key, array in arrays.items():
+                part, name = key.split(".", 1)
+                getattr(self.progress, part)[name] = array
 
-    def load(self, **runtime: Any) -> Progress:
-        """What the file holds, or a fresh start if there is no file.
-
-        `runtime` is whatever else changes the arithmetic, such as the number of threads. It
-        becomes part of the run's identity.
-        """
-        self.run = self.run | runtime
-        if not self.path.exists():
-            return Progress()
-        record, arrays = storage.read(self.path, "checkpoint")
-        check_same_run(self.path, record["run"], self.run)
-        progress = Progress(record["history"])
-        for key, array in arrays.items():
-            part, name = key.split(".", 1)
-            getattr(progress, part)[name] = array
-        return progress
-
-    def save(self, progress: Progress) -> None:
+    def save(self) -> None:
         """Write the file, unless it was written a moment ago."""
         if time.monotonic() < self._next_write:
             return
-        arrays = {f"best.{name}": array for name, array in progress.best.items()}
-        arrays |= {f"live.{name}": array for name, array in progress.live.items()}
-        record = {"run": self.run, "history": progress.history}
+        arrays = {f"best.{name}": array for name, array in self.progress.best.items()}
+        arrays |= {f"live.{name}": array for name, array in self.progress.live.items()}
+        record = {"run": self.run, "history": self.progress.history}
         storage.write(self.path, "checkpoint", record, arrays)
         self._next_write = time.monotonic() + SECONDS_BETWEEN

@@ -1,33 +1,31 @@
-"""One pass over some pairs: a training epoch, or a forward pass alone."""
+"""One pass over some examples: a training epoch, or a forward pass alone."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.networks.interface import Examples, Network
-from treelstm_np.networks.objective import Targets, objective
+from treelstm_np.networks.objective import NodeTargets, Targets, objective
 from treelstm_np.training.optimisers import Optimiser
-
-PREDICTION_BATCH = 32
 
 
 def train_epoch(
     network: Network,
     optimiser: Optimiser,
     examples: Examples,
-    targets: Targets,
-    pairs: Indices,
+    targets: Targets | NodeTargets,
+    positions: Indices,
     rng: np.random.Generator,
     advance: Callable[[int], object] = lambda count: None,
 ) -> float:
-    """Learn from each of `pairs` once, in random order. Return the mean loss.
+    """Learn from each example at `positions` once, in random order. Return the mean loss.
 
     A loss that is not finite is returned at once.
     """
     settings = optimiser.settings
-    shuffled = rng.permutation(pairs)
+    shuffled = rng.permutation(positions)
     total = 0.0
     for start in range(0, len(shuffled), settings.batch_size):
         chosen = shuffled[start : start + settings.batch_size]
@@ -43,11 +41,20 @@ def train_epoch(
         if dtable is not None:
             optimiser.step_vectors(batch.words, dtable)
         advance(len(chosen))
-    return total / len(pairs)
+    return total / len(positions)
 
 
-def run_forward(network: Network, examples: Examples, pairs: Indices) -> Array:
-    """The outputs for `pairs`, one row each, with no dropout."""
-    starts = range(0, len(pairs), PREDICTION_BATCH)
-    batches = (examples.batch(pairs[start : start + PREDICTION_BATCH]) for start in starts)
-    return np.concatenate([network.forward(batch)[0] for batch in batches])
+def mean_outputs(
+    networks: Sequence[Network], views: Sequence[Examples], positions: Indices, batch_size: int
+) -> Array:
+    """An ensemble's mean outputs for the examples at `positions`, in float64, with no dropout.
+
+    `views` has each network's layout of the examples. Networks that share one share its batches.
+    """
+    parts, size = [], max(batch_size, 32)
+    for start in range(0, len(positions), size):
+        chosen = positions[start : start + size]
+        batches = {view: view.batch(chosen) for view in dict.fromkeys(views)}
+        each = (net.forward(batches[view])[0] for net, view in zip(networks, views, strict=True))
+        parts.append(sum(each, np.float64(0)) / len(networks))
+    return np.concatenate(parts)

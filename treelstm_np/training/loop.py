@@ -12,15 +12,14 @@ import numpy as np
 
 from treelstm_np import threads
 from treelstm_np.arrays import Array, Indices, Weights
-from treelstm_np.errors import InputError
 from treelstm_np.networks.interface import Examples, Network
-from treelstm_np.networks.objective import STEPS, Targets, objective
-from treelstm_np.settings import Settings
+from treelstm_np.networks.objective import STEPS, NodeTargets, Targets, objective
 from treelstm_np.training.checkpoint import Checkpoint, Progress
-from treelstm_np.training.epoch import run_forward, train_epoch
+from treelstm_np.training.epoch import mean_outputs, train_epoch
 from treelstm_np.training.evaluation import pearson
 from treelstm_np.training.optimisers import Optimiser
 from treelstm_np.training.predictions import expected_score
+from treelstm_np.training.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,7 @@ class Member(NamedTuple):
     validation: Indices
 
 
-def best_epoch(settings: Settings, epochs: Sequence[dict[str, Any]]) -> int:
+def best_epoch(settings: TrainingSettings, epochs: Sequence[dict[str, Any]]) -> int:
     """The epoch, counted from 1, with the best validation figure. The lower loss breaks a tie."""
 
     def merit(epoch: dict[str, Any]) -> tuple[float, float]:
@@ -46,7 +45,7 @@ def best_epoch(settings: Settings, epochs: Sequence[dict[str, Any]]) -> int:
     return int(max(eligible, key=merit)["epoch"]) if epochs else 0
 
 
-def threads_per_member(settings: Settings) -> int:
+def threads_per_member(settings: TrainingSettings) -> int:
     """An ensemble's members get one thread each, so its weights never depend on the count."""
     return 1 if settings.members > 1 else threads.current()
 
@@ -56,8 +55,8 @@ class Loop:
 
     def __init__(
         self,
-        settings: Settings,
-        targets: Targets,
+        settings: TrainingSettings,
+        targets: Targets | NodeTargets,
         backend: str = "cython",
         checkpoint: Checkpoint | None = None,
         show_progress: bool = False,
@@ -66,17 +65,14 @@ class Loop:
 
         self.settings, self.targets, self.backend = settings, targets, backend
         self.checkpoint, self.threads = checkpoint, threads_per_member(settings)
-        kernel_threads = self.threads if backend == "cython" else 1
-        self.progress = (
-            checkpoint.load(backend=backend, threads=kernel_threads) if checkpoint else Progress()
-        )
+        self.progress = checkpoint.progress if checkpoint else Progress()
         self.progress.history += [[] for _ in range(len(self.progress.history), settings.members)]
         self._lock = threading.Lock()  # guards the queue, `progress` and `_wanted`
         self._wanted = settings.members  # members from this number on stop at their next batch
         self._diverged, self._latest = False, ""
         self._bar = tqdm(
             total=settings.members,
-            unit="network" if settings.members > 1 else "pair",
+            unit="network" if settings.members > 1 else "example",
             disable=not show_progress,
         )
 
@@ -131,24 +127,20 @@ class Loop:
     def _epochs(self, m: int, member: Member) -> Iterator[None]:
         """Train member m to the end, pausing after each epoch."""
 
-        def advance(pairs: int) -> None:
+        def advance(examples: int) -> None:
             if m >= self._wanted:
                 raise CancelledError
             if self.settings.members == 1:
-                self._bar.update(pairs)
+                self._bar.update(examples)
 
         settings, w = self.settings, member.network.parameters.values
-        optimiser = Optimiser(settings, w, member.table, self.backend)
+        steps = settings.epochs * math.ceil(len(member.training) / settings.batch_size)
+        optimiser = Optimiser(settings, w, member.table, self.backend, steps)
         tuned = {f"member{m}.table": member.table} if settings.tune_vectors else {}
         live = {f"member{m}.{k}": array for k, array in {"w": w, **optimiser.state}.items()} | tuned
         epochs = self.progress.history[m]
         if epochs and not self._finished(epochs):  # resuming
             for name, array in live.items():
-                if array.shape != self.progress.live[name].shape:  # as after a change of parser
-                    raise InputError(
-                        "the checkpoint's tuned vectors are for other words than this data has, "
-                        "so it cannot be resumed: start again with --overwrite"
-                    )
                 array[:] = self.progress.live[name]
         while not self._finished(epochs):
             epoch = len(epochs) + 1
@@ -189,7 +181,7 @@ class Loop:
             progress.best |= result
             progress.live = {k: v for k, v in progress.live.items() if k not in live} | state
             if self.checkpoint:
-                self.checkpoint.save(progress)
+                self.checkpoint.save()
             if not self._bar.disable:
                 self._latest = self._describe(m, record)
             elif settings.members == 1:
@@ -217,7 +209,9 @@ class Loop:
         settings, w = self.settings, member.network.parameters.values
         current = w.copy()
         w[:] = weights
-        outputs = run_forward(member.network, member.examples, member.validation)
+        outputs = mean_outputs(
+            [member.network], [member.examples], member.validation, settings.batch_size
+        )
         w[:] = current
         targets = self.targets.select(member.validation)
         figures: dict[str, Any] = {
@@ -225,7 +219,8 @@ class Loop:
         }
         if settings.entailment_weight:
             logits = outputs[:, :-STEPS] if settings.relatedness_weight else outputs
-            figures["accuracy"] = float(np.mean(logits.argmax(axis=1) == targets.y))
+            right = (logits.argmax(axis=1) == targets.y)[self.targets.scored(member.validation)]
+            figures["accuracy"] = float(right.mean())
         if settings.relatedness_weight:
             scored = np.isfinite(targets.scores)
             figures["pearson"] = (

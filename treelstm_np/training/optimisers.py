@@ -1,10 +1,12 @@
 """Adam and AdaGrad, with clipping and L2. Shapes: w and dw are (P,), all the weights, flattened."""
 
+import math
+
 import numpy as np
 
 from treelstm_np import kernel, threads
 from treelstm_np.arrays import Array, Indices
-from treelstm_np.settings import Settings
+from treelstm_np.training.settings import TrainingSettings
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
@@ -71,10 +73,19 @@ class Optimiser:
         w: (P,) all the weights.
         table: (V, D) the embedding matrix, which `step_vectors` updates in place.
         backend: "cython" for one compiled pass over the weights, or "numpy".
+        steps: How many steps the whole run has, over which `settings.anneal` lowers the rates.
     """
 
-    def __init__(self, settings: Settings, w: Array, table: Array, backend: str = "cython") -> None:
+    def __init__(
+        self,
+        settings: TrainingSettings,
+        w: Array,
+        table: Array,
+        backend: str = "cython",
+        steps: float = math.inf,
+    ) -> None:
         self.settings, self.w, self.table, self.backend = settings, w, table, backend
+        self.steps = steps if settings.anneal else math.inf
         self.state = {"t": np.zeros(1, np.int64), "m": np.zeros_like(w), "v": np.zeros_like(w)}
         if settings.average:
             self.state["average"] = w.copy()
@@ -89,7 +100,7 @@ class Optimiser:
     def step(self, dw: Array) -> None:
         """Take one step against the gradient dw (P,)."""
         settings, state = self.settings, self.state
-        rate = settings.rate / (1 + settings.decay * int(state["t"][0]))
+        rate = self._remaining() * settings.rate / (1 + settings.decay * int(state["t"][0]))
         state["t"] += 1
         t = int(state["t"][0])
         if settings.weight_decay:
@@ -107,6 +118,10 @@ class Optimiser:
         if settings.average:
             state["average"] += fraction * (self.w - state["average"])
 
+    def _remaining(self) -> float:
+        """The fraction of the run that is still to come, or 1 without annealing."""
+        return 1 - int(self.state["t"][0]) / self.steps
+
     def _fused_step(self, dw: Array, rate: float, t: int, fraction: float) -> None:
         """The rest of `step`, as one compiled sweep over the weights."""
         settings, state = self.settings, self.state
@@ -122,6 +137,6 @@ class Optimiser:
 
         `words` (V,) are distinct: dtable (V, D) already sums a repeated word's gradients.
         """
-        v = self.state["v_table"]
+        v, rate = self.state["v_table"], self._remaining() * self.settings.vector_rate
         v[words] += (dtable**2).sum(axis=1)
-        self.table[words] -= self.settings.vector_rate * dtable / np.sqrt(v[words, None] + EPSILON)
+        self.table[words] -= rate * dtable / np.sqrt(v[words, None] + EPSILON)

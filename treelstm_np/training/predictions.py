@@ -9,14 +9,14 @@ import numpy as np
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.layers.activations import log_softmax, softmax
 from treelstm_np.layers.losses import SCORES
+from treelstm_np.networks.interface import Trees
 from treelstm_np.networks.objective import STEPS
-from treelstm_np.pairs import ENTAILMENT, TWO_WAY
-from treelstm_np.settings import Settings
+from treelstm_np.training.settings import TrainingSettings
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """The answer for one pair.
+    """The answer for one example.
 
     Attributes:
         label: The likeliest label.
@@ -30,22 +30,35 @@ class Prediction:
 
 
 @dataclass(frozen=True)
+class TreePrediction(Prediction):
+    """The answer of a model that learnt labels at the nodes. `label` is the root's.
+
+    Attributes:
+        node_labels: Each node's likeliest label, in the order of the tree's words.
+    """
+
+    node_labels: list[str]
+
+
+@dataclass(frozen=True)
 class Predictions:
-    """The answers for B pairs, as arrays. Iterate to get a `Prediction` for each pair.
+    """The answers for B examples, as arrays. Iterate to get a `Prediction` for each.
 
     Attributes:
         labels: The C labels, in the order of the columns.
         probabilities: (B, C) calibrated probabilities.
         relatedness: (B,) scores from 1 to 5, or `None` if the model did not learn relatedness.
+        nodes: For each tree of N nodes, (N, C) probabilities, if the model learnt labels at nodes.
     """
 
     labels: tuple[str, ...]
     probabilities: Array
     relatedness: Array | None
+    nodes: Sequence[Array] | None = None
 
     @property
     def chosen(self) -> list[str]:
-        """Each pair's likeliest label (equation 14)."""
+        """Each example's likeliest label (equation 14)."""
         return [self.labels[k] for k in self.probabilities.argmax(axis=1)]
 
     def two_way(self) -> "Predictions":
@@ -59,22 +72,23 @@ class Predictions:
             >>> Predictions(labels, np.array([[0.4, 0.3, 0.3]]), None).two_way().chosen
             ['not_entailment']
         """
-        is_entailment = np.array(self.labels) == ENTAILMENT
+        is_entailment = np.array(self.labels) == "entailment"
         merged = self.probabilities @ np.stack([is_entailment, ~is_entailment], axis=1)
-        return Predictions(TWO_WAY, merged, self.relatedness)
+        return Predictions(("entailment", "not_entailment"), merged, self.relatedness)
 
     def select(self, positions: Sequence[int]) -> "Predictions":
         """Take some of the answers.
 
         Args:
-            positions: The pairs to keep, counted from 0.
+            positions: The examples to keep, counted from 0.
 
         Returns:
             Their answers, in that order.
         """
         rows = list(positions)
         scores = None if self.relatedness is None else self.relatedness[rows]
-        return Predictions(self.labels, self.probabilities[rows], scores)
+        nodes = None if self.nodes is None else [self.nodes[n] for n in rows]
+        return Predictions(self.labels, self.probabilities[rows], scores, nodes)
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -83,7 +97,22 @@ class Predictions:
         for n, label in enumerate(self.chosen):
             probabilities = dict(zip(self.labels, self.probabilities[n].tolist(), strict=True))
             score = None if self.relatedness is None else float(self.relatedness[n])
-            yield Prediction(label, probabilities, score)
+            if self.nodes is None:
+                yield Prediction(label, probabilities, score)
+            else:
+                node_labels = [self.labels[k] for k in self.nodes[n].argmax(axis=1)]
+                yield TreePrediction(label, probabilities, score, node_labels)
+
+
+def concatenate(parts: Sequence[Predictions]) -> Predictions:
+    """The answers of several parts of the data, end to end."""
+    scores = [part.relatedness for part in parts if part.relatedness is not None]
+    return Predictions(
+        parts[0].labels,
+        np.concatenate([part.probabilities for part in parts]),
+        np.concatenate(scores) if len(scores) == len(parts) else None,
+        [tree for part in parts for tree in part.nodes or ()] or None,
+    )
 
 
 class Readout(NamedTuple):
@@ -92,10 +121,19 @@ class Readout(NamedTuple):
     W: Array  # (outputs, C)
     b: Array  # (C,)
 
-    def answer(self, settings: Settings, labels: tuple[str, ...], outputs: Array) -> Predictions:
-        """Turn the ensemble's mean outputs (B, outputs) into answers."""
+    def answer(
+        self, settings: TrainingSettings, labels: tuple[str, ...], outputs: Array, trees: Trees = ()
+    ) -> Predictions:
+        """Turn the ensemble's mean outputs into answers. Answers at nodes need the `trees`."""
         scores = expected_score(outputs) if settings.relatedness_weight else None
-        return Predictions(labels, softmax(outputs @ self.W + self.b), scores)
+        probabilities = softmax(outputs @ self.W + self.b)
+        if settings.targets == "root":
+            return Predictions(labels, probabilities, scores)
+        starts = np.cumsum([0, *(len(tree) for (tree,) in trees)])
+        roots = starts[:-1] + [tree.root for (tree,) in trees]
+        return Predictions(
+            labels, probabilities[roots], None, np.split(probabilities, starts[1:-1])
+        )
 
 
 def expected_score(outputs: Array) -> Array:
@@ -104,8 +142,8 @@ def expected_score(outputs: Array) -> Array:
     return scores
 
 
-def calibrate(settings: Settings, outputs: Array, y: Indices, C: int) -> Readout:
-    """Fit a readout to validation pairs' outputs and gold labels y."""
+def calibrate(settings: TrainingSettings, outputs: Array, y: Indices, C: int) -> Readout:
+    """Fit a readout to validation outputs and gold labels y."""
     from scipy.optimize import minimize_scalar
 
     if not settings.entailment_weight:
@@ -122,7 +160,7 @@ def calibrate(settings: Settings, outputs: Array, y: Indices, C: int) -> Readout
 
     # Temperature scaling: one factor on all logits, which changes no label. As in Platt's method
     # the targets are softened a little, or perfect accuracy would drive the factor to infinity.
-    target = (np.eye(C)[y] * len(y) + 1) / (len(y) + C)
+    target = ((np.arange(C) == y[:, None]) * len(y) + 1) / (len(y) + C)
     logits = outputs[:, :C].astype(np.float64)
     best = minimize_scalar(
         lambda factor: -(target * log_softmax(factor * logits)).sum(), bounds=(0.01, 4)

@@ -1,17 +1,12 @@
-import json
-
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
 from treelstm_np import Pair
-from treelstm_np.training.baselines import (
-    Baselines,
-    _logistic_regression,
-    baselines,
-    held_out_baselines,
-    word_overlap,
-)
+from treelstm_np.model.fitting import held_out_baselines
+from treelstm_np.tasks import get_task
+from treelstm_np.tasks.entailment import baselines
+from treelstm_np.tasks.entailment_baselines import _logistic_regression, word_overlap
 
 YES, NO = Pair("hens sit", "Hens sit", "entailment"), Pair("hens sit", "owls", "neutral")
 
@@ -35,7 +30,7 @@ def test_no_pair_is_scored_by_a_fit_that_saw_it():
     pairs = [Pair("a", f"word{n}", ("entailment", "neutral")[n % 2]) for n in range(40)]
     folds = [((np.arange(40) // 10 != k).nonzero()[0], np.arange(10) + 10 * k) for k in range(4)]
     assert baselines(pairs, pairs)["hypothesis_only"] == 1
-    assert held_out_baselines(pairs, folds)["hypothesis_only"] == 0.5
+    assert held_out_baselines(get_task("entailment"), pairs, folds)["hypothesis_only"] == 0.5
 
 
 def test_one_training_label_is_always_answered():
@@ -47,14 +42,3 @@ def test_the_regression_is_scikit_learns():
     x, y = rng.normal(size=(60, 4)), rng.integers(3, size=60)
     weights = _logistic_regression(np.c_[x, np.ones(60)], y, 3, l2=1.0)
     assert pytest.approx(LogisticRegression().fit(x, y).coef_, abs=0.01) == weights[:-1].T
-
-
-def test_stored_baselines_give_the_same_answers():
-    fitted = Baselines.fit([YES, NO, NO])
-    assert Baselines.from_record(json.loads(json.dumps({"baselines": fitted.record()}))) == fitted
-
-
-def test_a_format_1_header_gives_the_majority_baseline():
-    confusion = {"entailment": {"entailment": 1, "neutral": 4}, "neutral": {"neutral": 3}}
-    stored = Baselines.from_record({"report": {"training": {"confusion": confusion}}})
-    assert stored.score([YES, YES, YES, NO]) == {"majority": 0.75}

@@ -1,4 +1,4 @@
-"""Tables in Markdown and LaTeX. Cells are escaped, so a file's name cannot become markup."""
+"""Tables as plain text, Markdown and LaTeX. Cells are escaped, so a name cannot become markup."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,22 @@ _LATEX = {
 _MARKDOWN = re.compile(r"[\\|<\[*`&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
+def padded(rows: Sequence[Sequence[object]], left: int | None = None) -> list[list[str]]:
+    """The cells, each as wide as its column. Those after the first `left` columns go right."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    left = len(widths) if left is None else left
+    return [
+        [cell.ljust(widths[n]) if n < left else cell.rjust(widths[n]) for n, cell in enumerate(row)]
+        for row in cells
+    ]
+
+
+def text_table(rows: Sequence[Sequence[object]], left: int | None = 1) -> list[str]:
+    """The lines of a table for a terminal, with the first `left` columns aligned to the left."""
+    return ["  ".join(row).rstrip() for row in padded(rows, left)]
+
+
 def one_line(text: str) -> str:
     """The text with each run of white space and control characters made one space."""
     return " ".join("".join(char if char.isprintable() else " " for char in text).split())
@@ -29,11 +45,9 @@ def escape_markdown(text: str) -> str:
 
 def markdown_table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """The lines of a table whose first row is the header, padded to read well as plain text."""
-    cells = [[escape_markdown(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    for line in cells:
-        yield "| " + " | ".join(map(str.ljust, line, widths)) + " |"
+    header, *body = padded([[escape_markdown(cell) for cell in row] for row in rows])
+    for line in (header, ["-" * len(cell) for cell in header], *body):
+        yield "| " + " | ".join(line) + " |"
 
 
 def latex_table(rows: Sequence[Sequence[str]]) -> Iterator[str]:

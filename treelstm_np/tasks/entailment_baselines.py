@@ -1,34 +1,32 @@
-"""Three baselines that need no Tree-LSTM: majority class, word overlap, and hypothesis only.
+"""Three baselines for entailment: majority class, word overlap, and hypothesis only.
 
-A model stores its baselines, so they can be scored on any pairs without the training data.
 Scoring needs NumPy alone; SciPy is imported only to fit.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
-from treelstm_np.aligned.english import STEM, is_content
+from treelstm_np.aligned.english import is_content
 from treelstm_np.arrays import Array, Indices
-from treelstm_np.data.labels import ALL_LABELS
 from treelstm_np.layers.activations import log_softmax, softmax
 from treelstm_np.pairs import Pair
-from treelstm_np.training.evaluation import outcomes
+from treelstm_np.tasks.baselines import MOST_WORDS
+from treelstm_np.tasks.entailment_labels import ALL_LABELS
 from treelstm_np.training.predictions import Predictions
 
-NAMES = {"majority": "majority", "overlap": "word overlap", "hypothesis_only": "hypothesis only"}
-VOCABULARY = 2000  # the most hypothesis words that get a weight, which keeps model files small
+STEM = 5  # letters, which stand for a content word in the overlap
 BIAS = ""  # the key of the bias among the words' weights
 
 
 @dataclass(frozen=True)
-class Baselines:
+class WordBaselines:
     """The fitted baselines, as plain lists that JSON can hold.
 
     Attributes:
@@ -54,7 +52,7 @@ class Baselines:
         overlap = _logistic_regression(_overlap_features(pairs), y, len(labels), l2=0.01)
 
         bags = (dict.fromkeys(_words(pair.hypothesis)) for pair in pairs)
-        frequent = Counter(word for bag in bags for word in bag).most_common(VOCABULARY)
+        frequent = Counter(word for bag in bags for word in bag).most_common(MOST_WORDS)
         vocabulary = [*(word for word, _ in frequent), BIAS]
         x = csr_array(_bag_entries(pairs, vocabulary), shape=(len(pairs), len(vocabulary)))
         weights = _logistic_regression(x, y, len(labels), l2=1.0)
@@ -64,21 +62,6 @@ class Baselines:
             overlap.tolist(),
             dict(zip(vocabulary, weights.round(4).tolist(), strict=True)),
         )
-
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Self:
-        """The baselines in a model file's header.
-
-        Format 1 stores none, but its training report has the counts for the majority baseline.
-        """
-        if record.get("baselines"):
-            return cls(**record["baselines"])
-        confusion = record["report"]["training"]["confusion"]
-        return cls(list(confusion), [sum(row.values()) for row in confusion.values()])
-
-    def record(self) -> dict[str, Any]:
-        """What to store under `baselines` in a model file's header."""
-        return asdict(self)
 
     def predict(self, pairs: Sequence[Pair]) -> dict[str, Predictions]:
         """Each baseline's answers, under its key in `NAMES`."""
@@ -92,47 +75,6 @@ class Baselines:
             np.add.at(logits, rows, np.array(list(self.hypothesis_only.values()))[columns])
             probabilities["hypothesis_only"] = softmax(logits)
         return {name: Predictions(tuple(self.labels), p, None) for name, p in probabilities.items()}
-
-    def score(self, pairs: Sequence[Pair]) -> dict[str, float]:
-        """Each baseline's accuracy on labelled pairs, under its key in `NAMES`."""
-        answers = self.predict(pairs).items()
-        return {name: float(outcomes(pairs, each).right.mean()) for name, each in answers}
-
-
-def baselines(train: Sequence[Pair], test: Sequence[Pair]) -> dict[str, float]:
-    """Fit the baselines to `train`, and score them on `test`.
-
-    Returns:
-        The accuracies under `majority`, `overlap` and `hypothesis_only`.
-
-    Examples:
-        >>> yes = Pair("Hens sit", "Hens sit", "entailment")
-        >>> no = Pair("Hens sit", "Owls fly", "neutral")
-        >>> baselines([yes, no, no], [yes, no])["majority"]
-        0.5
-    """
-    return Baselines.fit(train).score(test)
-
-
-def held_out_baselines(
-    pairs: Sequence[Pair], splits: Iterable[tuple[Indices, Indices]]
-) -> dict[str, float]:
-    """The baselines' out-of-fold accuracy: each pair is scored by a fit that did not see it.
-
-    Args:
-        pairs: Labelled pairs.
-        splits: For each fold, the positions to fit on and the positions to score. A fold that is
-            repeated, as when an ensemble shares one validation set, counts once.
-    """
-    folds = {held.tobytes(): (training, held) for training, held in splits}.values()
-    scores = [baselines([pairs[n] for n in a], [pairs[n] for n in b]) for a, b in folds]
-    sizes = [len(held) for _, held in folds]
-    return {name: float(np.average([s[name] for s in scores], weights=sizes)) for name in NAMES}
-
-
-def describe(scores: Mapping[str, float]) -> str:
-    """Such as `majority 51.2%, word overlap 65.9%, hypothesis only 52.0%`."""
-    return ", ".join(f"{NAMES[name]} {accuracy:.1%}" for name, accuracy in scores.items())
 
 
 def word_overlap(pair: Pair) -> tuple[float, float]:

@@ -2,33 +2,32 @@
 
 import dataclasses
 import itertools
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from treelstm_np.arrays import Array
-from treelstm_np.data.labels import FINE
 from treelstm_np.errors import InputError
-from treelstm_np.networks.interface import Network
+from treelstm_np.model.model import Model
 from treelstm_np.networks.objective import STEPS
-from treelstm_np.pairs import NOT_ENTAILMENT
-from treelstm_np.presets import steps_for
 from treelstm_np.settings import PRESETS, Settings
-from treelstm_np.training.fitted import Fitted
-from treelstm_np.training.lexicon import Lexicon
+from treelstm_np.tasks import build_network
 
 
 def inherit_settings(initial: Settings, preset: str | None, changes: dict[str, Any]) -> Settings:
     """The settings for fine-tuning a model. Each field of `Settings` says if it is inherited."""
     preset = preset or initial.preset
     asked = {name: value for name, value in changes.items() if value is not None}
+    given = list(asked)
     policy = {field.name: field.metadata["init"] for field in dataclasses.fields(Settings)}
     inherited = {name: getattr(initial, name) for name, how in policy.items() if how}
     if preset != initial.preset:  # another preset's own values count as asked for
         own = Settings(preset)
-        fixed = [name for name, how in policy.items() if how == "fixed" and name != "cell"]
+        fixed = [
+            name
+            for name, how in policy.items()
+            if how == "fixed" and name not in ("cell", "node_features")
+        ]
         names = (name for name in (*fixed, *PRESETS[preset]) if name not in own.automatic)
         asked = {name: getattr(own, name) for name in names if policy[name]} | asked
     for name, value in asked.items():
@@ -38,7 +37,11 @@ def inherit_settings(initial: Settings, preset: str | None, changes: dict[str, A
                 f"the initial model's weights are for {name} {inherited[name]}, "
                 f"and cannot fit {name} {value}"
             )
-    return Settings(preset, **inherited | asked)
+    values = inherited | asked
+    automatic = [name for name in Settings(preset).automatic if name not in values]
+    settings = Settings(preset, **{"automatic": automatic} | values)
+    settings.check_used(given)
+    return settings
 
 
 def output_names(settings: Settings, labels: Sequence[str]) -> list[str]:
@@ -47,55 +50,42 @@ def output_names(settings: Settings, labels: Sequence[str]) -> list[str]:
     return [*(labels if settings.entailment_weight else ()), *scores]
 
 
-def transfer_weights(
-    initial: Fitted, networks: Sequence[Network], settings: Settings, labels: Sequence[str]
-) -> None:
-    """Give fresh networks, built for these settings and labels, the initial model's weights.
+def start_from(initial: Model, model: Model) -> None:
+    """Give a fresh model the initial model's weights, and any vectors that it learnt.
 
     A larger ensemble reuses the initial members in turn. An output that the initial model lacks
     keeps its random weights.
     """
+    settings, lexicon = model.settings, model.lexicon
     old_outputs = output_names(initial.settings, initial.labels)
-    outputs = output_names(settings, labels)
+    outputs = output_names(settings, model.labels)
     # An axis runs over the outputs if it is longer in a network that has one output more.
-    D, rng = initial.lexicon.table.shape[1], np.random.default_rng(0)
-    wider = steps_for(settings).network(settings, D, len(outputs) + 1, rng, "numpy")
-    for network, source in zip(networks, itertools.cycle(initial.networks)):
+    only_labels = dataclasses.replace(
+        settings, entailment_weight=1, relatedness_weight=0, monitor="loss"
+    )
+    D, rng = lexicon.table.shape[1], np.random.default_rng(0)
+    wider = build_network(only_labels, D, len(outputs) + 1, rng, "numpy", **lexicon.id_counts)
+    for network, source in zip(model.networks, itertools.cycle(initial.networks)):
         old_weights, wider_weights = source.parameters.named(), wider.parameters.named()
         for name, new in network.parameters.named().items():
             old = old_weights.get(name, np.empty(0))
             is_output = np.not_equal(new.shape, wider_weights[name].shape)
             if old.shape != tuple(np.where(is_output, len(old_outputs), new.shape)):
                 raise InputError(f"the initial model's {name} cannot fit these settings")
-            if is_output.any():
-                old, new = (np.moveaxis(w, int(is_output.argmax()), 0) for w in (old, new))
-                _transfer_outputs(dict(zip(old_outputs, old, strict=True)), new, outputs)
-            else:
+            if not is_output.any():
                 new[...] = old
+                continue
+            old, new = (np.moveaxis(w, int(is_output.argmax()), 0) for w in (old, new))
+            rows = model.task.transfer_outputs(dict(zip(old_outputs, old, strict=True)), outputs)
+            for k, output in enumerate(outputs):
+                new[k] = rows.get(output, new[k])
+    if has_own_vectors(initial):
+        # A model of format 1, or one with fixed embeddings, keeps them in the lexicon itself.
+        tables = itertools.cycle(initial.tuned or [initial.lexicon.table])
+        V = len(initial.lexicon.words)  # its words come first in the new lexicon
+        model.tuned = [np.vstack([next(tables), lexicon.table[V:]]) for _ in model.networks]
 
 
-def _transfer_outputs(old: dict[str, Array], new: Array, outputs: Sequence[str]) -> None:
-    """Copy each output's row. A bias moves by log 2 where two labels merge or one splits."""
-    is_bias = new.ndim == 1
-    for k, name in enumerate(outputs):
-        if name in old:
-            new[k] = old[name]
-        elif name == NOT_ENTAILMENT and (parts := [old[fine] for fine in FINE if fine in old]):
-            new[k] = np.mean(parts, axis=0) + is_bias * math.log(len(parts))
-        elif name in FINE and NOT_ENTAILMENT in old:
-            count = sum(fine in outputs for fine in FINE)
-            new[k] = old[NOT_ENTAILMENT] - is_bias * math.log(count)
-
-
-def transfer_vectors(initial: Fitted, m: int, lexicon: Lexicon) -> Array:
-    """(V, D) the new vocabulary's vectors, as member m of the initial model has them."""
-    # A format 1 model keeps its tuned vectors in the lexicon itself.
-    old = initial.tuned[m % len(initial.tuned)] if initial.tuned else initial.lexicon.table
-    table = lexicon.table.copy()
-    table[lexicon.embed(initial.lexicon.words).rows] = old
-    return table
-
-
-def has_tuned_vectors(model: Fitted) -> bool:
-    """Do the model's word vectors differ from their source's?"""
-    return bool(model.tuned) or model.settings.tune_vectors
+def has_own_vectors(model: Model) -> bool:
+    """Do the model's word vectors differ from their source's, or have no source?"""
+    return bool(model.tuned) or model.settings.tune_vectors or model.vectors is None

@@ -1,0 +1,306 @@
+"""What a run asks of a task. The answers here are those for labelled trees; subclasses change them.
+
+The methods stand in the order in which a run calls them.
+"""
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, ClassVar
+
+import numpy as np
+
+from treelstm_np.arrays import Array, Indices
+from treelstm_np.cells import cell_spec
+from treelstm_np.data.corpora import Splits
+from treelstm_np.data.examples import KINDS, LabelledTree
+from treelstm_np.data.memory import Source
+from treelstm_np.data.readers import ReadOptions
+from treelstm_np.data.readers.labelled_trees import as_tree
+from treelstm_np.errors import InputError, option
+from treelstm_np.networks.interface import Trees
+from treelstm_np.networks.objective import UNLABELLED, NodeTargets, Targets
+from treelstm_np.settings import PRESETS, Settings
+from treelstm_np.tasks import automatic
+from treelstm_np.tasks.baselines import Baselines, RootBaselines
+from treelstm_np.tasks.shapes import as_binary
+from treelstm_np.training import evaluation
+from treelstm_np.training.evaluation import Outcomes
+from treelstm_np.training.predictions import Predictions
+from treelstm_np.trees import NO_WORD, Tree
+
+Examples = Sequence[Any]  # of the one kind that the task takes
+MAX_LABELS = 1000
+LENGTHS = (10, 20, 40, 80, 160, 320)
+SIZES = tuple(2**n for n in range(2, 12))
+
+
+@dataclass(frozen=True)
+class Task:
+    """Classify one tree, at its root or at its nodes.
+
+    Attributes:
+        name: Its row in `TASKS`.
+        preset: Its default preset.
+        vectors: Its default word vectors. With none, embeddings are learnt from scratch.
+    """
+
+    name: str
+    preset: str
+    vectors: str | None = None
+
+    noun: ClassVar[str] = "trees"  # what its examples are called
+    sides: ClassVar[tuple[str, ...]] = ("text",)  # an example's fields that hold a tree's text
+    networks: ClassVar[tuple[str, ...]] = ("tree",)
+    kinds_of_tree: ClassVar[tuple[str, ...]] = ("given", "chain")
+    has_unknown_word: ClassVar[bool] = True  # if not, the source gives any word a vector
+    baselines: ClassVar[type[Baselines]] = RootBaselines
+    breakdown: ClassVar[tuple[str, ...]] = ("size",)  # what `train` breaks its score down by
+    label_names: ClassVar[Mapping[str, str]] = {}  # for labels that are symbols
+
+    # Read
+
+    @property
+    def kind(self) -> str:
+        """The kind of example that the readers make of its files."""
+        return self.name if self.name in KINDS else "trees"
+
+    def corpus(self) -> Splits | str:
+        """What `train NAME` trains on: a task's own generated splits, or a corpus by its name."""
+        return self.name
+
+    def example(self, first: Any, second: Any, reading: ReadOptions) -> Any:
+        """One unlabelled example, from what a user typed or passed to `predict`."""
+        if second is not None:
+            raise InputError("this model reads one tree, and two were given")
+        tree = as_tree(first, self.kind, labels=reading.classes, inner_words=reading.inner_words)
+        return LabelledTree(tree, place="the input", kind=self.kind)
+
+    def labels(self, train: Examples) -> tuple[str, ...]:
+        """The labels that a model of these examples chooses from. Numbers are sorted by value."""
+        found = set(chain.from_iterable(map(labels_of, train))) - {None}
+        if not 2 <= len(found) <= MAX_LABELS:
+            raise InputError(
+                f"training needs from 2 to {MAX_LABELS:,} labels, and the data has {len(found):,}"
+            )
+        return tuple(sorted(map(str, found), key=lambda s: (s.isdecimal() and len(s), s)))
+
+    def check_scorable(self, labels: Sequence[str], examples: Examples) -> None:
+        """Refuse examples that are labelled in another scheme. A rare new label is only wrong."""
+        counts = Counter(chain.from_iterable(map(labels_of, examples)))
+        del counts[None]
+        if 2 * sum(counts[label] for label in labels) < counts.total():
+            other = counts.keys() - set(labels)
+            first = next(each for each in examples if other.intersection(labels_of(each)))
+            raise InputError(
+                f"{first.place}: most labels here are not the model's, which has "
+                f"{', '.join(labels[:12])}. Translate them with {option('labels')}"
+            )
+
+    def check_settings(self, settings: Settings, given: Collection[str]) -> None:
+        """Refuse settings that are for another kind of example."""
+        if settings.network not in self.networks:
+            fit = (name for name in PRESETS if Settings(name).network in self.networks)
+            raise InputError(
+                f"the preset {settings.preset} has the {settings.network} network, which cannot "
+                f"read {self.name} data. These presets can: {', '.join(fit)}"
+            )
+        if "trees" in given and settings.trees not in self.kinds_of_tree:
+            raise InputError(f"for {self.name} data, trees is {' or '.join(self.kinds_of_tree)}")
+
+    # Parse
+
+    def choose_source(
+        self, settings: Settings, splits: Splits, initial: Any, parses: Any, parser: str | None
+    ) -> Any:
+        """Where the trees come from, if the examples do not bring their own."""
+        return None
+
+    def parse(
+        self,
+        settings: Settings,
+        source: Any,
+        examples: Examples,
+        parses: Source | None = None,
+        parser: str | None = None,
+    ) -> list[Any]:
+        """The examples, each with its trees."""
+        if parses or parser:
+            name = option("parses" if parses else "parser")
+            raise InputError(f"{self.name} data has its own trees, so {name} would do nothing")
+        return list(examples)
+
+    def default_vectors(self, source: Any) -> Any:
+        """The word vectors to use if none are named."""
+        return self.vectors
+
+    # Settle the settings
+
+    def settle(
+        self, settings: Settings, train: Examples, dev: Examples, source: Any, pretrained: bool
+    ) -> Settings:
+        """The settings, with nothing left automatic."""
+        has_roots = any(example.label is not None for example in train)
+        if settings.trees == "chain" and has_roots:  # a chain has no node for a phrase's label
+            others = tuple(name for name in settings.automatic if name != "targets")
+            settings = dataclasses.replace(settings, targets="root", automatic=others)
+        if settings.automatic:
+            chosen = automatic.for_trees(settings, train, pretrained)
+            changes = {name: chosen[name] for name in settings.automatic}
+            settings = dataclasses.replace(settings, automatic=(), **changes)
+        if settings.targets == "root" and not has_roots:
+            raise InputError("no root has a label, so the setting targets must be nodes")
+        return settings
+
+    # Lay out
+
+    def group(self, example: Any) -> Hashable:
+        """Examples with the same key stay in one fold."""
+        return tuple((tree.words, tree.parents) for tree in example.trees)
+
+    def augment(self, train: Examples, settings: Settings) -> Iterable[tuple[int, Any]]:
+        """Extra training examples, each with the position of the example that it came from."""
+        return ()
+
+    def trees(self, settings: Settings, examples: Examples) -> Trees:
+        """For each example, the trees that the network walks."""
+        return self.reshaped(settings, [example.trees for example in examples])
+
+    def reshaped(self, settings: Settings, trees: Trees) -> Trees:
+        """The trees as chains, or as binary trees, if the settings need that."""
+        if settings.targets == "nodes":  # each node must keep its place
+            chains = settings.trees == "chain"
+            return [(Tree.chain(tree.words),) for (tree,) in trees] if chains else trees
+        if settings.trees == "chain":
+            return [tuple(Tree.chain(self.tokens(tree)) for tree in each) for each in trees]
+        if (spec := cell_spec(settings.cell)).arity == 2:
+            allowed = getattr(spec.reference, "CHILDREN", (1, 2))
+            return [tuple(as_binary(tree, allowed) for tree in each) for each in trees]
+        return trees
+
+    def walked(self, settings: Settings, trees: tuple[Tree, ...]) -> tuple[Tree, ...]:
+        """One result of `trees`, after any change that the network itself makes to it."""
+        return trees
+
+    def tokens(self, tree: Tree) -> Sequence[str]:
+        """What a sequential LSTM reads."""
+        return [word for word in tree.words if word != NO_WORD] or [NO_WORD]
+
+    def targets(
+        self, settings: Settings, labels: Sequence[str], examples: Examples
+    ) -> Targets | NodeTargets:
+        """The gold labels, as positions in `labels`."""
+        position: dict[Any, int] = defaultdict(
+            lambda: UNLABELLED, {label: k for k, label in enumerate(labels)}
+        )
+        if settings.targets == "root":
+            y = np.array([position[example.label] for example in examples], np.intp)
+            return Targets(y, np.full(len(y), np.nan, np.float32))
+        y = np.array([position[label] for label in _node_labels(examples)], np.intp)
+        starts = np.cumsum([0, *(len(example.tree) for example in examples)])
+        is_root = np.zeros(len(y), bool)
+        is_root[starts[:-1] + [example.tree.root for example in examples]] = True
+        return NodeTargets(y, starts, is_root)
+
+    def transfer_outputs(self, old: dict[str, Array], names: Sequence[str]) -> dict[str, Array]:
+        """For fine-tuning: the initial weights of each output that can be had from `old`."""
+        return old
+
+    def check_targets(self, settings: Settings, targets: Any, splits: Any) -> None:
+        """Refuse, before any training is spent, data from which `finish` could not learn."""
+
+    # Train and answer
+
+    def finish(
+        self, model: Any, trees: Trees, targets: Any, splits: Any, answers: Predictions
+    ) -> Predictions:
+        """Learn whatever follows the networks. Return the final answers to the held-out data."""
+        return answers
+
+    def note_on_words(self, model: Any, examples: Examples) -> str:
+        """How many of these examples' words the model knows."""
+        words = set().union(*(tree.words for example in examples for tree in example.trees))
+        return str(model.lexicon.coverage(words - {NO_WORD}))
+
+    def restore(self, record: dict[str, Any]) -> tuple[Any, Any]:
+        """A model's `source` and `cascade`, from its file's record."""
+        return None, None
+
+    def answer(self, model: Any, examples: Examples) -> Predictions:
+        """The model's answers to parsed examples."""
+        answers: Predictions = model.ask_networks(examples)
+        return answers
+
+    # Score
+
+    def outcomes(self, examples: Examples, predictions: Predictions) -> Outcomes:
+        """The answers on which accuracy is measured: the roots', or if none is labelled, nodes'."""
+        gold = [example.label for example in examples]
+        if any(label is not None for label in gold):
+            every = np.arange(len(gold))
+            return evaluation.match(predictions.labels, predictions.probabilities, gold, every)
+        if predictions.nodes is None:
+            raise InputError("this model answers only at the root, and no root here has a label")
+        return node_outcomes(examples, predictions)
+
+    def size(self, example: Any) -> tuple[int, str]:
+        """The band of size that an example is in: its rank, and its name."""
+        return band(sum(map(len, example.trees)), SIZES, "nodes")
+
+    def groups_by(self, name: str, examples: Examples) -> dict[str, list[int]]:
+        """The examples' positions, for each task, year, or band of length or size."""
+        if name not in (known := ("task", "length", "size", "year")):
+            raise InputError(f"accuracy can be broken down by {', '.join(known)}, not {name!r}")
+        groups = defaultdict(list)
+        for n, example in enumerate(examples):
+            if name == "length":
+                groups[band(len(example.text.split()), LENGTHS, "words")].append(n)
+            else:
+                key = (
+                    self.size(example) if name == "size" else (0, getattr(example, name) or "none")
+                )
+                groups[key].append(n)
+        if list(groups) == [(0, "none")]:
+            raise InputError(
+                f"these {self.noun} have no {name}, so accuracy cannot be broken down by it"
+            )
+        return {key[1]: groups[key] for key in sorted(groups)}
+
+    def true_labels(self, example: Any) -> list[Sequence[str | None]]:
+        """For `explain`: for each of an example's trees, each node's true label if it is known."""
+        return [_node_labels([example])]
+
+    def ablations(self, settings: Settings) -> dict[str, dict[str, Any]]:
+        """The changes to the settings that show what the tree gives."""
+        return {"children_hidden": {"recurrence": False}, "chain": {"trees": "chain"}}
+
+
+def labels_of(example: Any) -> Sequence[str | None]:
+    """All the labels that an example has. `None` may be among them."""
+    return getattr(example, "labels", None) or [example.label]
+
+
+def node_outcomes(examples: Examples, predictions: Predictions) -> Outcomes:
+    """The answers at all labelled nodes."""
+    sizes = [len(example.tree) for example in examples]
+    owner: Indices = np.arange(len(examples)).repeat(sizes)
+    probabilities = np.concatenate(predictions.nodes or ())
+    return evaluation.match(predictions.labels, probabilities, _node_labels(examples), owner)
+
+
+def band(size: int, limits: Sequence[int], unit: str) -> tuple[int, str]:
+    """The band that a size is in: its rank, and a name such as `21-40 words`."""
+    rank = sum(size > limit for limit in limits)
+    low = (0, *limits)[rank] + 1
+    return rank, f"{low}-{limits[rank]} {unit}" if rank < len(limits) else f"{low}+ {unit}"
+
+
+def _node_labels(examples: Examples) -> list[str | None]:
+    labels: list[str | None] = []
+    for example in examples:
+        start = len(labels)
+        labels += example.labels or [None] * len(example.tree)
+        labels[start + example.tree.root] = example.label
+    return labels

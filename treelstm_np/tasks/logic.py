@@ -1,0 +1,87 @@
+"""Entailment between propositional formulas, with the seven relations of Bowman et al. 2015."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from treelstm_np.data import formulas
+from treelstm_np.data.examples import FormulaPair
+from treelstm_np.data.readers import ReadOptions
+from treelstm_np.data.readers.labelled_trees import as_tree
+from treelstm_np.errors import InputError
+from treelstm_np.networks.interface import Trees
+from treelstm_np.settings import Settings
+from treelstm_np.tasks.base import Examples, Task
+from treelstm_np.training.predictions import Predictions
+from treelstm_np.trees import Tree
+
+OPERATORS = {word: word for word in formulas.OPERATORS}
+LONGEST = 12  # longer formulas are reported with these, as in the published figures
+
+
+class Logic(Task):
+    """The network reads each formula by itself, and its head compares the two roots."""
+
+    noun = "pairs"
+    sides = ("text", "hypothesis")
+    networks = ("sentence",)
+    label_names = formulas.RELATIONS
+
+    def example(self, first: Any, second: Any, reading: ReadOptions) -> FormulaPair:
+        if second is None:
+            raise InputError("this model compares two formulas, and one was given")
+        a = as_tree(first, self.kind, place="the first formula")
+        b = as_tree(second, self.kind, place="the second formula")
+        texts = formulas.show(a), formulas.show(b)
+        return FormulaPair(*texts, place="the pair", text_tree=a, hypothesis_tree=b)
+
+    def trees(self, settings: Settings, examples: Examples) -> Trees:
+        """Atoms are renamed x1, x2, ... in the order in which a pair first has them.
+
+        A relation does not depend on the atoms' names, so the network need not learn that, and it
+        can read any names.
+        """
+        made: dict[tuple[Any, ...], Tree] = {}  # so that equal formulas share one tree
+        renamed = []
+        for example in examples:
+            a, b = example.trees
+            atoms = [word for word in dict.fromkeys(a.words + b.words) if word not in OPERATORS]
+            names = OPERATORS | {atom: f"x{n}" for n, atom in enumerate(atoms, 1)}
+            pair = []
+            for tree in (a, b):
+                key = tuple(map(names.__getitem__, tree.words)), tree.parents
+                if key not in made:
+                    made[key] = Tree.unchecked(*key, tree.heights)
+                pair.append(made[key])
+            renamed.append(tuple(pair))
+        return self.reshaped(settings, renamed)
+
+    def tokens(self, tree: Tree) -> Sequence[str]:
+        """A chain gets the brackets too, so it is told as much as the tree is."""
+        return formulas.show(tree).replace("(", "( ").replace(")", " )").split()
+
+    def note_on_words(self, model: Any, examples: Examples) -> str:
+        return "Atoms are renamed in each pair, so any names will do."
+
+    def answer(self, model: Any, examples: Examples) -> Predictions:
+        most = sum(word.startswith("x") for word in model.lexicon.words)
+        for example in examples:
+            a, b = example.trees
+            if (count := len({*a.words, *b.words} - OPERATORS.keys())) > most:
+                raise InputError(
+                    f"{example.place}: the two formulas have {count} different atoms between "
+                    f"them, and this model learnt from pairs with at most {most}"
+                )
+        return super().answer(model, examples)
+
+    def size(self, example: FormulaPair) -> tuple[int, str]:
+        """The number of operators in the larger formula."""
+        size = min(max(map(formulas.size, example.trees)), LONGEST)
+        return size, f"{size}{'+' * (size == LONGEST)} operator{'s' * (size != 1)}"
+
+    def true_labels(self, example: FormulaPair) -> list[Sequence[str | None]]:
+        """The relation that would hold if a node's subformula stood for its whole formula."""
+        a, b = example.trees
+        return [
+            [formulas.relation(a.subtree(j), b) for j in range(len(a))],
+            [formulas.relation(a, b.subtree(j)) for j in range(len(b))],
+        ]
