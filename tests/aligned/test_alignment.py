@@ -76,8 +76,9 @@ def test_numbers_match_by_value(number, differs):
     assert hypothesis[number]["other_number"] == differs
 
 
-def test_each_feature_has_its_own_name():
+def test_each_feature_has_its_own_name_and_those_of_stored_models_keep_their_places():
     assert len(set(NAMES)) == len(NAMES)
+    assert (NAMES.index("report"), NAMES.index("near_copy")) == (58, 98)
 
 
 def test_number_spellings():

@@ -56,7 +56,11 @@ def analyse(tree: Tree, settings: Settings) -> Analysis:
     )
     words = [spelling(tree.words, tags, j) for j in range(len(tree))]
     numbers = [english.number_in(word) for word in words]
-    content = [english.is_content(word) for word in words]
+    # `can` and `will` are function words by their spelling, but not as nouns.
+    content = [
+        english.is_content(word) or (tag == "NOUN" and word in english.ALSO_NOUNS)
+        for word, tag in zip(words, tags, strict=True)
+    ]
     entries = [
         look_up(
             word,
@@ -68,6 +72,9 @@ def analyse(tree: Tree, settings: Settings) -> Analysis:
         else _name_entry(word, wordnet=settings.wordnet)
         for j, word in enumerate(words)
     ]
+    for j, entity in enumerate(entities):
+        if entity == "PERSON" and tags[j] == "PROPN":  # `Mark` is no sign, and `John` no toilet
+            entries[j] = Entry(entries[j].forms, topic="noun.person")
     if "tags" in settings.annotations:
         names = [tag == "PROPN" for tag in tags]
     else:

@@ -11,8 +11,13 @@ class Arcs:
     def __init__(self, tree: Tree, arcs: Iterable[str]) -> None:
         self.words = [word.lower() for word in tree.words]
         self.lemmas = [lemma.lower() for lemma in tree.lemmas] if tree.lemmas else self.words
-        self.tags = tree.tags or ("",) * len(tree)
+        self.tags = list(tree.tags or ("",) * len(tree))
         self.heads, self.children, self.arcs = list(tree.parents), tree.children(), list(arcs)
+
+    def tree(self, like: Tree) -> Tree:
+        """The words of `like`, with these arcs and tags."""
+        tags = like.tags and self.tags
+        return Tree(like.words, self.heads, like.lemmas, tags, self.arcs, like.entities)
 
     def word(self, j: int) -> str:
         """The word at j, or "" beyond either end."""
@@ -20,7 +25,7 @@ class Arcs:
 
     def find(self, j: int, *arcs: str) -> list[int]:
         """Node j's children on these arcs, from left to right."""
-        return sorted(k for k in self.children[j] if self.arcs[k] in arcs)
+        return sorted([k for k in self.children[j] if self.arcs[k] in arcs])
 
     def attach(self, j: int, head: int, arc: str) -> None:
         """Move node j, with all below it."""

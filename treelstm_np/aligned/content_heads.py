@@ -4,11 +4,13 @@ spaCy's and Stanford's schemes make `on` the head of "on the mat", and `is` the 
 Universal Dependencies (UD) makes `mat` and `red` the heads. We follow UD and its names for arcs.
 """
 
+from bisect import bisect
 from collections.abc import Sequence
 
 from treelstm_np.aligned.arcs import Arcs
 from treelstm_np.aligned.english import BE, NUMBER_WORDS, word_set
 from treelstm_np.aligned.repairs import repair, share_parse
+from treelstm_np.aligned.reuse import Reused
 from treelstm_np.settings import Settings
 from treelstm_np.trees import Tree
 
@@ -21,6 +23,7 @@ _UD_NAMES = {
     "possessive": "case",
     "relcl": "acl:relcl",
     "rcmod": "acl:relcl",
+    "advcl:relcl": "acl:relcl",
     "prt": "compound:prt",
     "preconj": "cc:preconj",
     "intj": "discourse",
@@ -42,6 +45,7 @@ _LEFT_OVER = {
     "pobj": "obl",
 }
 _COMPLEX_PREPOSITIONS = {("close", "to"), ("next", "to"), ("far", "from"), ("absence", "of")}
+_SUBJECTS = ("nsubj", "nsubj:pass")
 _COUNTS = {"half", *NUMBER_WORDS[1:]}
 _PARTITIVES = word_set(
     """all both each every any some none neither either most many much several few
@@ -60,6 +64,7 @@ def converted(
     return [share_parse(done[id(text)], done[id(hypothesis)]) for text, hypothesis in trees]
 
 
+@Reused
 def content_heads(tree: Tree) -> Tree:
     """The same words in the same order, with UD's arcs. A tree with no arc labels is unchanged."""
     if tree.relations is None:
@@ -70,8 +75,8 @@ def content_heads(tree: Tree) -> Tree:
         for j in bottom_up:
             if graph.children[j]:
                 step(graph, j)
-    arcs = [_final_name(graph, j) for j in range(len(tree))]
-    return Tree(tree.words, graph.heads, tree.lemmas, tree.tags, arcs, tree.entities)
+    graph.arcs = [_final_name(graph, j) for j in range(len(tree))]
+    return graph.tree(tree)
 
 
 def _preposition(graph: Arcs, j: int) -> None:
@@ -131,15 +136,19 @@ def _phrase(graph: Arcs, j: int) -> None:
 
 def _coordination(graph: Arcs, j: int) -> None:
     """Each conjunct hangs from the first, and `and` from the conjunct after it."""
-    conjuncts = graph.find(j, "conj")
-    for c in graph.find(j, "cc"):
-        if c > j and (later := [k for k in conjuncts if k > c]):
-            graph.attach(c, later[0], "cc")
-    for k in conjuncts:
-        for below in graph.find(k, "conj"):
-            # In "Ann left and Bo sang and danced", `danced` needs the subject of `sang`.
-            if graph.find(below, "nsubj", "nsubj:pass") or not graph.find(k, "nsubj", "nsubj:pass"):
-                graph.attach(below, j, "conj")
+    if graph.arcs[j] == "conj" and graph.heads[j] >= 0:
+        return  # the first conjunct sees to the whole list
+    members = [(j, j)]  # each conjunct, and its new head
+    for k, head in members:
+        conjuncts = graph.find(k, "conj")
+        for c in graph.find(k, "cc"):
+            if c > k and (n := bisect(conjuncts, c)) < len(conjuncts):
+                graph.attach(c, conjuncts[n], "cc")
+        # In "Ann left and Bo sang and danced", `danced` needs the subject of `sang`.
+        lender = k if graph.find(k, *_SUBJECTS) else head
+        members += [(below, j if graph.find(below, *_SUBJECTS) else lender) for below in conjuncts]
+    for k, head in members[1:]:
+        graph.attach(k, head, "conj")
 
 
 def _final_name(graph: Arcs, j: int) -> str:

@@ -9,7 +9,7 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-STEM = 5  # words that start with so many letters in common are taken to be of one family
+STEM = 5  # letters of a word that the word-overlap baseline compares
 NEGATIONS = word_set(
     "no not n't n’t nt never nobody nothing none neither nor nowhere without cannot"
 )
@@ -32,6 +32,7 @@ FUNCTION_WORDS = (
     before after during since until within inside outside per via"""
     )
 )
+ALSO_NOUNS = word_set("can will might must being inside outside while")
 # WordNet has no prepositions.
 _OPPOSED = """in/out inside/outside in/outside on/off up/down above/below over/under on/under
     before/after into/out to/from toward/from towards/from for/against"""
@@ -51,7 +52,7 @@ _VALUES = {word: str(n) for n, word in enumerate(NUMBER_WORDS)} | {
     for n, word in enumerate(["thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"])
 }
 _VALUES |= {word: str(n) for word, n in SCALES.items()}
-_DIGITS = re.compile(r"\d+(?:[/:]\d+)+|\d+(?:([.-])\d+\1\d+)|\d[\d,]*(?:\.\d+)?")
+_NUMERAL = re.compile(r"(-?(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?)(?:st|nd|rd|th)?")
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -64,7 +65,9 @@ def is_content(word: str) -> bool:
 def number_in(word: str) -> str:
     """One spelling for each number: `two`, `2` and `2nd` give "2". Other words give "".
 
-    A date, a time or a fraction is kept whole.
+    Any other word that starts with a digit, such as `8:15` or `5a`, stays as it is.
     """
-    digits = _DIGITS.match(word) if word[:1].isdigit() else None
-    return digits[0].replace(",", "") if digits else _VALUES.get(word, "")
+    if not word.lstrip("-.")[:1].isdigit():
+        return _VALUES.get(word, "")
+    numeral = _NUMERAL.fullmatch(word)
+    return numeral[1].replace(",", "") if numeral else word

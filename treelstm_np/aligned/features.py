@@ -17,11 +17,17 @@ from treelstm_np.aligned.analysis import (
     Analysis,
     analyse,
 )
-from treelstm_np.aligned.inference.proof import FLAGS, OVERLAPS, Proof, prove
-from treelstm_np.aligned.logic.meaning import interpret
+from treelstm_np.aligned.inference.proof import FLAGS, LATER_FLAGS, OVERLAPS, Proof, prove
+from treelstm_np.aligned.logic.meaning import Meaning, interpret
 from treelstm_np.aligned.logic.syntax import syntax_of
-from treelstm_np.aligned.matching import Link, Matches, align, links
+from treelstm_np.aligned.matching import Link, Matches, align, links, unit_vectors
+from treelstm_np.aligned.reuse import Reused
 from treelstm_np.aligned.sparse_features import hashed_features
+from treelstm_np.aligned.statutes.features import (
+    STATUTE_FINDINGS,
+    statute_features,
+    without_captions,
+)
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs
 from treelstm_np.settings import Settings
@@ -54,7 +60,7 @@ MATCH = (
     "relevance",
 )
 OWN = ("hypothesis", *KINDS, *TAGS[1:], *ROLES[1:])
-LOGIC = (*FLAGS, *OVERLAPS)
+LOGIC = (*FLAGS, *OVERLAPS, *LATER_FLAGS, *STATUTE_FINDINGS)
 NAMES = (*MATCH, *OWN, *LOGIC)
 # The other features are 0 or 1.
 REAL_VALUED = [NAMES.index(name) for name in ("cosine", "close_by", "relevance", *OVERLAPS)]
@@ -68,12 +74,19 @@ class Description(NamedTuple):
     sparse: list[Array]  # for each pair, (K, 2) the bucket and node of each hashed feature
 
 
+@Reused
+def read_tree(tree: Tree, settings: Settings) -> tuple[Analysis, Meaning | None]:
+    """All that one converted tree says by itself. It has no meaning if the logic is off."""
+    tree = without_captions(tree)
+    analysis = analyse(tree, settings)
+    return analysis, interpret(syntax_of(tree, analysis, settings)) if settings.logic else None
+
+
 def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Settings) -> Description:
     """Analyse, align and describe some pairs. `inputs` has the vector of each of their nodes."""
     flat = [tree for pair in trees for tree in pair]
-    distinct = {id(tree): tree for tree in flat}
-    known = {key: analyse(tree, settings) for key, tree in distinct.items()}
-    analyses = [known[id(tree)] for tree in flat]
+    known = {key: read_tree(tree, settings) for key, tree in {id(t): t for t in flat}.items()}
+    analyses = [known[id(tree)][0] for tree in flat]
     sizes = np.array([len(tree) for tree in flat])
     starts = sizes.cumsum() - sizes
     side = np.arange(len(flat)).repeat(sizes)  # (N,) which tree each node is in
@@ -89,22 +102,19 @@ def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Setti
         sparse = _sparse(analyses, [None] * len(flat), settings)
         return Description(features, np.arange(len(side)), sparse)
 
-    words, rows = np.unique(inputs.rows, return_inverse=True)
-    table = inputs.table[words]
-    unit = table / np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-12)
-    each = np.split(rows, starts[1:])
-    meanings = {
-        key: interpret(syntax_of(tree, known[key], settings))
-        for key, tree in (distinct.items() if settings.logic else ())
-    }
+    # A name's vector says nothing of its bearer, and would make the answer depend on the name.
+    named = (tags == TAGS.index("PROPN"))[:, None]
+    unit = np.split(unit_vectors(inputs) * ~named, starts[1:])
     sides: list[Matches] = []
     proofs = []
     for t in range(0, len(flat), 2):
         link = links(analyses[t], analyses[t + 1])
-        sides += align(analyses[t], analyses[t + 1], link, unit[each[t]], unit[each[t + 1]])
-        if settings.logic:
-            text, hypothesis = meanings[id(flat[t])], meanings[id(flat[t + 1])]
+        sides += align(analyses[t], analyses[t + 1], link, unit[t], unit[t + 1])
+        text, hypothesis = known[id(flat[t])][1], known[id(flat[t + 1])][1]
+        if text and hypothesis:
             proofs.append(prove(text, hypothesis, link, wordnet=settings.wordnet))
+            nodes = slice(starts[t], starts[t] + sum(link.shape))
+            features[nodes, -len(STATUTE_FINDINGS) :] = statute_features(text, hypothesis, link)
 
     matches = Matches(*map(np.concatenate, zip(*sides, strict=True)))
     matches = matches._replace(counterpart=matches.counterpart + starts[side ^ 1])
@@ -118,7 +128,7 @@ def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Setti
         features[:, f] = columns[name]
     counterparts = matches.counterpart
     if settings.logic:
-        features[:, -len(LOGIC) :] = _logic_features(proofs, side)
+        features[:, -len(LOGIC) : -len(STATUTE_FINDINGS)] = _logic_features(proofs, side)
         # Where the logic has paired two terms, its choice replaces the alignment's.
         for pair, t_0, h_0 in zip(proofs, starts[::2].tolist(), starts[1::2].tolist(), strict=True):
             for h, t in pair.alignment.items():
@@ -127,10 +137,11 @@ def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Setti
 
 
 def _logic_features(proofs: list[Proof], side: Indices) -> Array:
-    """(N, len(LOGIC)) each node's flags, beside its pair's overlaps."""
+    """(N, F) each node's flags, beside its pair's overlaps."""
     bits = np.array([bits for pair in proofs for bits in (*pair.text, *pair.hypothesis)], np.int64)
-    flags = bits[:, None] >> np.arange(len(FLAGS)) & 1
-    return np.hstack([flags, np.array([pair.overlaps for pair in proofs])[side // 2]])
+    flags = bits[:, None] >> np.arange(len(FLAGS) + len(LATER_FLAGS)) & 1
+    overlaps = np.array([pair.overlaps for pair in proofs])[side // 2]
+    return np.hstack([flags[:, : len(FLAGS)], overlaps, flags[:, len(FLAGS) :]])
 
 
 def _sparse(

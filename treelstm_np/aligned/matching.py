@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from treelstm_np.aligned.analysis import Analysis
-from treelstm_np.aligned.english import OPPOSITES, STEM
+from treelstm_np.aligned.english import OPPOSITES
 from treelstm_np.arrays import Array, Indices
+from treelstm_np.cells import Inputs
 from treelstm_np.data.lexical import Entry
 
 
@@ -23,7 +24,7 @@ class Link(IntEnum):
     SYNONYM = 2
     NARROWER = 3  # this word is a kind of the other
     BROADER = 4
-    FAMILY = 5  # derived from one another, or with a long start in common
+    FAMILY = 5  # derived from one another
     SIBLING = 6
     COUSIN = 7
     NONE = 8
@@ -81,19 +82,19 @@ def links(text: Analysis, hypothesis: Analysis) -> Array:
         (side.kind("content") & ~side.kind("number")).nonzero()[0].tolist()
         for side in (text, hypothesis)
     ]
-    for j in plain[0]:
-        word, entry = text.words[j], text.entries[j]
-        for k in plain[1]:
-            link = link_between(entry, hypothesis.entries[k])
-            if (
-                link > Link.FAMILY
-                and len(word) >= STEM
-                and word[:STEM] == hypothesis.words[k][:STEM]
-            ):
-                link = Link.FAMILY
-            if link != Link.NONE:
-                table[j, k] = link
+    others = [hypothesis.entries[k] for k in plain[1]]
+    rows = [[link_between(text.entries[j], other) for other in others] for j in plain[0]]
+    block = np.ix_(*plain)
+    table[block] = np.minimum(table[block], np.array(rows, np.int8).reshape(table[block].shape))
     return table
+
+
+def unit_vectors(inputs: Inputs) -> Array:
+    """(N, D) each node's word vector, scaled to length 1."""
+    words, rows = np.unique(inputs.rows, return_inverse=True)
+    table = inputs.table[words]
+    unit: Array = table / np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-12)
+    return unit[rows]
 
 
 def align(

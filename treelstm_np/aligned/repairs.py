@@ -6,11 +6,15 @@ from treelstm_np.trees import NO_WORD, Tree
 
 _SUBJECTS = ("nsubj", "nsubj:pass", "csubj", "expl")
 _RELATIVE = ("who", "whom", "which", "that")
+INVERTED = ("should", "had", "were")  # before its subject, each of these means `if`
+_NOT_IN_CAPTIONS = ("the", "no", "every", "each", "all", "most", "neither")
 
 
 def repair(graph: Arcs, j: int) -> None:
     """Mend the clause or phrase that node j heads."""
     subjects = graph.find(j, *_SUBJECTS)
+    if graph.arcs[j] in ("advcl", "ccomp"):
+        _inverted_condition(graph, j)
     if len(subjects) == 2 and graph.words[subjects[0]] in _RELATIVE:
         graph.arcs[subjects[0]] = "obj"  # "the judge who the artist thanked"
     elif subjects and graph.arcs[j] == "ccomp" and graph.words[subjects[0]] in _RELATIVE:
@@ -23,7 +27,22 @@ def repair(graph: Arcs, j: int) -> None:
             _missing_subject(graph, j)
     elif graph.arcs[j] == "cc" and graph.find(j, "case"):
         graph.arcs[j] = "conj"  # the coffee of "tea instead of coffee"
+    elif graph.arcs[j] in ("aux", "aux:pass") and graph.heads[j] >= 0:
+        for k in subjects:
+            graph.attach(k, graph.heads[j], graph.arcs[k])
     _agent(graph, j)
+
+
+def _inverted_condition(graph: Arcs, j: int) -> None:
+    """ "Should it rain" and "had it rained" are conditions, and their first word is the marker."""
+    first = min(j, *graph.children[j])
+    if graph.words[first] not in INVERTED:
+        return
+    if first == j and (clauses := graph.find(j, "ccomp", "xcomp")) and j < graph.heads[j]:
+        graph.arcs[j] = "advcl"
+        graph.promote(clauses[0], "mark")
+    elif first < j and graph.tags[first + 1] in ("DET", "PRON", "PROPN", "NOUN", "ADJ", "NUM"):
+        graph.arcs[j], graph.arcs[first] = "advcl", "mark"
 
 
 def _is_finite(graph: Arcs, j: int) -> bool:
@@ -35,7 +54,7 @@ def _is_finite(graph: Arcs, j: int) -> bool:
 
 def _missing_subject(graph: Arcs, j: int) -> None:
     if graph.tags[j] == "NOUN":  # "The cook paid in cash." is a sentence, and no noun phrase
-        definite = any(graph.words[k] == "the" for k in graph.find(j, "det"))
+        definite = any(graph.words[k] in _NOT_IN_CAPTIONS for k in graph.find(j, "det"))
         for k in graph.find(j, "acl")[:1] if definite and not graph.find(j, "cop") else ():
             if _is_finite(graph, k) and not graph.find(k, "obl:agent", "mark", *_SUBJECTS):
                 graph.attach(k, graph.heads[j], "root")
@@ -86,16 +105,38 @@ def share_parse(text: Tree, hypothesis: Tree) -> tuple[Tree, Tree]:
     a, b = text, hypothesis
     if a.relations is None or b.relations is None:
         return a, b
+    a = _conjoined_verbs(a, b)
     swapped = (len(b), _has_subject(b)) > (len(a), _has_subject(a))
     donor, other = (b, a) if swapped else (a, b)
     nodes = _nodes_in_donor(donor, other) if _has_subject(donor) else []
     position = {old: new for new, old in enumerate(nodes)} | {-1: -1}
     if not nodes or any(donor.parents[j] not in position for j in nodes):
         return a, b
+    links = (j for j, arc in enumerate(donor.relations or ()) if arc in ("case", "mark"))
+    if any(j not in position and donor.parents[j] in position for j in links):
+        return a, b  # without its preposition, the `friends` of "ate with friends" has another role
     tags, arcs = (row and [row[j] for j in nodes] for row in (donor.tags, donor.relations))
     parents = [position[donor.parents[j]] for j in nodes]
     other = Tree(other.words, parents, other.lemmas, tags or other.tags, arcs, other.entities)
     return (other, donor) if swapped else (donor, other)
+
+
+def _conjoined_verbs(text: Tree, other: Tree) -> Tree:
+    """In "open the door or answer calls", `answer` is a verb if the other text has it as one."""
+    verbs = {w for w, tag in zip(other.words, other.tags or (), strict=False) if tag == "VERB"}
+    arcs, heads = text.relations or (), text.parents
+    for j in (j for j, tag in enumerate(text.tags or ()) if tag == "NOUN" and arcs[j - 1] == "cc"):
+        conjunct = heads[j] if arcs[j] == "compound" else j
+        if j and text.words[j] in verbs and arcs[conjunct] == "conj" and heads[conjunct] >= 0:
+            first = heads[conjunct]
+            if arcs[first] in ("obj", "obl") and heads[first] >= 0:
+                graph = Arcs(text, arcs)
+                if conjunct != j:
+                    graph.promote(j, "obj")
+                graph.attach(j, heads[first], "conj")
+                graph.tags[j] = "VERB"
+                return graph.tree(text)
+    return text
 
 
 def _has_subject(tree: Tree) -> bool:

@@ -6,16 +6,14 @@ F features. Side 2p is the text of pair p, and side 2p + 1 its hypothesis.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
 from treelstm_np.aligned import english
-from treelstm_np.aligned.analysis import annotation, spelling
-from treelstm_np.aligned.matching import Link, link_between
+from treelstm_np.aligned.analysis import Analysis, analyse
+from treelstm_np.aligned.matching import SEEN_FROM_OTHER_SIDE, Link, links, unit_vectors
 from treelstm_np.arrays import Array, Indices
-from treelstm_np.data.lexical import Entry, look_up, merged
 from treelstm_np.networks.interface import Embed
 from treelstm_np.pairs import chunks
 from treelstm_np.scale import HIGHEST, LOWEST
@@ -36,39 +34,6 @@ FEATURES = (
 )
 
 
-class Bag(NamedTuple):
-    """The words of one text."""
-
-    content: list[str]  # as written, for their vectors
-    entries: list[Entry]  # of the same words
-    position: dict[str, int]  # where each of their forms stands
-    whole: Entry  # all the entries as one, so that one comparison finds a word's closest link
-    function_words: frozenset[str]
-    numbers: frozenset[str]
-    negated: bool
-
-
-def bag_of(tree: Tree, settings: Settings) -> Bag:
-    """Sort a text's words. If none is a content word, they all count as such."""
-    lemmas, tags = (annotation(tree, name, settings) for name in ("lemmas", "tags"))
-    words = [spelling(tree.words, tags, j) for j in range(len(tree))]
-    nodes = [j for j, word in enumerate(words) if english.is_content(word)] or range(len(words))
-    numbers = [english.number_in(words[j]) for j in nodes]
-    entries = [
-        look_up(words[j], n or lemmas[j].lower(), tags[j], wordnet=settings.wordnet and not n)
-        for j, n in zip(nodes, numbers, strict=True)
-    ]
-    return Bag(
-        [tree.words[j] for j in nodes],
-        entries,
-        {form: k for k, entry in enumerate(entries) for form in entry.forms},
-        merged(entries),
-        english.FUNCTION_WORDS.intersection(words),
-        frozenset(numbers) - {""},
-        not english.NEGATIONS.isdisjoint(words),
-    )
-
-
 def count_words(trees: Sequence[tuple[Tree, Tree]]) -> dict[str, int]:
     """In how many of the texts each word occurs."""
     texts = (dict.fromkeys(word.lower() for word in tree.words) for pair in trees for tree in pair)
@@ -82,42 +47,35 @@ def describe(
     features = np.empty((len(trees), len(FEATURES)))
     for chunk in chunks(trees, CHUNK):
         flat = [tree for pair in trees[chunk] for tree in pair]
-        known = {key: bag_of(tree, settings) for key, tree in {id(t): t for t in flat}.items()}
-        features[chunk] = _describe([known[id(t)] for t in flat], embed, counts)
+        known = {key: analyse(tree, settings) for key, tree in {id(t): t for t in flat}.items()}
+        features[chunk] = _describe(flat, [known[id(t)] for t in flat], embed, counts)
     return features
 
 
-def _twins_and_links(bags: Sequence[Bag]) -> Iterator[tuple[int, int]]:
-    """For each word: where the other side has it too, or -1; and its closest link to that side."""
-    for t, bag in enumerate(bags):
-        other = bags[t ^ 1]
-        for entry in bag.entries:
-            if shared := entry.forms & other.whole.forms:
-                yield other.position[min(shared)], Link.SAME
-            else:
-                yield -1, link_between(entry, other.whole)
+def _content_nodes(analysis: Analysis) -> Indices:
+    """If no word is a content word, they all count as such."""
+    content = analysis.kind("content")
+    return (content | ~content.any()).nonzero()[0]
 
 
-def _best_cosines(words: Sequence[str], starts: Indices, embed: Embed) -> Array:
-    """(N,) each word's cosine with the nearest word of the other side."""
-    table, rows = embed(words)
-    used, rows = np.unique(rows, return_inverse=True)
-    unit = table[used] / np.maximum(np.linalg.norm(table[used], axis=1, keepdims=True), 1e-12)
-    best, bounds = np.empty(len(rows)), starts.tolist()
-    for a, b, c in zip(bounds[::2], bounds[1::2], bounds[2::2], strict=False):
-        cosine = unit[rows[a:b]] @ unit[rows[b:c]].T
-        best[a:b], best[b:c] = cosine.max(axis=1), cosine.max(axis=0)
-    return best
-
-
-def _describe(bags: Sequence[Bag], embed: Embed, counts: dict[str, int]) -> Array:
-    words = [word for bag in bags for word in bag.content]
-    sizes = np.array([len(bag.content) for bag in bags])
+def _describe(
+    trees: Sequence[Tree], analyses: Sequence[Analysis], embed: Embed, counts: dict[str, int]
+) -> Array:
+    nodes = [_content_nodes(analysis) for analysis in analyses]
+    words = [tree.words[j] for tree, own in zip(trees, nodes, strict=True) for j in own]
+    sizes = np.array([len(own) for own in nodes])
     starts = np.append(0, sizes.cumsum())
-    side = np.arange(len(bags)).repeat(sizes)  # (N,)
-    twin, link = np.array(list(_twins_and_links(bags))).T
+    side = np.arange(len(trees)).repeat(sizes)  # (N,)
+    unit = np.split(unit_vectors(embed(words)), starts[1:-1])
+    closest = []  # for each word: the word that it is most closely linked to, how, its best cosine
+    for t in range(0, len(trees), 2):
+        table = links(analyses[t], analyses[t + 1])[np.ix_(nodes[t], nodes[t + 1])]
+        cosines = unit[t] @ unit[t + 1].T
+        for rows, similar in ((table, cosines), (SEEN_FROM_OTHER_SIDE[table.T], cosines.T)):
+            closest.append((rows.argmin(axis=1), rows.min(axis=1), similar.max(axis=1)))
+    twin, link, cosine = map(np.concatenate, zip(*closest, strict=True))
     same = link == Link.SAME
-    similarity = np.where(same, 1, _best_cosines(words, starts, embed).clip(0, 1))
+    similarity = np.where(same, 1, cosine.clip(0, 1))
     commonest = max(counts.values(), default=1)
     rarity = 1 + np.log(commonest / np.array([counts.get(word.lower(), 1) for word in words]))
 
@@ -135,14 +93,17 @@ def _describe(bags: Sequence[Bag], embed: Embed, counts: dict[str, int]) -> Arra
     }
     # Two shared words are crossed if they follow one another here, and come the other way there.
     crossed = (np.diff(side[same]) == 0) & (np.diff(twin[same]) < 0)
-    pairs = list(zip(bags[::2], bags[1::2], strict=True))
-    negation = np.array([a.negated != b.negated for a, b in pairs])
+    sets = [set(analysis.words) for analysis in analyses]
+    pairs = list(zip(sets[::2], sets[1::2], strict=True))
+    negated = np.array([analysis.kind("negation").any() for analysis in analyses])
+    negation = negated[::2] != negated[1::2]
+    numbers = [[set(map(english.number_in, own)) - {""} for own in pair] for pair in pairs]
     both_sides = {
         "negation": negation,
         # A negation costs most where it is all that differs.
         "negation_alone": negation * each_side["same"].reshape(-1, 2).mean(axis=1),
-        "number": np.array([bool(a.numbers and b.numbers - a.numbers) for a, b in pairs]),
-        "function_words": np.log1p([len(a.function_words ^ b.function_words) for a, b in pairs]),
+        "number": np.array([bool(a and b - a) for a, b in numbers]),
+        "function_words": np.log1p([len((a ^ b) & english.FUNCTION_WORDS) for a, b in pairs]),
         "order": np.log1p(np.bincount(side[same][1:] // 2, crossed, len(pairs))),
     }
     return np.column_stack(

@@ -3,14 +3,15 @@
 import functools
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 from treelstm_np.data.wordnet import Table, load_wordnet
 
 SENSES = 3  # kept for each part of speech, because rare senses link unrelated words
 PARTS_OF_SPEECH = {"NOUN": "n", "PROPN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 NOTHING: frozenset[str] = frozenset()
+# What follows one of these in a definition need not hold of the word.
+_CAVEAT = re.compile(r"[;(]|\b(?:not?|never|without|lack\w*|fail\w*|than|if)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,7 @@ class Entry:
     lineage: tuple[str, ...] = ()  # the commonest sense and its ancestors
     topic: str = ""  # that sense's lexicographer file, such as noun.animal
     implied: frozenset[str] = NOTHING  # by entailment, cause or place: snore, sleep; Paris, France
+    effects: frozenset[str] = NOTHING  # what a verb causes its object to do: murder, die
 
 
 @functools.lru_cache(maxsize=2**17)
@@ -45,7 +47,7 @@ def look_up(word: str, lemma: str, tag: str, *, wordnet: bool) -> Entry:
     for form, pos in wanted:
         for base in index.base_forms(form, pos)[:1]:
             forms.add(base)
-            found = index.senses(base, pos)
+            found = _senses(base, pos)
             common += found[:SENSES]
             rare += found[SENSES:] if pos == "n" else []
     if not common:  # if there is a tag, the tagger may have erred
@@ -65,6 +67,7 @@ def look_up(word: str, lemma: str, tag: str, *, wordnet: bool) -> Entry:
         lineage=(index.names[first], *sorted(_names(index.ancestors[first]))),
         topic=index.topic(first),
         implied=_names(_rows(index.implied, common)),
+        effects=_names(_rows(index.effects, common)),
     )
 
 
@@ -100,26 +103,24 @@ def relatives(lemma: str, tag: str, relation: str) -> tuple[str, ...]:
 @functools.lru_cache(maxsize=2**16)
 def wide_senses(lemma: str, tag: str) -> tuple[frozenset[str], frozenset[str]]:
     """All the senses of a lemma in lower case, rare ones too, and all their ancestors."""
-    found = [
-        n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in load_wordnet().senses(lemma, pos)
-    ]
+    found = [n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in _senses(lemma, pos)]
     return _names(found), _names(_rows(load_wordnet().ancestors, found))
 
 
 @functools.lru_cache(maxsize=2**16)
 def definition_words(lemma: str, tag: str) -> frozenset[str]:
-    """The words, in lower case, that define the two commonest senses of a lemma in lower case."""
-    index = load_wordnet()
-    found = [n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in index.senses(lemma, pos)[:2]]
-    text = " ".join(map(index.definition, found))
-    return frozenset(re.findall(r"[a-z]+", text.lower()))
+    """The words that define the two commonest senses of a lemma. All are in lower case."""
+    found = [n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in _senses(lemma, pos)[:2]]
+    glosses = (re.sub(r"^\(.*?\)", "", load_wordnet().definition(n).lower()) for n in found)
+    text = " ".join(_CAVEAT.split(gloss)[0] for gloss in glosses)
+    if tag == "NOUN":  # a parent is "a father or mother", and need be neither one
+        text = re.sub(r"\w+ or (?:an? )?\w+", "", text)
+    return frozenset(re.findall(r"[a-z]+", text))
 
 
-def merged(entries: Sequence[Entry]) -> Entry:
-    """One entry for several words, which has every link that any of them has."""
-    sets = [field.name for field in fields(Entry) if field.type == frozenset[str]]
-    unions: dict[str, Any] = {s: NOTHING.union(*(getattr(e, s) for e in entries)) for s in sets}
-    return Entry(**unions)
+@functools.lru_cache(maxsize=2**16)
+def _senses(word: str, pos: str) -> list[int]:
+    return load_wordnet().senses(word, pos)
 
 
 def _rows(table: Table, senses: Iterable[int]) -> list[int]:

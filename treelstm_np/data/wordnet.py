@@ -17,7 +17,7 @@ from typing import Any
 from treelstm_np.data.cache import cache_folder, locked
 from treelstm_np.files import atomic
 
-FORMAT = 4  # raise it when the index's contents change
+FORMAT = 5  # raise it when the index's contents change
 
 
 class Table:
@@ -36,12 +36,13 @@ class WordNet:
 
     Attributes:
         words: The lemmas in sorted order and lower case, with `_` for a space.
-        names: The senses as NLTK writes them, such as dog.n.01. Each table has a row for each.
+        names: The senses, such as dog.n.01. Each table has a row for each.
         parents: Hypernyms; for a satellite adjective (tiny), its head (small).
         ancestors: Parents, their parents and so on, the nearest first.
         children: Hyponyms, without instances; for a head adjective, its satellites.
         implied: What a verb or its ancestors entail or cause; the places that contain a place; an
             adjective's near synonyms.
+        effects: What a verb or its ancestors cause their object to do: murder, die.
         lemmas: The words of the sense.
         antonyms: Pairs, end to end, of a word of the sense and an antonym.
         family: The same, for derivationally related forms and pertainyms.
@@ -59,6 +60,7 @@ class WordNet:
             self.children, self.implied = Table(archive, "children"), Table(archive, "implied")
             self.lemmas, self._topic = Table(archive, "lemmas"), Table(archive, "topic")
             self.antonyms, self.family = Table(archive, "antonyms"), Table(archive, "family")
+            self.effects = Table(archive, "effects")
             self._definition = Table(archive, "definition", "B")
             self._senses = {pos: Table(archive, f"senses.{pos}") for pos in "nvar"}
             self._suffixes = {p: [r.split(" ") for r in lines(f"suffixes.{p}")] for p in "nvar"}

@@ -98,11 +98,11 @@ def _tables(reader: Any) -> tuple[dict[str, list[str]], dict[str, list[Any]]]:
     words = sorted(offsets)
     synsets = list(reader.all_synsets())
     word_number = {word: w for w, word in enumerate(words)}
-    sense_number = {synset.name(): n for n, synset in enumerate(synsets)}
+    sense_number = {synset: n for n, synset in enumerate(synsets)}
     topics = sorted({synset.lexname() for synset in synsets})
 
     def senses(others: Iterable[Any]) -> list[int]:
-        return sorted(sense_number[other.name()] for other in others)
+        return sorted(sense_number[other] for other in others)
 
     def word(lemma: Any) -> int:
         return word_number[lemma.name().lower()]
@@ -115,15 +115,20 @@ def _tables(reader: Any) -> tuple[dict[str, list[str]], dict[str, list[Any]]]:
 
     parents = [senses(_parents(synset)) for synset in synsets]
     ancestors = [_reachable(n, parents) for n in range(len(synsets))]
-    effects = [senses(_effects(synset)) for synset in synsets]
+    implied = [senses(_implied(synset)) for synset in synsets]
+    causes = [senses(synset.causes()) for synset in synsets]
     wholes = [senses(s.part_holonyms()) if s.instance_hypernyms() else [] for s in synsets]
     tables: dict[str, list[Any]] = {
         "parents": parents,
         "ancestors": ancestors,
         "children": [senses(s.similar_tos() if s.pos() == "a" else s.hyponyms()) for s in synsets],
         "implied": [
-            [effect for above in (n, *ancestors[n]) for effect in effects[above]]
+            [sense for above in (n, *ancestors[n]) for sense in implied[above]]
             + _reachable(n, wholes)
+            for n in range(len(synsets))
+        ],
+        "effects": [
+            [effect for above in (n, *ancestors[n]) for effect in causes[above]]
             for n in range(len(synsets))
         ],
         "lemmas": [list(map(word, synset.lemmas())) for synset in synsets],
@@ -135,9 +140,16 @@ def _tables(reader: Any) -> tuple[dict[str, list[str]], dict[str, list[Any]]]:
     for pos in "nvar":
         at = reader.synset_from_pos_and_offset
         places = (offsets.get(word, {}).get(pos, ()) for word in words)
-        tables[f"senses.{pos}"] = [[sense_number[at(pos, p).name()] for p in row] for row in places]
+        tables[f"senses.{pos}"] = [[sense_number[at(pos, p)] for p in row] for row in places]
+
+    def name(n: int) -> str:
+        """NLTK's versions number satellite adjectives differently, and features hash the names."""
+        w, pos = tables["lemmas"][n][0], synsets[n].pos()
+        alike = [k for k in tables[f"senses.{pos.replace('s', 'a')}"][w] if synsets[k].pos() == pos]
+        return f"{words[w]}.{pos}.{alike.index(n) + 1:02}"
+
     rules = reader.MORPHOLOGICAL_SUBSTITUTIONS
-    strings = {"words": words, "names": list(sense_number), "topics": topics}
+    strings = {"words": words, "names": list(map(name, range(len(synsets)))), "topics": topics}
     for pos in "nvar":
         strings[f"suffixes.{pos}"] = [f"{old} {new}" for old, new in rules[pos]]
         strings[f"irregular.{pos}"] = [" ".join([w, *bases]) for w, bases in irregular[pos].items()]
@@ -151,7 +163,7 @@ def _parents(synset: Any) -> Any:
     return synset.hypernyms() + synset.instance_hypernyms()
 
 
-def _effects(synset: Any) -> Any:
+def _implied(synset: Any) -> Any:
     """For an adjective, the see-also links join near synonyms, such as `happy` and `joyful`."""
     return synset.also_sees() if synset.pos() == "a" else synset.entailments() + synset.causes()
 

@@ -13,6 +13,9 @@ from treelstm_np.aligned.augmentation.phrases import Phrase, as_tree
 from treelstm_np.aligned.augmentation.rules import Rules, Variant
 from treelstm_np.aligned.augmentation.sources import Source, clauses_of
 from treelstm_np.aligned.augmentation.vocabulary import Vocabulary
+from treelstm_np.aligned.content_heads import content_heads
+from treelstm_np.aligned.features import read_tree
+from treelstm_np.aligned.statutes.generated import statute_pairs
 from treelstm_np.pairs import ENTAILMENT, Pair
 from treelstm_np.settings import Settings
 from treelstm_np.trees import Tree
@@ -20,6 +23,8 @@ from treelstm_np.trees import Tree
 MAX_TREES = 1_200  # to take clauses from
 TRIES = 30  # clauses for each pair that a rule is to make
 COPIES = 5  # the weight of whole texts that are paired with themselves
+LONGEST_COPY = 1_000  # nodes; aligning a text with itself takes quadratic time
+STATUTES = 12  # the weight of invented statutes
 IN_CONTEXT = 0.25  # the fraction of pairs whose text is more than the edited clause
 
 
@@ -64,7 +69,9 @@ def augment(train: Sequence[Pair], settings: Settings) -> Iterator[tuple[int, Pa
         return
     rng = Random(settings.seed)
     # An ablation that hides the arcs from the network still gets the same pairs.
-    settings = dataclasses.replace(settings, structure="tree")
+    settings = dataclasses.replace(settings, structure="tree", logic=True)
+    content_heads.kept.clear()
+    read_tree.kept.clear()
     trees = list({t.words: (n, t) for n, pair in enumerate(train) for t in pair.trees}.values())
     trees = rng.sample(trees, min(len(trees), MAX_TREES))
     sources = [source for n, tree in trees for source in clauses_of(tree, n, settings, rng)]
@@ -72,7 +79,7 @@ def augment(train: Sequence[Pair], settings: Settings) -> Iterator[tuple[int, Pa
     shortest = sorted(plain or sources, key=lambda source: len(list(source.clause.walk())))
     others = shortest[: len(shortest) // 3 + 2]  # to join to the edited clause
     rules = Rules(Vocabulary((s.clause for s in sources), rng, wordnet=settings.wordnet), rng)
-    unit = settings.rule_pairs / (sum(rule.weight for rule in RULES) + COPIES)
+    unit = settings.rule_pairs / (sum(rule.weight for rule in RULES) + COPIES + STATUTES)
     made = []
     for rule in RULES:
         pool, wanted = plain if rule.plain_only else sources, int(rule.weight * unit)
@@ -84,8 +91,11 @@ def augment(train: Sequence[Pair], settings: Settings) -> Iterator[tuple[int, Pa
                 yield source.origin, pair
                 if not (wanted := wanted - 1):
                     break
-    # Any text entails itself, however long it is and whatever operators it has.
-    for n, tree in trees[: int(COPIES * unit)]:
+    for text, hypothesis, label in statute_pairs(int(STATUTES * unit) * bool(sources), rng):
+        yield rng.randrange(len(train)), _pair(text, hypothesis, label)
+    # Any text entails itself, whatever operators it has.
+    copied = [(n, tree) for n, tree in trees if len(tree) <= LONGEST_COPY]
+    for n, tree in copied[: int(COPIES * unit)]:
         text = Tree.join([tree, *rng.sample(made, min(len(made), rng.choice([0, 1, 4])))])
         yield n, _pair(text, text, ENTAILMENT)
 

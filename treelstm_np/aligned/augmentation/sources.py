@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
 
-from treelstm_np.aligned.analysis import analyse
 from treelstm_np.aligned.augmentation.grammar import ending, subject_of
 from treelstm_np.aligned.augmentation.phrases import Phrase, phrase_at
 from treelstm_np.aligned.augmentation.rules import is_optional
 from treelstm_np.aligned.content_heads import content_heads
+from treelstm_np.aligned.features import read_tree
 from treelstm_np.aligned.logic.assertion import Status
 from treelstm_np.aligned.logic.lexicon import UP
-from treelstm_np.aligned.logic.meaning import interpret
-from treelstm_np.aligned.logic.syntax import AUXILIARIES, syntax_of
+from treelstm_np.aligned.logic.syntax import AUXILIARIES
 from treelstm_np.settings import Settings
 from treelstm_np.trees import Tree
 
@@ -33,8 +32,10 @@ def clauses_of(tree: Tree, origin: int, settings: Settings, rng: Random) -> Iter
     """The main clauses of a text that have a subject and a finite verb."""
     if settings.trees != "dependency" or "relations" not in settings.annotations:
         return
-    converted = content_heads(tree)
-    meaning = interpret(syntax := syntax_of(converted, analyse(converted, settings), settings))
+    converted = content_heads.keep(tree)
+    _, meaning = read_tree.keep(converted, settings)
+    assert meaning is not None
+    syntax = meaning.syntax
     places = zip(meaning.polarity.word, meaning.polarity.phrase, meaning.status, strict=True)
     upward = [word == phrase == UP and not status.opened for word, phrase, status in places]
     for top in (j for j, head in enumerate(syntax.heads) if head < 0):

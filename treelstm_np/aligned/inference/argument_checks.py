@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from treelstm_np.aligned.inference.counterparts import Counterparts, is_party
+from treelstm_np.aligned.inference.relations import is_effect
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.arguments import AGENT, MODIFIER, PATIENT
 from treelstm_np.aligned.logic.meaning import Meaning
@@ -27,21 +28,31 @@ def check_arguments(
     kept = set(alignment.values())
     for p, filled in hypothesis.arguments.of.items():
         for role, a in filled if p in alignment else ():
-            if a not in alignment or alignment[a] in excepted:
+            # In "sings and plays the guitar", the first verb may not share the object.
+            borrowed = role == PATIENT and syntax.heads[a] in syntax.find(p, "conj")
+            if a not in alignment or alignment[a] in excepted or borrowed:
                 continue
-            heads = {alignment[p]} if syntax.is_clause(p) else _mentions(text, pairing, p)
-            caused = text.syntax.lemmas[alignment[p]] in lexicon.CAUSATIVES.get(
-                syntax.lemmas[p], ()
-            )
-            wanted = PATIENT if caused and role == AGENT else role
-            finding = _argument(text, heads, wanted, _mentions(text, pairing, a), alignment[a])
-            swapped = p in converses and _is_argument(text, alignment[p], alignment[a])
+            t, k = alignment[p], alignment[a]
+            if t == k and (p in pairing.loose or a in pairing.loose):
+                continue  # one word of the text, such as `wife`, says both
+            heads = {t} if syntax.is_clause(p) else _mentions(text, pairing, p)
+            mentions = _mentions(text, pairing, a)
+            for noun in hypothesis.arguments.aliases.get(a, ()) if syntax.tags[a] == "PRON" else ():
+                mentions |= _mentions(text, pairing, noun) if noun in alignment else set()
+            caused = role == AGENT and is_effect(text.syntax, syntax, t, p)
+            finding = _argument(text, heads, PATIENT if caused else role, mentions, k)
+            if p in pairing.loose and text.syntax.tags[t] == "NOUN" != syntax.tags[p]:
+                # A noun's roles are not a verb's: "Bo's wife", "Bo is married".
+                finding = NEAR if finding == WRONG and _is_argument(text, t, k) else finding
+            elif finding == NEAR and role == AGENT and syntax.tags[p] in ("NOUN", "PROPN"):
+                finding = MISSING  # the sister of a chef need be no chef
+            swapped = p in converses and _is_argument(text, t, k)
             if swapped or (
                 finding != SAME and _parsed_otherwise(text, hypothesis, alignment, kept, p, a)
             ):
                 finding = SAME
             elif finding == MISSING and (
-                pairing.instance or _attached_nearby(text, alignment[p], role, alignment[a])
+                pairing.instance or _attached_nearby(text, t, role, k) or _is_tied(text, t, role, k)
             ):
                 finding = NEAR
             yield finding, a
@@ -92,7 +103,9 @@ def _argument(
     kinds = {syntax.lemmas[k] for k in others}  # "Ann is a pilot" and "pilots fly" make Ann fly
     heads = predicates.union(*(aliases.get(t, ()) for t in predicates))
     filled = [(r, k) for head in sorted(heads) for r, k in of.get(head, ())]
-    roles = {r for r, k in filled if k in names or syntax.lemmas[k] in kinds}
+    roles = {
+        r for r, k in filled if k in names or (syntax.lemmas[k] in kinds and _is_general(text, k))
+    }
     predicate = min(predicates)
     symmetric = syntax.lemmas[predicate] in lexicon.SYMMETRIC
     if role in roles or (roles and (MODIFIER in (role, *roles) or symmetric)):
@@ -110,7 +123,7 @@ def _argument(
             return SAME
         return WRONG if role in backward else NEAR
     if any(syntax.lemmas[k] in lexicon.THIRD_PERSON and min(names) < k for k in rivals):
-        return SAME  # a pronoun can stand for anything before it
+        return MISSING  # the pronoun is ambiguous, or was resolved to another noun
     if role == "than" and _by_transitivity(text, predicate, rivals, names):
         return SAME
     if any(syntax.lemmas[k] in lexicon.GENERIC_NOUNS for k in rivals):
@@ -128,6 +141,14 @@ def _argument(
     return WRONG if wrong else MISSING
 
 
+def _is_general(text: Meaning, t: int) -> bool:
+    """Does noun t stand for all of its kind, or for the one that was named before?"""
+    quantifier = text.operators.quantifiers.get(t)
+    if quantifier:
+        return quantifier.restrictor == lexicon.DOWN
+    return text.syntax.is_definite(t) or not text.syntax.find(t, "det")
+
+
 def _is_name_or_pronoun(text: Meaning, t: int) -> bool:
     return text.syntax.tags[t] in ("PROPN", "PRON")
 
@@ -137,6 +158,8 @@ def _other_role(role: str, roles: set[str], *, either_way: bool, filled: bool) -
     both = {role, *roles}
     if any((role, other) in lexicon.OPPOSED_MARKERS for other in roles):
         return "opposite_preposition"
+    if any(role in lexicon.IMPLIED_MARKERS.get(other, ()) for other in roles):
+        return NEAR
     if both == {AGENT, PATIENT}:
         return NEAR if either_way else WRONG
     if both == {AGENT, "of"} and filled:  # "Ann is Bo's aunt", "Bo is Ann's aunt"
@@ -160,16 +183,38 @@ def _by_transitivity(text: Meaning, predicate: int, middles: list[int], last: se
     )
 
 
-def _attached_nearby(text: Meaning, predicate: int, role: str, t: int) -> bool:
-    """Whether a modifier belongs to a verb or to a noun beside it is a parser's weakest guess."""
+def _is_tied(text: Meaning, predicate: int, role: str, t: int) -> bool:
+    """ "A brick wall" is brick, who "sits outside" is outside, and who wears a hat is in it."""
     syntax = text.syntax
-    up, marker = syntax.heads[t], syntax.markers[t]
-    if up < 0 or role not in (lexicon.MARKER_CLASSES.get(marker, marker), MODIFIER):
+    head = syntax.heads[predicate]
+    if role == AGENT:
+        arc = syntax.arcs[predicate]
+        return (arc, head) == ("compound", t) or (arc == "advmod" and _is_argument(text, head, t))
+    light = syntax.lemmas[syntax.heads[t]] in lexicon.LIGHT_VERBS
+    return light and role in ("in", "with") and _is_argument(text, syntax.heads[t], predicate)
+
+
+def _attached_nearby(text: Meaning, predicate: int, role: str, t: int) -> bool:
+    """Whether a modifier belongs to a verb or to a noun beside it is a parser's weakest guess.
+
+    And whoever does something in a place is in that place, and in any place around it.
+    """
+    syntax = text.syntax
+    while syntax.markers[t] == "of" and syntax.lemmas[syntax.heads[t]] in lexicon.TRANSPARENT_NOUNS:
+        t = syntax.heads[t]
+    t = syntax.heads[t] if syntax.arcs[t] == "conj" else t
+    up, marker = syntax.heads[t], lexicon.MARKER_CLASSES.get(syntax.markers[t], syntax.markers[t])
+    if up < 0 or role not in (marker, MODIFIER, *lexicon.IMPLIED_MARKERS.get(marker, ())):
         return False
     clause = syntax.clause_of(up)
     if predicate == syntax.heads[up] or (up == clause and up == syntax.heads[predicate]):
         return True
-    return clause == syntax.clause_of(predicate) and clause in (up, predicate)
+    if role in lexicon.PLACES and t > clause and _is_argument(text, clause, predicate):
+        return True
+    if clause == syntax.clause_of(predicate):
+        return clause in (up, predicate)
+    joined = syntax.arcs[clause] in ("conj", "advcl", "acl", "xcomp")
+    return joined and role in lexicon.PLACES and syntax.clause_of(syntax.heads[clause]) == predicate
 
 
 def _parsed_otherwise(

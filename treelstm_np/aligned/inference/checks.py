@@ -8,10 +8,12 @@ from collections.abc import Iterator
 
 from treelstm_np.aligned.inference.counterparts import Counterparts
 from treelstm_np.aligned.logic import lexicon
+from treelstm_np.aligned.logic.assertion import Status
 from treelstm_np.aligned.logic.conditions import Condition
 from treelstm_np.aligned.logic.lexicon import DOWN, PLAIN, STRONGEST, WEAKEST, negate_strength
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.polarity import is_free_choice
+from treelstm_np.aligned.logic.syntax import SUBJECTS
 
 Findings = Iterator[tuple[str, int]]
 
@@ -21,10 +23,24 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
     source = {t: h for h, t in pairing.alignment.items()}
     governed = {c.clause for c in text.conditions if c.main in source}
     mentions = {t for options in pairing.candidates.values() for t in options}
+    # "Wears a blue hat" suggests "does not wear a red hat".
+    excluded = {
+        hypothesis.syntax.clause_of(h)
+        for h, relation in pairing.relation.items()
+        if relation == "opposite" and hypothesis.polarity.phrase[h] == DOWN
+    }
+    for h in hypothesis.terms:  # a new predicate keeps the sign that its arguments had
+        if h not in pairing.alignment and _is_claim(hypothesis, h):
+            around = (pairing.alignment.get(k) for _, k in hypothesis.arguments.of.get(h, ()))
+            signs = {text.status[t].sign for t in around if t is not None} or {1}
+            if hypothesis.status[h].sign not in signs and not _is_restrictor(hypothesis, h):
+                yield "other_sign", h
     for h, t in pairing.alignment.items():
         if not _is_claim(hypothesis, h) and t not in text.operators.negators:
             continue
         old, new = text.status[t], hypothesis.status[h]
+        if not _is_claim(text, t) and text.syntax.is_definite(t):
+            old = Status()  # "her husband is not coming" presupposes the husband
         sign = old.sign * _sign_of_arguments(text, hypothesis, source, t)
         if new.tense == "former" and _has_ceased(text, t):
             continue
@@ -43,8 +59,8 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
         if t in governed and not is_main:
             continue  # `_condition` has compared it
         if sign != new.sign and pairing.relation[h] != "opposite":
-            yield "other_sign", h
-        if _stays_open(text, t, is_main) and not new.opened:
+            yield "loose_edit" if h in excluded and sign > 0 else "other_sign", h
+        if old.opened and _stays_open(text, t, is_main) and not new.opened:
             yield "only_reported" if old.opened == "reported" else "unasserted", h
         if sign == old.sign == new.sign and not _force_follows(text, hypothesis, t, h):
             yield "other_modality", h
@@ -54,6 +70,10 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
                 "present",
             )
             yield "other_time" if apart else "other_tense", h
+
+
+def _is_restrictor(side: Meaning, j: int) -> bool:
+    return side.polarity.phrase[j] == DOWN and side.syntax.arcs[j] != "nsubj"
 
 
 def _has_ceased(text: Meaning, t: int) -> bool:
@@ -70,7 +90,8 @@ def _sign_of_arguments(text: Meaning, hypothesis: Meaning, source: dict[int, int
         and k in source
         and source[k] not in hypothesis.operators.negators
         and not text.syntax.is_clause(k)
-        for _, k in text.arguments.of.get(t, ())
+        for _, argument in text.arguments.of.get(t, ())
+        for k in (argument, *text.syntax.find(argument, "appos"))
     )
     return -1 if any(negated) else 1
 
@@ -165,10 +186,9 @@ def _own_sign(side: Meaning, j: int) -> int:
 def check_quantifiers(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> Findings:
     """A quantifier or conjunction may only get weaker, and a comparative must stay one."""
     for h, t in pairing.alignment.items():
-        old, new = text.operators.quantifiers.get(t), hypothesis.operators.quantifiers.get(h)
-        plain = new is lexicon.GENERIC or (not new and (not old or text.syntax.is_clause(t)))
+        sides = ((text, t), (hypothesis, h))
         same_sign = text.status[t].sign == hypothesis.status[h].sign
-        if not plain and same_sign and _strength(text, t) < _strength(hypothesis, h):
+        if same_sign and _is_stronger(text, hypothesis, t, h):
             yield "stronger_quantifier", h
         if text.syntax.arcs[t] == hypothesis.syntax.arcs[h] == "conj" and same_sign:
             weaker, stronger = ("and", "or") if text.polarity.phrase[t] == DOWN else ("or", "and")
@@ -179,13 +199,50 @@ def check_quantifiers(text: Meaning, hypothesis: Meaning, pairing: Counterparts)
         dropped = text.syntax.tags[t] == "NOUN" and h not in hypothesis.operators.degrees
         if len(degrees) > 1 and degrees != {"more", "less"} and not dropped:
             yield "other_degree", h
+        # "One of the largest" is not "the largest", and who did not win need not have almost won.
+        singled = text.syntax.is_plural(t) > hypothesis.syntax.is_plural(h)
+        best = any(
+            hypothesis.operators.degrees.get(k) == "most" for k in hypothesis.syntax.children[h]
+        )
+        almost = [side.syntax.word(j - 1) in ("almost", "nearly") for side, j in sides]
+        if (singled and best) or (h in hypothesis.operators.negators and almost[1] > almost[0]):
+            yield "other_degree", h
 
 
-def _strength(side: Meaning, j: int) -> int:
+def _is_stronger(text: Meaning, hypothesis: Meaning, t: int, h: int) -> bool:
+    """Does the hypothesis say of more things, or of more occasions, what the text says?"""
+    adverb = t in text.operators.frequencies or h in hypothesis.operators.frequencies
+    if adverb and frequency(text, t) < frequency(hypothesis, h):
+        return True
+    old, new = text.operators.quantifiers.get(t), hypothesis.operators.quantifiers.get(h)
+    only = h in hypothesis.operators.only and hypothesis.syntax.arcs[h] in SUBJECTS
+    if only and t not in text.operators.only and text.syntax.arcs[t] in SUBJECTS:
+        return True
+    if new is lexicon.GENERIC or _is_counted(hypothesis, h):  # a number is an edit of its own
+        return False
+    if new or (old and not text.syntax.is_clause(t)):
+        partitive = old and not new and text.syntax.is_definite(t) and not _is_counted(text, t)
+        whole = partitive and hypothesis.syntax.is_plural(h) and hypothesis.syntax.is_definite(h)
+        return strength(text, t) < (STRONGEST if whole else strength(hypothesis, h))
+    return False
+
+
+def _is_counted(side: Meaning, j: int) -> bool:
+    return any(k in side.quantities for k in side.syntax.find(j, "nummod"))
+
+
+def frequency(side: Meaning, j: int) -> int:
+    """From `sometimes` to `always`, once every negation has been moved inside the adverb."""
+    own = side.operators.frequencies.get(j, WEAKEST)
+    negated = side.status[j].sign < 0 or side.polarity.phrase[j] == DOWN
+    return negate_strength(own) if negated else own
+
+
+def strength(side: Meaning, j: int) -> int:
     """From `some` to `all`, once every negation has been moved inside the quantifier."""
     place, quantifier = side.polarity.phrase[j], side.operators.quantifiers.get(j)
     if is_free_choice(side.syntax, j, place):
         return STRONGEST
-    strength = quantifier.strength if quantifier else WEAKEST
+    own = quantifier.strength if quantifier else WEAKEST
     negated = (place == DOWN) != bool(quantifier and quantifier.negative)
-    return negate_strength(strength) if negated else strength
+    return negate_strength(own) if negated else own

@@ -9,13 +9,23 @@ from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from treelstm_np.aligned.inference.relations import lexical_relations, phrase_relation
+from treelstm_np.aligned.english import word_set
+from treelstm_np.aligned.inference.relations import (
+    Replacement,
+    is_defined_by,
+    is_loose,
+    lexical_relations,
+    phrase_relation,
+)
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.arguments import AGENT
+from treelstm_np.aligned.logic.lexicon import UP
 from treelstm_np.aligned.logic.meaning import Meaning
-from treelstm_np.aligned.logic.quantities import compare
+from treelstm_np.aligned.logic.quantities import Number, compare
 from treelstm_np.arrays import Array
 
+# Definitions use these words too often for that to mean anything.
+_VAGUE = word_set("make use have give take get go come put move person small large long young old")
 _PREFERENCE = {"equal": 2.0, "wider": 1.0, "converse": 0.8, "opposite": 0.6, "narrower": 0.6}
 
 
@@ -28,6 +38,8 @@ class Counterparts:
         alignment: For each h that has a counterpart, its t.
         relation: How each of those stands to its t.
         absorbed: Nodes of the text, and of the hypothesis, that belong to a matched phrase.
+        loose: The h that only a rare sense, a derived form or a definition relates to the text.
+        sisters: The h that are opposite as sister terms, such as two colours.
         instance: The hypothesis is a case with parties, such as A and B, and the text has none.
     """
 
@@ -35,7 +47,18 @@ class Counterparts:
     alignment: dict[int, int] = field(default_factory=dict)
     relation: dict[int, str] = field(default_factory=dict)
     absorbed: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
+    loose: set[int] = field(default_factory=set)
+    sisters: set[int] = field(default_factory=set)
     instance: bool = False
+
+    def record(self, t: int, h: int, found: Replacement) -> None:
+        """Align h with t."""
+        self.alignment[h], self.relation[h] = t, found.relation
+        self.absorbed[0].update(found.old)
+        self.absorbed[1].update(found.new)
+        self.loose.discard(h)
+        if found.basis:
+            (self.loose if found.basis == "loose" else self.sisters).add(h)
 
 
 def pair_terms(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool) -> Counterparts:
@@ -48,34 +71,68 @@ def pair_terms(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: boo
     taken: set[int] = set()
     for _, _, h, t in sorted(_scored(text, hypothesis, found.candidates), reverse=True):
         if h not in found.alignment and t not in taken:
-            found.alignment[h], found.relation[h] = t, found.candidates[h][t]
+            loose = is_loose(text.syntax, hypothesis.syntax, t, h, links[t, h])
+            found.record(t, h, Replacement(found.candidates[h][t], "loose" if loose else ""))
             taken.add(t)
     for h, options in found.candidates.items():  # a word that the hypothesis repeats
         twins = [t for t, relation in options.items() if relation == "equal"]
         if twins and h not in found.alignment:
-            found.alignment[h], found.relation[h] = twins[0], "equal"
+            found.record(twins[0], h, Replacement("equal"))
     for h, t in found.alignment.items() if wordnet else ():
         # `guitar` is narrower than the whole of "musical instrument".
-        loose = (
-            _has_free_modifier(text, t, taken),
-            _has_free_modifier(hypothesis, h, found.alignment),
-        )
-        if {"wider": loose[1], "narrower": loose[0], "equal": all(loose)}.get(found.relation[h]):
-            relation = _by_phrase(text, hypothesis, found, t, h)
-            if t - 1 in found.absorbed[0] or h - 1 in found.absorbed[1]:
-                found.relation[h] = relation
+        free = (_has_free_part(text, t, taken), _has_free_part(hypothesis, h, found.alignment))
+        if any(free) and (found.relation[h] != "equal" or all(free)):
+            whole = _by_phrase(text, hypothesis, found, t, h, taken)
+            if len(whole.old) + len(whole.new) > 2:
+                found.record(t, h, whole)
+    for h in hypothesis.quantities:
+        if _is_head_count(text, hypothesis, found, h):
+            taken.discard(found.alignment.pop(h, -1))
+            found.relation.pop(h, None)
+            found.absorbed[1].add(h)
     for h in hypothesis.terms:
         if h in found.alignment or h in found.absorbed[1]:
             continue
         if _is_light_verb(text, hypothesis, found, h):
             found.absorbed[1].add(h)
-        elif (old := _replaced(text, hypothesis, found, h, taken)) is not None:
-            found.alignment[h] = old
-            taken.add(old)
-            found.relation[h] = _replacement(text, hypothesis, found, old, h, wordnet=wordnet)
+            found.loose.add(h)
+            continue
+        if (old := _replaced(text, hypothesis, found, h, taken)) is not None:
+            found.record(old, h, _replacement(text, hypothesis, found, old, h, taken, wordnet))
+        if wordnet and found.relation.get(h, "unrelated") == "unrelated":
+            for t in _definitions(text, hypothesis, found, h)[:1]:
+                found.record(t, h, Replacement("wider", "loose"))
+        taken.add(found.alignment.get(h, -1))
     for h in found.alignment:
         found.relation[h] = _converse(text, hypothesis, found, h) or found.relation[h]
     return found
+
+
+def _is_head_count(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int) -> bool:
+    """Is h the `three` of "three people", where the text has "a man and two women"?"""
+    syntax, noun = text.syntax, hypothesis.syntax.heads[h]
+    if noun not in found.alignment or found.relation.get(h) in ("equal", "wider"):
+        return False
+    t, kinds = found.alignment[noun], found.candidates.get(noun, {})
+    members = [k for k, relation in kinds.items() if relation in ("equal", "wider")] or [t]
+    total: Number = 0
+    for k in members:
+        counts = [text.quantities[m].value for m in syntax.children[k] if m in text.quantities]
+        low, high = counts[0].get("number", (0, 1)) if counts else (1, 1 + syntax.is_plural(k))
+        if low != high or text.polarity.word[k] != UP or syntax.conjunction(k) == "or":
+            return False
+        total += low
+    counted = compare({"number": (total, total)}, hypothesis.quantities[h].value)
+    return counted == "equal" or (counted == "wider" and len(members) > 1)
+
+
+def _definitions(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int) -> list[int]:
+    """The terms of the text, tied to what h is tied to, whose definitions use h."""
+    around = (k for way, k in hypothesis.neighbours[h] if way[0] != "next")
+    anchors = [found.alignment[k] for k in around if k in found.alignment]
+    near = anchors + [t for k in anchors for way, t in text.neighbours[k][:8] if way[0] != "next"]
+    full = hypothesis.syntax.entries[h].senses and hypothesis.syntax.lemmas[h] not in _VAGUE
+    return [t for t in near if full and is_defined_by(text.syntax, hypothesis.syntax, t, h)]
 
 
 def _has_parties(side: Meaning) -> bool:
@@ -89,8 +146,12 @@ def is_party(side: Meaning, j: int) -> bool:
     return named and syntax.arcs[j] != "compound" and not syntax.find(j, "compound")
 
 
-def _has_free_modifier(side: Meaning, j: int, paired: Container[int]) -> bool:
-    return side.syntax.heads[j - 1] == j and j - 1 in side.neighbours and j - 1 not in paired
+def _has_free_part(side: Meaning, j: int, paired: Container[int]) -> bool:
+    """Has node j a particle, or a modifier just before it, with no counterpart?"""
+    parts = (
+        k for k in side.syntax.children[j] if k == j - 1 or side.syntax.arcs[k] == "compound:prt"
+    )
+    return any(k in side.neighbours and k not in paired for k in parts)
 
 
 def _is_light_verb(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int) -> bool:
@@ -174,27 +235,36 @@ def _replaced(
 
 
 def _replacement(
-    text: Meaning, hypothesis: Meaning, found: Counterparts, t: int, h: int, *, wordnet: bool
-) -> str:
+    text: Meaning,
+    hypothesis: Meaning,
+    found: Counterparts,
+    t: int,
+    h: int,
+    taken: set[int],
+    wordnet: bool,
+) -> Replacement:
     """The relation of two terms that no dictionary look-up of single words has linked."""
     old, new = text.syntax.lemmas[t], hypothesis.syntax.lemmas[h]
-    if t in text.quantities and h in hypothesis.quantities:
-        return compare(text.quantities[t].value, hypothesis.quantities[h].value)
+    if t in text.quantities or h in hypothesis.quantities:
+        values = (side.quantities.get(j) for side, j in ((text, t), (hypothesis, h)))
+        return Replacement(compare(*(quantity.value if quantity else {} for quantity in values)))
     if old in lexicon.GENERIC_NOUNS or new in lexicon.GENERIC_NOUNS:
-        both = old in lexicon.GENERIC_NOUNS and new in lexicon.GENERIC_NOUNS
-        return "equal" if both else "wider" if new in lexicon.GENERIC_NOUNS else "narrower"
+        if old not in lexicon.GENERIC_NOUNS:
+            return Replacement("wider")
+        person = new in lexicon.PERSONS and old.endswith(("one", "body"))
+        return Replacement("equal" if new in lexicon.GENERIC_NOUNS or person else "narrower")
     if new in lexicon.THIRD_PERSON and old not in lexicon.PRONOUNS:
-        return "equal"
+        agrees = new not in ("he", "she") or lexicon.GENDERS.get(old, new) == new
+        return Replacement("equal" if agrees else "unrelated")
     if new in lexicon.PERSONS and text.syntax.tags[t] in ("PROPN", "PRON"):
-        return "wider"
+        return Replacement("wider")
     if found.instance and is_party(hypothesis, h):  # `A` stands for the seller of the rule
-        return "equal"
-    return _by_phrase(text, hypothesis, found, t, h) if wordnet else "unrelated"
+        return Replacement("equal")
+    return _by_phrase(text, hypothesis, found, t, h, taken) if wordnet else Replacement("unrelated")
 
 
-def _by_phrase(text: Meaning, hypothesis: Meaning, found: Counterparts, t: int, h: int) -> str:
-    paired = (set(found.alignment.values()) - {t}, found.alignment.keys() - {h})
-    relation, *phrases = phrase_relation(text.syntax, hypothesis.syntax, (t, h), paired)
-    for absorbed, phrase in zip(found.absorbed, phrases, strict=True):
-        absorbed.update(phrase)
-    return relation
+def _by_phrase(
+    text: Meaning, hypothesis: Meaning, found: Counterparts, t: int, h: int, taken: set[int]
+) -> Replacement:
+    paired = (taken - {t}, found.alignment.keys() - {h})
+    return phrase_relation(text.syntax, hypothesis.syntax, (t, h), paired)

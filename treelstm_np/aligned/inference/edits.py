@@ -4,13 +4,16 @@ An edit that makes a phrase wider is valid in an upward place, and one that make
 valid in a downward place (MacCartney and Manning 2009).
 """
 
+from collections.abc import Container, Set
+from itertools import chain
 from typing import NamedTuple
 
 from treelstm_np.aligned.inference.counterparts import Counterparts
 from treelstm_np.aligned.inference.relations import are_complementary
 from treelstm_np.aligned.logic import lexicon
-from treelstm_np.aligned.logic.lexicon import DOWN, UP
+from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, UP
 from treelstm_np.aligned.logic.meaning import Meaning
+from treelstm_np.aligned.logic.polarity import is_aside
 from treelstm_np.aligned.logic.syntax import SUBJECTS
 
 _VALID_AT = {"wider": UP, "narrower": DOWN}
@@ -25,89 +28,101 @@ class Edit(NamedTuple):
     h: int | None
     relation: str
     valid: bool
+    polarities: tuple[int, int] = (NEITHER, NEITHER)  # of its place in the text and the hypothesis
 
 
 class _Removal(NamedTuple):
-    """What taking a term away does to its phrase, and the polarities that the phrase may have."""
+    """What taking a term away does to its phrase, and where that phrase stands."""
 
     relation: str
-    places: tuple[int, ...]
+    polarity: int = NEITHER  # on the term's own side
+    anchor: int | None = None  # the aligned term that it depends on, if there is one
 
 
 def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> list[Edit]:
     """Every replacement and insertion, and the deletions that touch what the hypothesis keeps."""
     conditions = {condition.clause for condition in text.conditions}  # `checks` sees to these
+    alignment, source = pairing.alignment, {t: h for h, t in pairing.alignment.items()}
     edits = [
         _replacement(text, hypothesis, t, h, pairing.relation[h])
-        for h, t in pairing.alignment.items()
+        for h, t in alignment.items()
         if pairing.relation[h] != "equal"
         and not (pairing.relation[h] == "opposite" and t in conditions and t not in text.quantities)
     ]
-    at_h = {h: _places(text, hypothesis, t, h) for h, t in pairing.alignment.items()}
-    at_t = {t: at_h[h] for h, t in pairing.alignment.items()}
-    chosen = any(text.syntax.conjunction(t) == "or" and text.has_no_rival(t) for t in at_t)
-    for t, (relation, places) in _removals(text, at_t, pairing.absorbed[0]).items():
-        if places and t not in conditions:
+
+    def judged(t: int | None, h: int | None, removal: _Removal) -> Edit:
+        """A term that has its anchor's polarity can be edited wherever its anchor can."""
+        relation, own, anchor = removal
+        kind, side = ("deletion", text) if h is None else ("insertion", hypothesis)
+        relation = relation if h is None else _REVERSE[relation]
+        if anchor is None or side.polarity.word[anchor] != own:
+            return Edit(kind, t, h, relation, _VALID_AT.get(relation) == own, (own, own))
+        pair = (anchor, source[anchor]) if h is None else (alignment[anchor], anchor)
+        return _replacement(text, hypothesis, *pair, relation)._replace(kind=kind, t=t, h=h)
+
+    chosen = any(map(text.has_no_rival, source))
+    for t, removal in _removals(text, source.keys(), pairing.absorbed[0]).items():
+        if removal and t not in conditions:
+            edit = judged(t, None, removal)
             # "Ann has a pass" and "all who have a pass may enter" let Ann enter.
-            valid = _VALID_AT.get(relation) in places or (
-                relation == "wider" and text.stated_sign(t) == text.status[t].sign
-            )
-            valid = valid or (relation == "narrower" and chosen)
-            edits.append(Edit("deletion", t, None, relation, valid))
-    inserted = _removals(hypothesis, at_h, pairing.absorbed[1])
+            met = not edit.valid and text.stated_sign(t) == text.status[t].sign
+            excused = {"wider": met, "narrower": chosen}.get(edit.relation, False)
+            edits.append(edit._replace(valid=edit.valid or excused))
+    inserted = _removals(hypothesis, alignment.keys(), pairing.absorbed[1])
     syntax, above = hypothesis.syntax, dict[int, _Removal]()
     for h in syntax.top_down if inserted else ():
         # The words of an inserted phrase share the outcome of its head.
-        if h in inserted and inserted[h].places:
-            above[h] = inserted[h]
-        elif h not in pairing.alignment and syntax.heads[h] in above:
-            above[h] = above[syntax.heads[h]]
-        if h in inserted:
-            relation, places = above.get(h, inserted[h])
-            relation = _REVERSE[relation]
-            if syntax.lemmas[h] in lexicon.GENERIC_NOUNS:  # "it was eaten", "someone ate it"
-                relation, places = "wider", (UP,)
-            elif pairing.instance and h != syntax.sentences[hypothesis.terms[-1]]:
-                relation, places = "narrower", (DOWN,)  # the facts of a case that a rule covers
-            edits.append(Edit("insertion", None, h, relation, _VALID_AT.get(relation) in places))
+        if (
+            removal := inserted.get(h)
+            or (h not in alignment and above.get(syntax.heads[h]))
+            or None
+        ):
+            above[h] = removal
+        if h not in inserted:
+            continue
+        if syntax.lemmas[h] in lexicon.GENERIC_NOUNS:  # "it was eaten", "someone ate it"
+            edits.append(Edit("insertion", None, h, "wider", True))
+        elif pairing.instance and h != syntax.sentences[hypothesis.terms[-1]]:
+            edits.append(Edit("insertion", None, h, "narrower", True))  # the facts of a case
+        else:
+            edits.append(judged(None, h, above.get(h, _Removal("unrelated"))))
     return edits
 
 
 def _replacement(text: Meaning, hypothesis: Meaning, t: int, h: int, relation: str) -> Edit:
     valid = _VALID_AT.get(relation) in _places(text, hypothesis, t, h)
+    polarities = (text.polarity.word[t], hypothesis.polarity.word[h])
     if relation == "converse":
         relation, valid = "opposite", True
     elif relation == "opposite":
         old, new = text.status[t].sign, hypothesis.status[h].sign
         either = are_complementary(text.syntax.lemmas[t], hypothesis.syntax.lemmas[h])
-        valid = hypothesis.syntax.is_clause(h) and old != new and (old > 0 or either)
-    return Edit("replacement", t, h, relation, valid)
+        clause = hypothesis.syntax.is_clause(h)
+        valid = old != new and ((old > 0 or either) if clause else polarities == (UP, DOWN))
+    return Edit("replacement", t, h, relation, valid, polarities)
 
 
 def _places(text: Meaning, hypothesis: Meaning, t: int, h: int) -> tuple[int, ...]:
-    """The polarities at which an edit can be made: before the quantifiers change, or after.
+    """The polarities at which an edit can be made: before the quantifiers change, or after."""
+    old, new = text.polarity.word[t], hypothesis.polarity.word[h]
+    if old == new or text.status[t].sign != hypothesis.status[h].sign:
+        return (old,)  # if the sign changes too, a valid edit leads to a contradiction
+    if old == UP or text.operators.only:
+        return (new,)  # "three dogs" gives "fewer than five" only if nothing is widened first
+    plural = hypothesis.syntax.is_plural(h) and hypothesis.syntax.is_definite(h)
+    return (old,) if plural and h not in hypothesis.operators.quantifiers else (old, new)
 
-    If the sign changes too, only the text's counts: a valid edit then leads to a contradiction.
-    """
-    if text.status[t].sign != hypothesis.status[h].sign:
-        return (text.polarity.word[t],)
-    return text.polarity.word[t], hypothesis.polarity.word[h]
 
-
-def _removals(
-    side: Meaning, paired: dict[int, tuple[int, ...]], absorbed: set[int]
-) -> dict[int, _Removal]:
-    """Each term with no counterpart. `paired` has the others, each with its places.
-
-    A term that touches nothing that is paired has no places.
-    """
+def _removals(side: Meaning, paired: Set[int], absorbed: set[int]) -> dict[int, _Removal | None]:
+    """Each term with no counterpart. It has `None` if it touches nothing that is paired."""
     syntax = side.syntax
-    kept = set()  # nodes with a paired term at or below them
-    for j in paired:
-        while j >= 0 and j not in kept:
-            kept.add(j)
+    kept: dict[int, int] = {}  # each node with a paired term at or below it, and one such term
+    for below in paired:
+        j = below
+        while j >= 0 and (j not in kept or j == below):
+            kept[j] = below
             j = syntax.heads[j]
-    found: dict[int, _Removal] = {}
+    found: dict[int, _Removal | None] = {}
     before, disjunct = -1, None
     for j in side.terms:
         if j in paired:
@@ -116,7 +131,7 @@ def _removals(
             # Parsers often misplace what follows `or`, so the whole stretch counts as one disjunct.
             between = syntax.words[before + 1 : j]
             if before in paired and "or" in between:
-                disjunct = _Removal(_without_disjunct(side, j), (side.polarity.word[before],))
+                disjunct = _Removal(_without_disjunct(side, j), side.polarity.word[before], before)
             elif syntax.sentences[j] != syntax.sentences[before] or "but" in between:
                 disjunct = None
             found[j] = disjunct or _removal(side, paired, kept, j)
@@ -124,7 +139,7 @@ def _removals(
     return found
 
 
-def _is_negligible(side: Meaning, j: int, kept: set[int]) -> bool:
+def _is_negligible(side: Meaning, j: int, kept: Container[int]) -> bool:
     """A pronoun, the `up` of "chop up" and the `piece` of "a piece of cake" say little."""
     syntax = side.syntax
     return (
@@ -134,32 +149,35 @@ def _is_negligible(side: Meaning, j: int, kept: set[int]) -> bool:
     )
 
 
-def _removal(side: Meaning, paired: dict[int, tuple[int, ...]], kept: set[int], j: int) -> _Removal:
-    syntax, polarity = side.syntax, side.polarity
-    if syntax.lemmas[j] in lexicon.NON_SUBSECTIVE or syntax.words[j] in lexicon.NON_SUBSECTIVE:
-        return _Removal("unrelated", (UP,) * (syntax.heads[j] in kept))
+def _removal(side: Meaning, paired: Set[int], kept: dict[int, int], j: int) -> _Removal | None:
+    syntax, polarity, head = side.syntax, side.polarity, side.syntax.heads[j]
+    spellings = {syntax.lemmas[j], syntax.words[j]}
+    at_most = j in side.quantities and side.quantities[j].monotonicity == DOWN
+    modifies = j not in kept and not syntax.is_clause(j)
+    if at_most or (modifies and not spellings.isdisjoint(lexicon.NON_SUBSECTIVE)):
+        return _Removal("unrelated") if head in kept else None
+    if not spellings.isdisjoint(lexicon.EXCLUSIVES) and head in kept:
+        return _Removal("wider", polarity.phrase[syntax.clause_of(j)])
     if conjunction := syntax.conjunction(j):
-        first = syntax.heads[j] if syntax.arcs[j] == "conj" else j
-        if any(k in paired for k in (first, *syntax.find(first, "conj"))):
+        first = head if syntax.arcs[j] == "conj" else j
+        others = (k for k in syntax.children[first] if syntax.arcs[k] == "conj")
+        if (k := next((k for k in chain([first], others) if k in paired), None)) is not None:
+            # The `not` of "did not start, but he smiled" is inside its own conjunct.
             relation = _without_disjunct(side, j) if conjunction in ("or", "nor") else "wider"
-            return _Removal(relation, (polarity.word[j] if j == first else polarity.phrase[j],))
+            return _Removal(relation, polarity.phrase[k if j == first else j], k)
     if j in kept:  # a head whose dependents stay, as `sleeping` in "cats are sleeping in the barn"
         below = [k for k in syntax.children[j] if k in kept and syntax.arcs[k] not in SUBJECTS]
         excepted = any(syntax.markers[k] in lexicon.EXCEPTION_MARKERS for k in below)
-        if not below or excepted or any(map(syntax.is_clause, below)):
-            return _Removal("unrelated", ())
-        return _Removal("wider", (polarity.word[j],))
-    head = syntax.heads[j]
+        if not below or excepted or any(syntax.is_clause(k) or is_aside(syntax, k) for k in below):
+            return None
+        return _Removal("wider", polarity.word[j], kept[below[0]])
     while head >= 0 and head not in side.neighbours and head not in kept:
         head = syntax.heads[head]
     if head < 0 or (head in side.neighbours and head not in paired):
-        return _Removal("unrelated", ())
-    # A modifier that has its head's polarity can be edited wherever its head can.
-    alike = head in paired and polarity.phrase[j] == polarity.word[head]
-    places = paired[head] if alike else (polarity.phrase[j],)
+        return None
     kinds = [condition.kind for condition in side.conditions if condition.clause == j]
     relation = "wider" if not kinds else "narrower" if kinds[0] == "if" else "unrelated"
-    return _Removal(relation, places)
+    return _Removal(relation, polarity.phrase[j], head if head in paired else None)
 
 
 def _without_disjunct(side: Meaning, j: int) -> str:

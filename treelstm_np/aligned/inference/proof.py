@@ -1,4 +1,8 @@
-"""Turn what the logic finds in a pair into features of the nodes."""
+"""Try to prove or refute a pair, and turn what is found into features of the nodes.
+
+A pair is proved if nothing blocks the proof, and refuted if the text contradicts the hypothesis.
+Any other pair is open: it may be an entailment that needs more than the logic knows.
+"""
 
 from collections import Counter
 from typing import NamedTuple
@@ -8,10 +12,15 @@ from treelstm_np.aligned.inference.argument_checks import (
     check_distances,
     check_parties,
 )
-from treelstm_np.aligned.inference.checks import check_clauses, check_quantifiers
+from treelstm_np.aligned.inference.checks import (
+    check_clauses,
+    check_quantifiers,
+    frequency,
+    strength,
+)
 from treelstm_np.aligned.inference.counterparts import Counterparts, pair_terms
-from treelstm_np.aligned.inference.edits import find_edits
-from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, PLAIN
+from treelstm_np.aligned.inference.edits import Edit, find_edits
+from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, PLAIN, STRONGEST, UP
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.arrays import Array
 
@@ -50,13 +59,17 @@ FLAGS = (
 # Of the whole pair: the fraction of the hypothesis's terms that the text has, the fraction of the
 # most relevant sentence's terms that the hypothesis uses, and how few of those it leaves unused.
 OVERLAPS = ("coverage", "usage", "near_copy")
+# Flags that stored models of format 2 lack. They follow the overlaps in a node's input.
+LATER_FLAGS = ("loose_edit", "sister_edit", "proved", "refuted", "unknown_word")
 _CHECKS = (check_clauses, check_quantifiers, check_arguments, check_parties, check_distances)
-_BIT = {name: 1 << n for n, name in enumerate(FLAGS)}
+_WEAKENS = {"wider": UP, "narrower": DOWN}
+_BLOCKS_REFUTATION = set(MISMATCHES) - {"other_sign", "opposite_preposition", "stronger_quantifier"}
+_BIT = {name: 1 << n for n, name in enumerate((*FLAGS, *LATER_FLAGS))}
 _BIT |= {name: _BIT[name] | _BIT["mismatch"] for name in MISMATCHES}
 
 
 class Proof(NamedTuple):
-    """Bit n of a node's integer says whether `FLAGS[n]` holds there."""
+    """Bit n of a node's integer says whether flag n of `FLAGS` and `LATER_FLAGS` holds there."""
 
     text: list[int]
     hypothesis: list[int]
@@ -89,23 +102,87 @@ def prove(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool) ->
         if pairing.relation[h] == "equal":
             old[t] |= _BIT["kept"]
             new[h] |= _BIT["kept"]
-    for h in hypothesis.terms:
-        if pairing.relation.get(h, "unrelated") == "unrelated" and hypothesis.syntax.specific[h]:
-            new[h] |= _BIT["specific"]
-    for edit in find_edits(text, hypothesis, pairing):
+    unknown = [h for h in hypothesis.terms if pairing.relation.get(h, "unrelated") == "unrelated"]
+    # A paraphrase is unlikely to drop a word that has two senses at most.
+    specific = [h for h in unknown if len(hypothesis.syntax.entries[h].all_senses) <= 2]
+    edits = find_edits(text, hypothesis, pairing)
+    for edit in edits:
         bits = _BIT[edit.kind] | _BIT[f"{edit.relation}_edit"]
         bits |= _BIT["valid_edit" if edit.valid else "invalid_edit"]
         for flags, j in ((old, edit.t), (new, edit.h)):
             if j is not None:
                 flags[j] |= bits
-    overlaps = _overlaps(text, hypothesis, pairing)
-    near_copy = overlaps[OVERLAPS.index("near_copy")] == 1
-    for check in _CHECKS:
-        for name, h in check(text, hypothesis, pairing):
-            # Where nearly all the words are the same, a missing arc is usually a wrong parse.
-            excused = near_copy and name == "missing_argument"
-            new[h] |= _BIT[name] & ~(_BIT["mismatch"] * excused)
-    return Proof(old, new, overlaps, pairing.alignment)
+    findings = [found for check in _CHECKS for found in check(text, hypothesis, pairing)]
+    for name, nodes in (
+        ("specific", specific),
+        ("loose_edit", pairing.loose),
+        ("sister_edit", pairing.sisters),
+    ):
+        findings += [(name, h) for h in nodes]
+    for name, h in findings:
+        new[h] |= _BIT[name]
+    whole = 0
+    if not any(flags & (_BIT["mismatch"] | _BIT["loose_edit"]) for flags in (*old, *new)):
+        whole = _BIT["proved"]
+    elif _is_refuted(text, hypothesis, pairing, edits, findings):
+        whole = _BIT["refuted"]
+    elif any(new[h] & _BIT["invalid_edit"] for h in unknown):
+        whole = _BIT["unknown_word"]
+    old, new = ([flags | whole for flags in side] for side in (old, new))
+    return Proof(old, new, _overlaps(text, hypothesis, pairing), pairing.alignment)
+
+
+def _is_refuted(
+    text: Meaning,
+    hypothesis: Meaning,
+    pairing: Counterparts,
+    edits: list[Edit],
+    findings: list[tuple[str, int]],
+) -> bool:
+    """Can both sides be weakened until they differ only by a negation or by an opposite?
+
+    As in the corpora, "a dog" is taken to be the same dog on both sides.
+    """
+    clashes = [h for name, h in findings if name in ("other_sign", "opposite_preposition")]
+    for _, _, h, relation, valid, (old, new) in edits:
+        if relation == "opposite" and not valid and h is not None:
+            clashes.append(h)
+        elif not valid and relation == "narrower" and new == UP:
+            continue  # the hypothesis says more than what is contradicted
+        elif not (valid and (relation not in _WEAKENS or old == _WEAKENS[relation])):
+            return False
+    blocked = any(name in _BLOCKS_REFUTATION for name, _ in findings)
+    if blocked or not clashes or not all(h in pairing.alignment for h in clashes):
+        return False
+    for h in clashes:
+        old_status, new_status = text.status[pairing.alignment[h]], hypothesis.status[h]
+        signs = (old_status.sign, new_status.sign)
+        negated = ("other_sign", h) in findings
+        if old_status.opened or new_status.opened or not (negated or signs == (1, 1)):
+            return False
+        if hypothesis.polarity.phrase[hypothesis.syntax.clause_of(h)] != UP:
+            return False
+        if old_status.force + new_status.force <= STRONGEST:  # "may go" and "need not go"
+            return False
+    # "Some do" and "some do not" can both hold. "Some do" and "none does" cannot.
+    for h, t in pairing.alignment.items():
+        sides = ((text, t), (hypothesis, h))
+        if any(_is_quantified(*side) for side in sides) and (
+            sum(strength(*side) for side in sides) <= STRONGEST
+        ):
+            return False
+        if any(j in side.operators.frequencies for side, j in sides) and (
+            sum(frequency(*side) for side in sides) <= STRONGEST
+        ):
+            return False
+    return True
+
+
+def _is_quantified(side: Meaning, j: int) -> bool:
+    """A plain number, as in "two dogs", picks out things that the other side speaks of too."""
+    numbers = (side.quantities.get(k) for k in side.syntax.find(j, "nummod"))
+    plain = any(number and len(number.nodes) == 1 for number in numbers)
+    return j in side.operators.quantifiers and not plain
 
 
 def _overlaps(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> tuple[float, ...]:

@@ -1,7 +1,8 @@
 """How a term of the hypothesis stands to a term of the text, by dictionary and by value."""
 
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Sequence, Set
+from typing import Literal, NamedTuple
 
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.meaning import Meaning
@@ -20,14 +21,24 @@ _BY_LINK = {
     Link.NARROWER.value: "wider",
     Link.BROADER.value: "narrower",
 }
-# Adjectives that WordNet files under one of these exclude each other.
-_SERIES = ("chromatic.a.03", "achromatic.a.01", "ordinal.a.02", "cardinal.a.02")
 _LISTED: dict[str, list[tuple[str, str]]] = defaultdict(list)
-for _pairs, _relation in ((lexicon.COMPLEMENTARIES, "opposite"), (lexicon.CONVERSES, "converse")):
+for _relation, _pairs in (
+    ("equal", lexicon.SYNONYMS),
+    ("opposite", lexicon.COMPLEMENTARIES),
+    ("converse", lexicon.CONVERSES),
+):
     for _a, _b in sorted(_pairs):
         _LISTED[_a].append((_b, _relation))
-for _effect, _causes in lexicon.CAUSATIVES.items():
-    _LISTED[_effect] += [(_cause, "wider") for _cause in sorted(_causes)]
+_EVENTS = {"dead": "die", "asleep": "sleep", "awake": "wake"}  # what leads to each state
+
+
+class Replacement(NamedTuple):
+    """How the hypothesis's phrase stands to the text's, and the nodes of the two phrases."""
+
+    relation: str
+    basis: Literal["", "loose", "sister"] = ""  # `loose`: by a rare sense or a definition
+    old: Sequence[int] = ()
+    new: Sequence[int] = ()
 
 
 def lexical_relations(
@@ -52,6 +63,7 @@ def lexical_relations(
         if t not in text.quantities:
             for form in {old.lemmas[t], old.words[t]}:  # `registered` is an adjective too
                 by_lemma[form].append(t)
+    causes = [t for t in text.terms if old.entries[t].effects]
     for h in hypothesis.terms:
         if h in hypothesis.quantities:
             for t, quantity in text.quantities.items():
@@ -60,6 +72,9 @@ def lexical_relations(
                     found[h][t] = relation
             continue
         lemma = new.lemmas[h]
+        for t in causes:
+            if t not in found.get(h, ()) and is_effect(old, new, t, h):
+                found[h][t] = "wider"
         opposites = _negations(lemma, new.tags[h])
         if wordnet and new.tags[h] == "ADJ":  # `small` is opposed to `large`, and `little` to `big`
             for synonym in lexical.relatives(lemma, "ADJ", "synonyms")[:1]:
@@ -69,6 +84,34 @@ def lexical_relations(
             for t in by_lemma.get(other, ()):
                 found[h][t] = relation
     return dict(found)
+
+
+def is_effect(old: Syntax, new: Syntax, t: int, h: int) -> bool:
+    """Does verb t cause its object to do h, as `murder` does `die`, or to be h, as `dead`?"""
+    effects, lemma = old.entries[t].effects, new.lemmas[h]
+    if not effects or old.lemmas[t] == lemma:
+        return False
+    event = lexical.look_up(_EVENTS[lemma], "", "VERB", wordnet=True) if lemma in _EVENTS else None
+    return not effects.isdisjoint((event or new.entries[h]).lineage[:1])
+
+
+def is_loose(old: Syntax, new: Syntax, t: int, h: int, link: int) -> bool:
+    """Does WordNet link the two only as derived forms, or through senses that are not the usual?"""
+    a, b = old.entries[t], new.entries[h]
+    if (old.lemmas[t], new.lemmas[h]) in lexicon.SYNONYMS:
+        return False
+    if link == Link.SYNONYM:
+        return a.lineage[0] not in b.senses and b.lineage[0] not in a.senses
+    if link in (Link.NARROWER, Link.BROADER):
+        narrow, wide = (a, b) if link == Link.NARROWER else (b, a)
+        return wide.senses.isdisjoint(narrow.lineage)
+    return link == Link.FAMILY
+
+
+def is_defined_by(old: Syntax, new: Syntax, t: int, h: int) -> bool:
+    """Does the definition of word t use word h, as that of `wife` uses `married`?"""
+    words = lexical.definition_words(old.lemmas[t], old.tags[t]) if old.entries[t].senses else ()
+    return new.words[h] in words or new.lemmas[h] in words
 
 
 def _are_synonyms(old: Syntax, new: Syntax, t: int, h: int) -> bool:
@@ -96,51 +139,58 @@ def are_complementary(a: str, b: str) -> bool:
 
 def phrase_relation(
     old: Syntax, new: Syntax, nodes: tuple[int, int], paired: tuple[Set[int], Set[int]]
-) -> tuple[str, list[int], list[int]]:
-    """Relate two words that replace each other, by rare senses and by whole phrases too.
-
-    Returns:
-        The relation, and the nodes of the phrase on each side that has it.
-    """
+) -> Replacement:
+    """Relate two words that replace each other, by rare senses and by whole phrases too."""
     t, h = nodes
-    a, b = (
-        lexical.look_up(side.words[j].lower(), side.lemmas[j], side.tags[j], wordnet=True)
-        for side, j in ((old, t), (new, h))
-    )
-    siblings = a.parents & b.parents
+    a, b = old.entries[t], new.entries[h]
+    sisters = not _taxonomies(old, t).isdisjoint(_taxonomies(new, h))
     for phrase_t, nodes_t in _phrases(old, t, paired[0]):
         senses_t, above_t = lexical.wide_senses(phrase_t, old.tags[t])
-        for phrase_h, nodes_h in _phrases(new, h, paired[1]) if senses_t else ():
+        for phrase_h, nodes_h in _phrases(new, h, paired[1]):
             senses_h, above_h = lexical.wide_senses(phrase_h, new.tags[h])
+            whole = len(nodes_t + nodes_h) > 2
             for relation, these, those in (
+                ("equal", senses_t, senses_h),
                 ("wider", above_t, senses_h),
                 ("narrower", senses_t, above_h),
-                ("equal", senses_t, senses_h),
             ):
                 # `blue` and `grey` both mean sad, but here they are two colours.
-                if not these.isdisjoint(those) and (not siblings or len(nodes_t + nodes_h) > 2):
-                    return relation, nodes_t, nodes_h
-    if old.tags[t] == new.tags[h] == "ADJ" and siblings and siblings.isdisjoint(_SERIES):
-        return "equal", [], []  # `huge` and `enormous` are both filed under `large`
-    if not a.implied.isdisjoint(b.senses):  # to snore is to sleep
-        return "wider", [], []
+                if not these.isdisjoint(those) and (whole or not sisters):
+                    nouns = whole and old.tags[t] != "VERB"  # a phrasal verb has many senses
+                    return Replacement(relation, "" if nouns else "loose", nodes_t, nodes_h)
+    if not a.implied.isdisjoint(b.senses):  # to snore is to sleep, and Paris is in France
+        return Replacement("wider", "" if old.tags[t] == "PROPN" else "loose")
     if not b.implied.isdisjoint(a.senses):
-        return "narrower", [], []
+        return Replacement("narrower", "loose")
+    if old.tags[t] == new.tags[h] == "ADJ" and not sisters and not a.parents.isdisjoint(b.parents):
+        return Replacement("equal", "loose")  # `huge` and `enormous` are both filed under `large`
     # A definition names the kind of thing that a word is. It may name its siblings too.
-    if old.tags[t] == new.tags[h] in ("NOUN", "VERB") and a.near.isdisjoint(b.near):
-        if new.lemmas[h] in lexical.definition_words(old.lemmas[t], old.tags[t]):
-            return "wider", [], []
-        if old.lemmas[t] in lexical.definition_words(new.lemmas[h], new.tags[h]):
-            return "narrower", [], []
-    return "unrelated", [], []
+    if old.tags[t] != new.tags[h] or (a.near.isdisjoint(b.near) and old.tags[t] != "PROPN"):
+        if is_defined_by(old, new, t, h):
+            return Replacement("wider", "loose")
+        if is_defined_by(new, old, h, t):
+            return Replacement("narrower" if old.tags[t] in ("NOUN", "VERB") else "equal", "loose")
+    return Replacement("opposite", "sister") if sisters else Replacement("unrelated")
+
+
+def _taxonomies(syntax: Syntax, j: int) -> frozenset[str]:
+    """The classes of sister terms that node j's word is in. `red` and `Greek` count as nouns."""
+    entry, tag = syntax.entries[j], syntax.tags[j]
+    if tag == "ADJ":
+        noun = lexical.look_up(syntax.lemmas[j], "", "NOUN", wordnet=True)
+        return noun.ancestors & {"color.n.01", "inhabitant.n.01", "natural_language.n.01"}
+    common = entry.ancestors & {"color.n.01", "vegetable.n.01"}  # rarely a word's first sense
+    return lexicon.TAXONOMIES & (entry.ancestors if tag == "PROPN" else common.union(entry.lineage))
 
 
 def _phrases(syntax: Syntax, j: int, paired: Set[int]) -> list[tuple[str, list[int]]]:
     """The dictionary headwords that node j may be part of, longest first: `pool_table`."""
-    phrases = []
-    for start, stop in ((j - 2, j + 1), (j, j + 3), (j - 1, j + 1), (j, j + 2)):
-        nodes = list(range(start, stop))
-        if start >= 0 and stop <= len(syntax.words) and paired.isdisjoint(nodes):
-            words = [syntax.lemmas[k] if k == j else syntax.words[k] for k in nodes]
-            phrases.append(("_".join(words).lower(), nodes))
-    return [*phrases, (syntax.lemmas[j].lower(), [j])]
+    spans = ((j - 2, j + 1), (j, j + 3), (j - 1, j + 1), (j, j + 2))
+    groups = [[j, k] for k in syntax.find(j, "compound:prt")]
+    groups += [list(range(a, b)) for a, b in spans if a >= 0 and b <= len(syntax.words)]
+    phrases = [
+        ("_".join(syntax.lemmas[k] if k == j else syntax.words[k] for k in nodes).lower(), nodes)
+        for nodes in (*groups, [j])
+        if paired.isdisjoint(nodes) and (len(nodes) > 1 or syntax.entries[j].senses)
+    ]
+    return [phrase for phrase in phrases if lexical.wide_senses(phrase[0], syntax.tags[j])[0]]

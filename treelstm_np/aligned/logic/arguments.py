@@ -8,6 +8,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from treelstm_np.aligned.logic import lexicon
+from treelstm_np.aligned.logic.pronouns import is_animate
 from treelstm_np.aligned.logic.quantities import Quantity
 from treelstm_np.aligned.logic.syntax import SUBJECTS, Syntax
 
@@ -68,6 +69,8 @@ def find_arguments(
         for n, (_, k) in enumerate(filled):  # the `before` of "before 1990" is in the value
             if k in quantities and syntax.words[quantities[k].nodes[0]] == syntax.markers[k]:
                 filled[n] = MODIFIER, k
+            elif k in quantities and syntax.markers[k] in ("on", "at"):  # on a day, in a year
+                filled[n] = "in", k
     return Arguments(dict(found.of), dict(found.aliases))
 
 
@@ -91,6 +94,8 @@ def _own_arguments(syntax: Syntax, found: Arguments, j: int) -> None:
         role = _ROLES.get(arc, "")
         if arc in ("obl", "nmod") or (arc in ("advcl", "acl") and marker not in ("", "to", "that")):
             role = lexicon.MARKER_CLASSES.get(marker, marker) or MODIFIER
+        if arc == "nsubj:pass" and syntax.find(j, "obj"):  # "Ann was given a medal"
+            role = "to"
         if marker == "as" and syntax.word(j - 1) in ("as", "so"):
             role = "than"
         if role == "with" and syntax.word(min(syntax.subtree(k)) + 1) == "no":
@@ -104,6 +109,9 @@ def _own_arguments(syntax: Syntax, found: Arguments, j: int) -> None:
         _add(syntax, found, j, own)
         return
     own += _missing_arguments(syntax, found, j, own)
+    for k in _conjuncts(syntax, j) if syntax.find(j, "cop") else ():  # "was cheap but dirty"
+        if not syntax.is_clause(k):
+            found.of[k] += [(role, m) for role, m in own if role == AGENT]
     subjects = [k for role, k in own if role == AGENT]
     if syntax.find(j, "expl") and syntax.lemmas[j] == "be":  # "there is a cat on the mat"
         for subject in subjects:
@@ -153,6 +161,17 @@ def _antecedent(syntax: Syntax, j: int) -> int:
     return j
 
 
+def _doer(syntax: Syntax, noun: int) -> list[int]:
+    """In "a girl on a chair eating", a parser gives the eating to the chair. It is the girl's."""
+    for _ in range(4):
+        if is_animate(syntax, noun) or (noun := syntax.heads[noun]) < 0:
+            break
+        doers = [k for k in (*syntax.find(noun, *SUBJECTS), noun) if is_animate(syntax, k)]
+        if doers:
+            return doers[:1]
+    return []
+
+
 def _missing_arguments(
     syntax: Syntax, found: Arguments, j: int, own: list[tuple[str, int]]
 ) -> list[tuple[str, int]]:
@@ -168,7 +187,8 @@ def _missing_arguments(
     participle = participle and not syntax.words[j].endswith("ing") and not syntax.find(j, "obj")
     role = PATIENT if passive or (participle and arc in ("acl", "advcl")) else AGENT
     if arc in ("acl", "acl:relcl") and (syntax.markers[j] != "to" or syntax.arcs[head] in SUBJECTS):
-        return [(role, head)]
+        doers = _doer(syntax, head) if arc == "acl" and role == AGENT else []
+        return [(role, k) for k in (head, *doers)]
     above = found.of.get(head, [])
     # "Asked Bo to go" makes Bo go, but "promised Bo to go" does not.
     objects = [k for r, k in above if r == PATIENT]
@@ -179,4 +199,6 @@ def _missing_arguments(
         found.of[head] += [(r, k) for r, k in own if r == PATIENT]  # "washed and dried the cups"
     if arc == "acl":  # "has the right to go"
         above = found.of.get(syntax.heads[head], [])
-    return [(role, k) for r, k in above if r == AGENT]
+    subjects = syntax.find(head, "nsubj:pass") if arc == "conj" else []
+    role = PATIENT if subjects and participle and not syntax.find(j, "aux") else role
+    return [(role, k) for k in subjects or (k for r, k in above if r == AGENT)]

@@ -10,7 +10,7 @@ from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.conditions import Condition, is_past
 from treelstm_np.aligned.logic.lexicon import PLAIN, Signature, negate_strength
 from treelstm_np.aligned.logic.operators import Operators
-from treelstm_np.aligned.logic.polarity import shares_operators
+from treelstm_np.aligned.logic.polarity import is_aside, shares_operators
 from treelstm_np.aligned.logic.syntax import AUXILIARIES, SUBJECTS, Syntax
 
 _COMPLEMENTS = ("ccomp", "xcomp", "csubj", "csubj:pass")
@@ -38,7 +38,8 @@ def assert_clauses(
         head = syntax.heads[j]
         if not syntax.is_clause(j):
             aside = syntax.arcs[j] in _NOUN_MODIFIERS and syntax.arcs[head] in SUBJECTS
-            status[j] = Status() if aside and head not in operators.quantifiers else status[head]
+            presupposed = (aside and head not in operators.quantifiers) or is_aside(syntax, j)
+            status[j] = Status() if presupposed else status[head]
             if j in operators.negators:
                 status[j] = status[j]._replace(sign=-status[j].sign)
             continue
@@ -87,6 +88,10 @@ def _complement(syntax: Syntax, j: int, above: Status, transparent: set[int]) ->
     if syntax.words[head] == "used" and infinitive and bare and syntax.find(head, "nsubj"):
         transparent.add(head)
         return above._replace(tense="former")
+    achieved = lemma in ("able", "unable") and above.tense == "past"  # "was able to" is "managed"
+    if achieved and (lemma == "able") == (above.sign > 0):
+        transparent.add(head)
+        return above._replace(sign=1)
     strength = lexicon.MODAL_PREDICATES.get(lemma, 0)
     if strength and (lemma != "have" or (infinitive and bare)):
         if bare:

@@ -1,4 +1,7 @@
-"""The words that natural logic needs, as data. The classes come from the works that are named.
+"""The words that natural logic needs, as data.
+
+A named work gives the idea of a class and its first examples. The lists themselves were written
+for this project, and none is copied from a published one.
 
 Words are in lower case. Verbs, nouns and adjectives are lemmas.
 """
@@ -45,10 +48,14 @@ QUANTIFIERS = {word: value for words, value in _QUANTIFIERS.items() for word in 
 GENERIC = Quantifier(DOWN, UP, STRONGEST)  # the unspoken `every` of a rule
 # Outside a downward context these mean `every` (free choice: Vendler 1967).
 FREE_CHOICE = word_set("any anyone anybody anything anywhere")
-FREQUENCIES = {"always": 5, "usually": 4, "normally": 4, "often": 3, "frequently": 3} | {
-    "sometimes": 1,
-    "occasionally": 1,
+_FREQUENCIES = {
+    "always invariably": 5,
+    "usually normally generally typically mostly": 4,
+    "often frequently rarely seldom hardly scarcely": 3,  # the last four negate as well
+    "sometimes occasionally": 1,
 }
+FREQUENCIES = {word: n for words, n in _FREQUENCIES.items() for word in words.split()}
+EXCLUSIVES = word_set("only solely exclusively alone")
 
 # Downward-entailing words, and the negative polarity items that only they allow: Ladusaw (1979).
 POLARITY_ITEMS = FREE_CHOICE | {"ever"}
@@ -77,20 +84,22 @@ FACTIVE = Signature(1, 1)
 _SIGNATURES = {
     """know realize realise regret remember forget learn discover notice recognize recognise
     understand recall resent aware unaware glad happy sad sorry surprised surprising pleased proud
-    angry upset odd strange pity shame fact mind love hate""": FACTIVE,
+    angry upset odd strange pity shame fact mind love hate amazed annoyed ashamed delighted
+    disappointed grateful relieved shocked thankful lucky fortunate unfortunate
+    appreciate""": FACTIVE,
     "manage bother dare happen succeed true case": Signature(1, -1),
     "fail neglect avoid refrain false untrue": Signature(-1, 1),
     """force cause make compel prove show confirm admit confess acknowledge reveal demonstrate find
     see watch ensure begin start continue keep finish resume help persuade convince enjoy get let
     turn go come clear obvious certain evident become remain stay name call elect appoint leave
-    render""": Signature(1, 0),
-    "refuse decline prevent stop cease quit pretend": Signature(-1, 0),
+    render spend end establish verify""": Signature(1, 0),
+    "refuse decline prevent stop cease quit pretend wish": Signature(-1, 0),
     "hesitate": Signature(0, 1),
 }
 SIGNATURES = {word: value for words, value in _SIGNATURES.items() for word in words.split()}
 # "Remembered to lock" differs from "remembered that she locked".
 BEFORE_INFINITIVE = {"remember": Signature(1, -1), "forget": Signature(-1, 1)} | dict.fromkeys(
-    ("know", "learn", "love", "hate", "go", "certain", "stop"), Signature(0, 0)
+    ("know", "learn", "love", "hate", "go", "certain", "stop", "wish"), Signature(0, 0)
 )
 REPORTING = word_set(
     """say tell report announce state add note write explain declare indicate point disclose
@@ -114,7 +123,8 @@ MODAL_PREDICATES = {word: n for words, n in _MODAL_PREDICATES.items() for word i
 MODAL_ADVERBS = dict.fromkeys(("perhaps", "maybe", "possibly", "conceivably"), 1) | dict.fromkeys(
     word_set(
         """probably likely presumably supposedly allegedly reportedly apparently seemingly hopefully
-        purportedly arguably"""
+        purportedly arguably ostensibly reputedly putatively nominally notionally theoretically
+        hypothetically potentially outwardly superficially professedly evidently plausibly"""
     ),
     2,
 )
@@ -127,17 +137,24 @@ RULE_PREDICATES = word_set(
 
 # Modifiers that cannot be dropped, since a former mayor is no mayor: Kamp and Partee (1995).
 NON_SUBSECTIVE = word_set(
-    """former ex fake false alleged supposed suspected so-called would-be future potential possible
-    prospective presumed apparent imaginary fictional counterfeit forged pretend mock toy
-    artificial aspiring likely proposed planned expected almost nearly formerly falsely vice
-    deputy"""
+    """former ex erstwhile onetime previous past fake false bogus phony phoney sham pseudo
+    quasi faux imitation ersatz spurious fraudulent counterfeit forged simulated feigned pretend
+    pretended mock dummy toy replica artificial virtual alleged supposed suspected accused purported
+    putative reputed rumoured rumored ostensible seeming apparent presumed assumed nominal so-called
+    styled proclaimed professed imaginary imagined fictional fictitious mythical hypothetical
+    nonexistent would-be wannabe aspiring future potential possible probable prospective likely
+    unlikely proposed planned intended expected predicted attempted failed cancelled canceled
+    honorary vice deputy almost nearly virtually practically formerly falsely wrongly non"""
 )
-# Words that change no truth value.
+# As adverbs before the word that they modify, or as asides, these change no truth value.
 EMPHATIC = word_set(
-    """certainly definitely clearly obviously really actually indeed surely undoubtedly course
-    unfortunately fortunately also too just still even already then however ever yet else well so
-    please oh currently now therefore thus nevertheless moreover hereby thereof anymore
-    quite rather there here wo"""
+    """certainly definitely clearly obviously really actually indeed surely undoubtedly
+    unfortunately fortunately just still even already then however ever well so quite rather"""
+)
+# These adverbs change none wherever they stand.
+CONNECTIVES = word_set(
+    """also too yet else please currently now already then however therefore thus nevertheless
+    moreover hereby thereof anymore ever so indeed anyway either"""
 )
 PRONOUNS = word_set(
     "i me my we us our you your he him his she her it its they them their this that these those"
@@ -148,6 +165,13 @@ PRONOUN_LEMMAS = {
     for form in forms.split("/")
 } | dict.fromkeys(("they", "them", "their"), "they")
 THIRD_PERSON = word_set("he she it they this that these those")
+_GENDERED = {
+    "he": """man boy father dad son brother husband uncle nephew grandfather grandson king prince
+        boyfriend gentleman guy waiter widower groom mr mr. sir""",
+    "she": """woman girl mother mum mom daughter sister wife aunt niece grandmother granddaughter
+        queen princess girlfriend lady waitress actress widow bride mrs mrs. ms ms. miss""",
+}
+GENDERS = {word: pronoun for pronoun, words in _GENDERED.items() for word in words.split()}
 RELATIVE_PRONOUNS = word_set("who whom whose which that where when")
 GENERIC_NOUNS = word_set(
     """someone somebody something anyone anybody anything everyone everybody everything nobody
@@ -156,11 +180,14 @@ GENERIC_NOUNS = word_set(
 PERSONS = word_set("person people")
 # In "must obtain consent to sell", the condition is the consent.
 VERBS_OF_GETTING = word_set("need require obtain get have receive")
-LIGHT_VERBS = word_set("have own possess wear contain include locate situate base lie color")
+LIGHT_VERBS = word_set(
+    "have own possess wear contain include locate situate base lie color colour dress"
+)
 # "A group of boys runs" says that boys run.
 TRANSPARENT_NOUNS = word_set(
     """group crowd pair couple bunch herd flock team number piece slice cup glass bottle bowl kind
-    type sort set series total city town state country island"""
+    type sort set series total city town state country island top side edge middle part bit trace
+    amount pile variety"""
 )
 
 
@@ -173,23 +200,42 @@ def _both_ways(text: str) -> frozenset[tuple[str, str]]:
 CONVERSES = _both_ways(
     """buy/sell purchase/sell lend/borrow loan/borrow give/receive give/get send/receive pay/receive
     teach/learn precede/follow own/belong beat/lose defeat/lose win/lose export/import employ/work
-    parent/child husband/wife teacher/student employer/employee before/after above/below
-    over/under above/under behind/front north/south east/west left/right because/so"""
+    give/accept send/get hand/receive sell/acquire inherit/leave lead/follow
+    parent/child mother/child father/child parent/son parent/daughter mother/son father/son
+    mother/daughter father/daughter grandparent/grandchild grandfather/grandchild
+    grandmother/grandchild husband/wife teacher/student teacher/pupil doctor/patient host/guest
+    landlord/tenant employer/employee predecessor/successor ancestor/descendant before/after
+    above/below over/under above/under behind/front north/south east/west left/right because/so"""
 )
 COMPLEMENTARIES = _both_ways(
     """alive/dead open/closed open/shut open/close true/false present/absent awake/asleep pass/fail
     guilty/innocent married/single valid/void remember/forget succeed/fail on/off accept/reject
-    survive/die include/exclude right/wrong same/different"""
+    survive/die include/exclude right/wrong same/different similar/different
+    guilty/acquit convict/acquit"""
 )
-# What is done to the object of the first, the second says of its subject: Levin (1993).
-CAUSATIVES = {"die": word_set("kill murder assassinate execute slay")} | {
-    effect: word_set(cause)
-    for cause, effect in (pair.split("/") for pair in "feed/eat raise/rise lower/fall".split())  # noqa: SIM905
-}
+# Everyday words that stand for each other, and that WordNet keeps apart.
+SYNONYMS = _both_ways(
+    """dead/die asleep/sleep alive/live awake/wake man/guy man/gentleman woman/lady hat/cap
+    acquire/buy acquire/purchase have/own have/contain include/contain say/tell say/speak talk/speak
+    boss/manager quickly/fast outside/outdoors inside/indoors ill/sick job/work road/street
+    shop/store dinner/supper effect/impact people/human person/human kid/child home/house
+    ride/drive cut/slice cut/chop slice/chop hurt/injure begin/start end/finish like/enjoy
+    cheap/inexpensive rich/wealthy ship/boat sea/ocean rock/stone big/large small/little
+    found/establish rise/increase grow/increase fall/decrease fall/decline drop/fall"""
+)
+# Two words under one of these senses are sister terms, such as two colours or two countries.
+TAXONOMIES = word_set(
+    """color.n.01 inhabitant.n.01 natural_language.n.01 country.n.02 state.n.01 city.n.01
+    continent.n.01 planet.n.01 day_of_the_week.n.01 season.n.02 animal.n.01 conveyance.n.03
+    musical_instrument.n.01 beverage.n.01 edible_fruit.n.01 vegetable.n.01 room.n.01
+    metallic_element.n.01 sport.n.01"""
+)
 NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis")
 SYMMETRIC = word_set(
     """marry meet resemble equal match date divorce border collide merge similar different married
-    agree disagree argue fight compete collaborate near beside next with opposite while"""
+    agree disagree argue fight compete collaborate near beside next with opposite while
+    sibling cousin neighbour neighbor friend colleague partner engaged related equivalent
+    identical same"""
 )
 # The object of these can be the subject of the same event: Levin (1993).
 ERGATIVE = word_set(
@@ -199,7 +245,8 @@ ERGATIVE = word_set(
 )
 # Prepositions of one class can stand for each other.
 _MARKER_CLASSES = {
-    "in": "in at on inside within into onto upon during through across along throughout among",
+    "in": "in inside within into during throughout among amid",
+    "on": "on onto upon atop",
     "to": "to toward towards",
     "near": "near beside next close by alongside around",
     "under": "under below beneath underneath",
@@ -213,7 +260,24 @@ _MARKER_CLASSES = {
     "of": "of 's ’s ' ’",
 }
 MARKER_CLASSES = {word: name for name, words in _MARKER_CLASSES.items() for word in words.split()}
+# The prepositions that follow from another, as "in the wood" does from "through the wood".
+_IMPLIED_MARKERS = {
+    "at": "in on near to",
+    "in": "at while",
+    "on": "at about",
+    "through": "in on at across",
+    "across": "in on at over through",
+    "along": "in on at near down",
+    "down": "on along",
+    "up": "on along",
+    "behind": "near",
+    "against": "near on",
+    "outside": "near at",
+    "with": "near",
+}
+IMPLIED_MARKERS = {marker: words.split() for marker, words in _IMPLIED_MARKERS.items()}
+PLACES = word_set("in on at near through across along down up over under behind outside")
 OPPOSED_MARKERS = _both_ways(
-    "near/far in/out in/outside in/off up/down over/under in/under before/after to/from "
-    "for/against with/without"
+    """near/far in/out in/outside on/off up/down over/under on/under before/after to/from
+    for/against with/without"""
 )

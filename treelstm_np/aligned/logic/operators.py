@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from treelstm_np.aligned.logic import lexicon
-from treelstm_np.aligned.logic.lexicon import NEITHER, QUANTIFIERS, UP, Quantifier
+from treelstm_np.aligned.logic.lexicon import NEITHER, QUANTIFIERS, UP, Quantifier, negate_strength
 from treelstm_np.aligned.logic.quantities import Quantity
-from treelstm_np.aligned.logic.syntax import SUBJECTS, Syntax
+from treelstm_np.aligned.logic.syntax import AUXILIARIES, SUBJECTS, Syntax
 
 _DEGREES = ("more", "less", "fewer", "most", "least")
 _NEGATE_QUANTIFIERS = ("not", "hardly", "scarcely")
@@ -18,7 +18,8 @@ class Operators:
     Attributes:
         words: The nodes of the logical words themselves.
         negators: Where each `not` or `never` of a node stands.
-        quantifiers: A noun's quantifier, or a verb's adverb of frequency.
+        quantifiers: A noun's quantifier.
+        frequencies: The strength of a predicate's `always`, `often` or `sometimes`.
         modals: A predicate's modal auxiliary or adverb.
         degrees: `more`, `less`, `as`, `most` or `least`, for an adjective, adverb or noun.
         only: Nodes in the focus of `only`.
@@ -27,6 +28,7 @@ class Operators:
     words: set[int] = field(default_factory=set)
     negators: dict[int, list[int]] = field(default_factory=dict)
     quantifiers: dict[int, Quantifier] = field(default_factory=dict)
+    frequencies: dict[int, int] = field(default_factory=dict)
     modals: dict[int, str] = field(default_factory=dict)
     degrees: dict[int, str] = field(default_factory=dict)
     only: set[int] = field(default_factory=set)
@@ -53,11 +55,11 @@ def find_operators(syntax: Syntax, quantities: dict[int, Quantity]) -> Operators
         elif word == "little" and _is_bare_mass_noun(syntax, head):
             found.quantifiers[head] = QUANTIFIERS["few"]
             found.words.add(j)
-        elif word in lexicon.FREQUENCIES:
-            found.quantifiers[head] = Quantifier(UP, UP, lexicon.FREQUENCIES[word])
-            found.words.add(j)
-        elif word == "only":
+        elif word in lexicon.EXCLUSIVES:
             found.only.add(head)
+        if word in lexicon.FREQUENCIES and syntax.word(j + 1) not in lexicon.POLARITY_ITEMS:
+            found.frequencies[syntax.clause_of(head)] = lexicon.FREQUENCIES[word]
+            found.words.add(j)
         if (word in lexicon.MODALS and arc in ("aux", "dep")) or (
             word in lexicon.MODAL_ADVERBS and arc == "advmod"
         ):
@@ -108,8 +110,13 @@ def _negator(syntax: Syntax, j: int, found: Operators) -> None:
     ):
         found.degrees[j + 2] = "less"  # "not as old as" is "less old than"
         return
-    if syntax.words[head] in ("longer", "of", "than") or syntax.words[head] in lexicon.FREQUENCIES:
+    if syntax.word(j - 1) == "," and head < j and not syntax.is_clause(head):  # "tea, not coffee"
+        head = next((k for k in syntax.find(head, "appos", "conj") if k > j), head)
+    passes = syntax.words[head] in ("longer", "of", "than", *lexicon.FREQUENCIES)
+    if passes or syntax.arcs[head] in ("det", *AUXILIARIES):
         head = max(syntax.heads[head], 0)
+    if head in found.frequencies:  # "sometimes not" is "not always"
+        found.frequencies[head] = negate_strength(found.frequencies[head])
     found.negators.setdefault(head, []).append(j)
 
 
@@ -188,5 +195,5 @@ def _generic_subjects(syntax: Syntax, found: Operators) -> None:
             general = present and syntax.find(j, "acl:relcl")
             if modal or general or syntax.lemmas[head] in lexicon.RULE_PREDICATES:
                 determiners = [syntax.words[k] for k in syntax.find(j, "det", "nmod:poss")]
-                if determiners in ([], ["a"], ["an"]):
+                if determiners in ([], ["a"], ["an"]) and j not in found.only:
                     found.quantifiers[j] = lexicon.GENERIC

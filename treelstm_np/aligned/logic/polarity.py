@@ -10,7 +10,7 @@ from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.conditions import Condition
 from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, UP
 from treelstm_np.aligned.logic.operators import Operators
-from treelstm_np.aligned.logic.syntax import CLAUSES, SUBJECTS, Syntax
+from treelstm_np.aligned.logic.syntax import AUXILIARIES, CLAUSES, SUBJECTS, Syntax
 
 _RESTRICTORS = ("amod", "compound", "nmod", "acl", "acl:relcl", "conj", "advmod", "obl")
 _ARGUMENTS = ("obj", "iobj", "obl", "obl:agent", "advmod", "nmod")
@@ -31,6 +31,8 @@ def polarise(syntax: Syntax, operators: Operators, conditions: list[Condition]) 
     antecedents = {c.clause for c in conditions if c.kind == "if"}
     licensed = _with_polarity_items(syntax, operators)
     for j in syntax.top_down:
+        if is_aside(syntax, j):
+            phrase[j] = UP
         inside = phrase[j] * (DOWN if j in antecedents or syntax.markers[j] == "without" else UP)
         if inside != DOWN and j in licensed:
             inside = DOWN
@@ -47,6 +49,13 @@ def polarise(syntax: Syntax, operators: Operators, conditions: list[Condition]) 
                 else:
                     phrase[k] *= factor
     return Polarity(phrase, word)
+
+
+def is_aside(syntax: Syntax, j: int) -> bool:
+    """Is node j an apposition, or a relative clause after a comma? No operator reaches those."""
+    if syntax.arcs[j] not in ("appos", "acl:relcl") or not syntax.is_definite(syntax.heads[j]):
+        return False
+    return syntax.word(min([j, *syntax.children[j]]) - 1) == "," or syntax.arcs[j] == "appos"
 
 
 def _with_polarity_items(syntax: Syntax, operators: Operators) -> set[int]:
@@ -81,15 +90,18 @@ def _scopes(
         restrictors = [
             k
             for k in syntax.find(j, *_RESTRICTORS)
-            # "No cats and no dogs" has two restrictors, and ", who" begins none.
-            if not (syntax.arcs[k] == "conj" and (syntax.find(k, "det") or syntax.is_clause(k)))
+            # "No cats and no dogs" has two restrictors, and "neither the cat nor the dog" one.
+            if syntax.arcs[k] != "conj"
+            or syntax.conjunction(k) == "nor"
+            or not (syntax.find(k, "det") or syntax.is_clause(k))
         ]
         scopes.append((factor, [j, *restrictors]))
     scopes += [(DOWN, scope_after(syntax, j, at)) for at in operators.negators.get(j, ())]
     for k in syntax.children[j]:
         factor = operators.quantifiers[k].scope if k in operators.quantifiers else UP
         if k in operators.only and syntax.arcs[k] in SUBJECTS:
-            scopes += [(NEITHER, [k]), (DOWN, scope_after(syntax, j, k))]
+            listed = syntax.find(k, "conj")  # "only Ann and Bo" does not give "only Ann"
+            scopes += [(NEITHER if listed else UP, [k]), (DOWN, scope_after(syntax, j, k))]
         elif factor != UP and syntax.arcs[k] in (*SUBJECTS, *_ARGUMENTS):
             scopes.append((factor, scope_after(syntax, j, k)))
     lemma = syntax.lemmas[j]
@@ -118,7 +130,7 @@ def scope_after(syntax: Syntax, j: int, at: int) -> list[int]:
 
 def shares_operators(syntax: Syntax, k: int) -> bool:
     """Is conjunct k under its head's negation and modal, as in "may not eat or drink"?"""
-    if syntax.find(k, *SUBJECTS, "aux", "cop") or syntax.conjunction(k) == "but":
+    if syntax.find(k, *SUBJECTS, *AUXILIARIES) or syntax.conjunction(k) in ("but", "yet", "so"):
         return False
     tensed = syntax.words[k] != syntax.lemmas[k] and syntax.tags[k] == "VERB"
     head = syntax.heads[k]

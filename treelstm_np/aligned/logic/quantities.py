@@ -1,14 +1,20 @@
-"""Numbers, measures, dates and times, read by value."""
+"""Numbers, measures, dates and times, read by value.
+
+The arithmetic is exact. What cannot be read whole, such as `5A` or the score 2-0, is kept as text,
+and equals only the same text.
+"""
 
 import math
 import re
+from fractions import Fraction
 from typing import NamedTuple
 
 from treelstm_np.aligned import english
 from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, UP
 from treelstm_np.aligned.logic.syntax import Syntax
 
-Interval = tuple[float, float]
+Number = Fraction | float  # only an infinite end of an interval is inexact
+Interval = tuple[Number, Number]
 Value = dict[str, Interval]  # what is known of each dimension, such as `number` or `month`
 
 _MONTH_NAMES = """january february march april may june july august september october november
@@ -16,41 +22,55 @@ _MONTH_NAMES = """january february march april may june july august september oc
 _MONTHS = {
     spelling: n
     for n, name in enumerate(_MONTH_NAMES.split(), 1)
-    for spelling in (name, name[:3], name[:3] + ".")
+    for spelling in (name, name[:3], name[:3] + ".", name[:4] + ".")
 }
 _MEASURES = {
     "seconds": "second:1 minute:60 hour:3600 day:86400 week:604800 fortnight:1209600",
     "months": "month:1 year:12 decade:120 century:1200",
-    "metres": "millimetre:.001 mm:.001 centimetre:.01 cm:.01 metre:1 meter:1 kilometre:1000 "
-    "kilometer:1000 km:1000 mile:1609.344 foot:.3048 inch:.0254",
-    "grams": "gram:1 kilogram:1000 kilo:1000 kg:1000 tonne:1000000",
-    "litres": "millilitre:.001 ml:.001 litre:1 liter:1",
-    "dollars": "$:1 dollar:1 cent:.01",
+    "metres": "millimetre:.001 millimeter:.001 mm:.001 centimetre:.01 centimeter:.01 cm:.01 m:1 "
+    "metre:1 meter:1 kilometre:1000 kilometer:1000 km:1000 mile:1609.344 yard:.9144 foot:.3048 "
+    "ft:.3048 inch:.0254",
+    "grams": "milligram:.001 mg:.001 g:1 gram:1 kilogram:1000 kilo:1000 kg:1000 tonne:1000000",
+    "litres": "millilitre:.001 milliliter:.001 ml:.001 litre:1 liter:1",
+    "dollars": "$:1 us$:1 dollar:1 cent:.01",
     "euros": "€:1 euro:1",
-    "pounds": "£:1 pound:1",
+    "pounds": "£:1 pound:1 pence:.01 penny:.01",
+    "yen": "¥:1 yen:1",
     "percent": "%:1 percent:1",
 }
 _UNITS = {
-    unit.split(":")[0]: (dimension, float(unit.split(":")[1]))
+    unit.split(":")[0]: (dimension, Fraction(unit.split(":")[1]))
     for dimension, units in _MEASURES.items()
     for unit in units.split()
 }
+_CURRENCIES = ("$", "us$", "£", "€", "¥")
+_PERIODS = english.word_set("minute hour day week fortnight month year decade century")
+_SUFFIXES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9, "tn": 10**12}
+_NUMERAL = re.compile(rf"(-?(?:\d{{1,30}}|(?=\.))(?:\.\d{{1,30}})?)({'|'.join(_SUFFIXES)})?")
 _DAYS_IN_MONTH = (28, 31)
 _BOUNDS = {
     "above": "more than,over,above,greater than,longer than,older than,later than,after,"
-    "exceed,exceeds,exceeded,exceeding",
-    "from": "at least,no less than,no fewer than,not less than,not fewer than,no earlier than",
-    "below": "less than,fewer than,under,below,shorter than,younger than,earlier than,before",
-    "up to": "at most,no more than,not more than,up to,within,no later than,not exceeding",
-    "about": "about,around,approximately,roughly,nearly,almost,some",
+    ">,exceed,exceeds,exceeded,exceeding",
+    "from": "> =,>=,at least,no less than,no fewer than,not less than,not fewer than,"
+    "no earlier than",
+    "below": "<,less than,fewer than,under,below,shorter than,younger than,earlier than,before",
+    "up to": "< =,<=,at most,no more than,not more than,up to,within,no later than,not exceeding",
+    "about": "about,around,approximately,roughly,some,~",
+    "nearly": "nearly,almost,just under",
     "exactly": "exactly,precisely,just,only",
 }
 _BOUND_OF = {tuple(p.split()): bound for bound, all_ in _BOUNDS.items() for p in all_.split(",")}
 _MONOTONICITY = {"below": DOWN, "up to": DOWN, "exactly": NEITHER}
 _BOUND_AFTER = dict.fromkeys(("more", "older", "over", "above", "longer", "later"), "from")
 _BOUND_AFTER |= dict.fromkeys(("less", "fewer", "younger", "under", "below", "earlier"), "up to")
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
-_ROUGHLY = 0.1  # "about 100" covers 90 to 110
+_ORDINAL_WORDS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh
+    twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth
+    twentieth"""
+_ORDINALS = {word: n for n, word in enumerate(_ORDINAL_WORDS.split(), 1)}
+_DENOMINATORS = {"half": 2, "quarter": 4} | {w: n for w, n in _ORDINALS.items() if n > 2}
+_STARTS = {*_MONTHS, *_ORDINALS, *_PERIODS, "noon", "midnight", "half", "quarter", "twice"}
+_ROUGHLY = Fraction(1, 10)  # "about 100" covers 90 to 110
+_GAP = Fraction(1, 10**40)  # between a strict bound and the nearest number that meets it
 LABELLED = english.word_set("article articles section paragraph paragraphs item clause chapter")
 
 
@@ -66,10 +86,9 @@ def quantities(syntax: Syntax) -> dict[int, Quantity]:
     """Each quantity in a text, under the highest of its nodes."""
     found, end = {}, 0
     for j, word in enumerate(syntax.words):
-        if j < end or not (word in _STARTS or english.number_in(word)):
+        if j < end or not (word.lower() in _STARTS or english.number_in(word)):
             continue
-        quantity = _label(syntax, j) or _date(syntax, j) or _time(syntax, j) or _amount(syntax, j)
-        if quantity:
+        if quantity := next(filter(None, (read(syntax, j) for read in _READERS)), None):
             nodes, _, _ = quantity = _bounded(syntax, quantity, end)
             tops = [k for k in nodes if syntax.heads[k] not in nodes]
             found[max(tops, key=lambda k: (k >= j, len(syntax.children[k])))] = quantity
@@ -77,22 +96,35 @@ def quantities(syntax: Syntax) -> dict[int, Quantity]:
     return found
 
 
-_STARTS = {*_MONTHS, "noon", "midnight", "half", "twice", *_ORDINALS}
-
-
-def _exact(**numbers: float) -> Value:
+def _exact(**numbers: Number) -> Value:
     return {dimension: (number, number) for dimension, number in numbers.items()}
+
+
+def _joined(syntax: Syntax, j: int) -> range:
+    """Node j, and the numbers that signs join to it, as in "2 - 0"."""
+    stop = j + 1
+    while syntax.word(stop) in ("-", "/", ":") and syntax.word(stop + 1)[:1].isdigit():
+        stop += 2
+    return range(j, stop)
+
+
+def _as_text(syntax: Syntax, j: int) -> Quantity | None:
+    """Digits that are no number. Their bytes stand in for a value."""
+    if not syntax.words[j].lstrip("-.")[:1].isdigit():
+        return None
+    nodes = _joined(syntax, j)
+    written = "".join(syntax.words[j : nodes.stop]).encode(errors="replace")
+    return Quantity(nodes, _exact(text=int.from_bytes(written)))
 
 
 def _label(syntax: Syntax, j: int) -> Quantity | None:
     """The 12 of "Article 12" is a name, and the 2 of "(2) A tenant" is not even that."""
-    if syntax.words[j] in _ORDINALS and syntax.arcs[j] == "amod":
-        return Quantity(range(j, j + 1), _exact(label=_ORDINALS.index(syntax.words[j]) + 1))
+    word = syntax.words[j]
     bracketed = syntax.word(j - 1) == "(" and syntax.word(j + 1) == ")"
-    digits = re.match(r"\d+", syntax.words[j])
-    if digits and syntax.word(j - 1 - bracketed) in LABELLED:
-        return Quantity(range(j, j + 1), _exact(label=int(digits[0][:15])))
-    return Quantity(range(j, j + 1), {}) if bracketed and len(syntax.words[j]) < 3 else None
+    if syntax.word(j - 1 - bracketed) in LABELLED:
+        plain = word.isdecimal() and len(word) < 16 and len(_joined(syntax, j)) == 1
+        return Quantity(range(j, j + 1), _exact(label=int(word))) if plain else _as_text(syntax, j)
+    return Quantity(range(j, j + 1), {}) if bracketed and len(word) < 3 else None
 
 
 def _date(syntax: Syntax, j: int) -> Quantity | None:
@@ -108,31 +140,33 @@ def _date(syntax: Syntax, j: int) -> Quantity | None:
             return Quantity(
                 range(j, j + length), _exact(number=c) | (known or _exact(written=100 * a + b))
             )
-    fields: dict[str, float] = {}
-    end = k = j
-    while k < min(j + 6, len(syntax.words)):
-        word, digits = syntax.words[k], english.number_in(syntax.words[k])
-        if word.lower() in _MONTHS and "month" not in fields and _is_month(syntax, k):
-            fields["month"], end = _MONTHS[word.lower()], k + 1
+    if decade := re.fullmatch(r"(\d{3}0)s", syntax.words[j]):
+        years = 100 if decade[1].endswith("00") else 10
+        return Quantity(range(j, j + 1), {"number": (int(decade[1]), int(decade[1]) + years - 1)})
+    fields: dict[str, int] = {}
+    end = j
+    for k in range(j, min(j + 6, len(syntax.words))):
+        word = syntax.words[k].lower()
+        digits = english.number_in(word) if word[:1].isdigit() else str(_ORDINALS.get(word, ""))
+        if word in _MONTHS and "month" not in fields and _is_month(syntax, k):
+            fields["month"], end = _MONTHS[word], k + 1
         elif digits.isdecimal() and len(digits) == 4 and "month" in fields:
             fields["number"], end = int(digits), k + 1
             break
-        elif word[:1].isdigit() and digits.isdecimal() and len(digits) < 3 and "day" not in fields:
+        elif digits.isdecimal() and len(digits) < 3 and "day" not in fields:
             fields["day"], end = int(digits), k + 1
-        elif word not in (",", "of"):
+        elif word not in (",", "of", "the") or k == j:
             break
-        k += 1
     return Quantity(range(j, end), _exact(**fields)) if "month" in fields else None
 
 
 def _is_month(syntax: Syntax, j: int) -> bool:
     """`may` and `march` are verbs too, and `May` and `Jan` are names."""
+    if len(syntax.words[j].rstrip(".")) > 3 and syntax.words[j] != "march":
+        return True
     beside_number = any(syntax.word(k)[:1].isdigit() for k in (j - 1, j + 1))
-    if syntax.words[j] == "may":
-        return False
-    if len(syntax.words[j].rstrip(".")) == 3 or syntax.words[j] == "march":
-        return beside_number or syntax.word(j - 1) in ("in", "of", "since", "until", "last")
-    return True
+    dating = syntax.word(j - 1) in ("in", "of", "since", "until", "last", "next", "early", "late")
+    return dating or (beside_number and syntax.arcs[j] != "aux")
 
 
 def _time(syntax: Syntax, j: int) -> Quantity | None:
@@ -140,10 +174,11 @@ def _time(syntax: Syntax, j: int) -> Quantity | None:
     word, suffix = syntax.words[j], syntax.word(j + 1).replace(".", "")
     if word in ("noon", "midnight"):
         return Quantity(range(j, j + 1), _exact(time=720 if word == "noon" else 1440))
-    parts = re.fullmatch(r"(\d\d?)(?::(\d\d))?", word if ":" in word else english.number_in(word))
+    parts = re.fullmatch(r"(\d\d?)(?:[:.](\d\d))?([ap]m)?", english.number_in(word))
     named = suffix in ("am", "pm", "o'clock")
-    if not parts or not (parts[2] or named):
+    if not parts or not (":" in word or parts[3] or named):
         return None
+    suffix = parts[3] or suffix
     hour, minute = int(parts[1]), int(parts[2] or 0)
     if suffix in ("am", "pm"):
         hour = hour % 12 + 12 * (suffix == "pm")
@@ -151,77 +186,132 @@ def _time(syntax: Syntax, j: int) -> Quantity | None:
 
 
 def _amount(syntax: Syntax, j: int) -> Quantity | None:
-    """ "Twenty five", "2.5 million", "$ 40" or "three weeks"."""
-    total, group, end = 0.0, 0.0, j
-    for k in range(j, min(j + 12, len(syntax.words))):
-        word = syntax.words[k]
-        spelt = {"half": "0.5", "twice": "2"}.get(word) or english.number_in(word)
-        if k > j and word in ("-", "and", "a") and end == k:
-            continue
-        if not re.fullmatch(r"\d{1,30}(\.\d+)?", spelt):
-            break
-        number, scale = float(spelt), english.SCALES.get(word, 0)
-        if k > j and word in ("m", "bn"):
-            break
-        if scale >= 1000:
-            total, group = total + (group or 1) * scale, 0
-        elif scale:
-            group = (group or 1) * scale
-        elif k == j or (word.isalpha() and number < 100 and _continues(syntax, k, group or total)):
-            group += number
-        else:
-            break
-        end = k + 1
-    if end == j or (syntax.words[j] == "one" and syntax.arcs[j] != "nummod" and end == j + 1):
-        return None  # `one` is a pronoun in "the red one"
-    number = total + group
-    if syntax.word(end) in ("m", "bn") and syntax.word(j - 1) in _UNITS:
-        number, end = number * (1e6 if syntax.words[end] == "m" else 1e9), end + 1
-    ordinal = re.fullmatch(r"\d+(st|nd|rd|th)", syntax.words[j])
-    value = _exact(label=number) if ordinal else _exact(number=number)
-    start = j - (syntax.word(j - 1) in ("$", "£", "€"))
-    after = end + (syntax.word(end) in ("-", "an", "a"))
-    unit = syntax.word(start) if start < j else "".join(syntax.lemmas[after : after + 1])
-    if unit in _UNITS and not ordinal:
+    """ "Twenty five", "minus 4", "$ 2.5 m", "three weeks", "an hour" or "twenty first"."""
+    word, start = syntax.words[j], j - (syntax.word(j - 1) in _CURRENCIES)
+    if word in _PERIODS:
+        rate = syntax.word(j - 2) in ("once", "twice", "times") or syntax.word(j + 1) == "-"
+        if syntax.word(j - 1) not in ("a", "an") or rate:
+            return None
+        number, end = Fraction(1), j
+    else:
+        number, end = _number(syntax, j, money=start < j)
+        pronoun = word == "one" and syntax.arcs[j] != "nummod" and end == j + 1  # "the red one"
+        if end == j or pronoun or (word[:1].isdigit() and len(_joined(syntax, end - 1)) > 1):
+            return None
+    last = syntax.word(end - 1) if end > j else ""
+    if (last in _ORDINALS and number >= 1) or re.fullmatch(r"\d+(st|nd|rd|th)", last):
+        period = last == "second" and syntax.tags[j] == "NOUN"
+        return None if period else Quantity(range(j, end), _exact(label=number))
+    after = end + (syntax.word(end) == "-" or (number < 1 and syntax.word(end) in ("an", "a")))
+    unit = (
+        syntax.word(start) if start < j else "".join(syntax.lemmas[after : after + 1]).rstrip(".")
+    )
+    if (unit, syntax.word(after + 1)) == ("per", "cent"):
+        unit, after = "percent", after + 1
+    if syntax.word(start - 1) in ("minus", "negative"):
+        number, first = -number, start - 1
+    else:
+        first = start
+    value = _exact(number=number)
+    if unit in _UNITS:
         dimension, factor = _UNITS[unit]
         value |= _exact(**{dimension: number * factor})
         end = end if start < j else after + 1
-    return Quantity(range(start, end), value)
+    return Quantity(range(first, end), value)
 
 
-def _continues(syntax: Syntax, k: int, so_far: float) -> bool:
+def _number(syntax: Syntax, j: int, *, money: bool) -> tuple[Fraction, int]:
+    """The longest number that starts at node j, and the node after it."""
+    total, group, scale = Fraction(0), Fraction(0), 1  # "two million and five" has 2,000,000 and 5
+    end = k = j
+    while k < j + 20 and (word := syntax.word(k).rstrip(".")):  # a parser keeps "m." whole
+        spelt = str(_ORDINALS.get(word, "")) or english.number_in({"twice": "2"}.get(word, word))
+        numeral = _NUMERAL.fullmatch(spelt) if spelt else None
+        # "5 m people" are millions, and "5 m long" is metres.
+        counts = money or syntax.tags[k + 1 : k + 2] == ("NOUN",) or word in ("k", "bn", "mn")
+        if k > j and word in ("-", "and", "a", "of") and k < end + 2:
+            k += 1
+            continue
+        if (part := _fraction(syntax, k)) and (k == j or syntax.word(end) == "and" or "/" in word):
+            group, k = group + part[0] * (1 if group else scale), part[1]
+        elif (
+            word in english.SCALES and (k == end or 0 < group < 1 or syntax.word(end) == "-")
+        ) or (k == end > j and word in _SUFFIXES and counts):
+            scale = english.SCALES.get(word) or _SUFFIXES[word]
+            group = (group or Fraction(1)) * scale
+            total, group = (total + group, Fraction(0)) if scale >= 1000 else (total, group)
+        elif not numeral:
+            break
+        elif k == j:
+            if numeral[2] in ("m", "b") and not counts:
+                break
+            group = Fraction(numeral[1]) * _SUFFIXES.get(numeral[2], 1)
+        elif k == end and re.fullmatch(r"\d{1,3} \d{3}", f"{syntax.word(k - 1)} {word}"):
+            group = group * 1000 + int(word)
+        elif word.isalpha() and syntax.word(j).isalpha() and _continues(syntax, k, group or total):
+            group += int(spelt)
+        else:
+            break
+        end = k = k + 1
+        if word in _ORDINALS:
+            break
+    return total + group, end
+
+
+def _fraction(syntax: Syntax, j: int) -> tuple[Fraction, int] | None:
+    """ "3/4", "half", "two thirds" or "a third of", and its last node."""
+    word, last = syntax.words[j], j + 1 + (syntax.word(j + 1) == "-")
+    if written := re.fullmatch(r"(\d\d?)/([1-9]\d?)", word):
+        return Fraction(int(written[1]), int(written[2])), j
+    parted = syntax.word(j - 1) == "a" and (syntax.word(j + 1) == "of" or word == "quarter")
+    if word == "half" or (word in _DENOMINATORS and parted):
+        return Fraction(1, _DENOMINATORS[word]), j
+    above, below = english.NUMBER_WORDS[1:10], _DENOMINATORS.get(syntax.word(last).rstrip("s"))
+    if word in above and below and (word == "one" or syntax.word(last).endswith("s")):
+        return Fraction(above.index(word) + 1, below), last
+    return None
+
+
+def _continues(syntax: Syntax, k: int, so_far: Fraction) -> bool:
     """ "Twenty five" and "a hundred and five" are one number. "Twenty and five" is two."""
+    if syntax.word(k - 1) in ("a", "of") or syntax.words[k] in (*english.SCALES, "second"):
+        return syntax.words[k - 1 : k + 1] == ["-", "second"]
     return so_far % 100 == 0 or (so_far % 10 == 0 and so_far > 10 and syntax.word(k - 1) != "and")
+
+
+_READERS = (_label, _date, _time, _amount, _as_text)
 
 
 def _bounded(syntax: Syntax, quantity: Quantity, first: int) -> Quantity:
     """Take in a bound such as "or more" after the quantity, or "at least" after node `first`."""
     nodes, value, _ = quantity
-    start = nodes.start - (syntax.word(nodes.start - 1) == "a")  # "over a million"
+    start = nodes.start - (syntax.word(nodes.start - 1) in ("a", "an"))  # "over a million"
     phrases = (tuple(syntax.words[k:start]) for k in range(max(start - 3, first), start))
     phrase = next((p for p in phrases if p in _BOUND_OF), ())
     bound, stop = _BOUND_OF.get(phrase), nodes.stop
     after = stop + 2 * (syntax.word(stop + 1) == "age") + (syntax.word(stop) == "old")
     if not bound and syntax.word(after) == "or" and syntax.word(after + 1) in _BOUND_AFTER:
         bound, start, stop = _BOUND_AFTER[syntax.word(after + 1)], nodes.start, after + 2
-    if not bound or "label" in value or ("month" in value and len(value) > 1):
+    if not bound or "label" in value or "text" in value or ("month" in value and len(value) > 1):
         return quantity
     if phrase in (("before",), ("after",)) and len(value) > 1:  # "after two years" is no bound
         return quantity
-    value = {dimension: _interval(bound, low) for dimension, (low, _) in value.items()}
+    value = {dimension: _interval(bound, *ends) for dimension, ends in value.items()}
     counts = syntax.arcs[nodes[-1]] == "nummod"
     monotonicity = _MONOTONICITY.get(bound, UP) if counts else UP
     return Quantity(range(start - len(phrase), stop), value, monotonicity)
 
 
-def _interval(bound: str, number: float) -> Interval:
+def _interval(bound: str, low: Number, high: Number) -> Interval:
+    slack = abs(low) * _ROUGHLY
     return {
-        "above": (number * (1 + 1e-6) + 1e-6, math.inf),
-        "from": (number, math.inf),
-        "below": (-math.inf, number * (1 - 1e-6) - 1e-6),
-        "up to": (-math.inf, number),
-        "about": (number * (1 - _ROUGHLY), number * (1 + _ROUGHLY)),
-        "exactly": (number, number),
+        "above": (high + _GAP, math.inf),
+        "from": (low, math.inf),
+        "below": (-math.inf, low - _GAP),
+        "up to": (-math.inf, high),
+        "about": (low - slack, high + slack),
+        "nearly": (low - slack, low - _GAP),
+        "exactly": (low, high),
     }[bound]
 
 
@@ -236,7 +326,7 @@ def compare(old: Value, new: Value) -> str:
     shared = old.keys() & new.keys()
     if not shared:
         return "unrelated"
-    if any(not _at_most(max(old[d][0], new[d][0]), min(old[d][1], new[d][1])) for d in shared):
+    if any(max(old[d][0], new[d][0]) > min(old[d][1], new[d][1]) for d in shared):
         return "opposite"
     wider, narrower = _contains(new, old), _contains(old, new)
     return ("equal" if narrower else "wider") if wider else "narrower" if narrower else "unrelated"
@@ -252,10 +342,6 @@ def _in_seconds(value: Value) -> Value:
 
 def _contains(outer: Value, inner: Value) -> bool:
     return all(
-        d in inner and _at_most(low, inner[d][0]) and _at_most(inner[d][1], high)
+        d in inner and low <= inner[d][0] and inner[d][1] <= high
         for d, (low, high) in outer.items()
     )
-
-
-def _at_most(a: float, b: float) -> bool:
-    return a <= b or math.isclose(a, b, rel_tol=1e-9)  # converted units carry rounding errors

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from treelstm_np.aligned import english
 from treelstm_np.aligned.analysis import Analysis, annotation
 from treelstm_np.aligned.logic.lexicon import PRONOUN_LEMMAS
+from treelstm_np.aligned.repairs import INVERTED
+from treelstm_np.data.lexical import Entry
 from treelstm_np.settings import Settings
 from treelstm_np.trees import NO_WORD, Tree
 
 SUBJECTS = ("nsubj", "nsubj:pass", "csubj", "csubj:pass")
 AUXILIARIES = ("aux", "aux:pass", "cop")
 CLAUSES = ("ccomp", "xcomp", "advcl", "acl", "acl:relcl", "csubj", "csubj:pass", "parataxis")
+_OF_A_CLAUSE = frozenset((*SUBJECTS, "cop"))
 _WH_MARKERS = ("when", "whenever", "where", "wherever", "once", "so")
 
 
@@ -24,7 +27,7 @@ class Syntax:
         heads: The node above, or -1 at the top of a sentence.
         arcs: UD's name for the arc to the head.
         sentences: The node at the top of the node's sentence.
-        specific: The word has two senses at most, so a paraphrase is unlikely to drop it.
+        entries: What WordNet says of the word.
         ordered: False for a bag of words.
         children: The nodes below, from left to right.
         top_down: All nodes, each after its head.
@@ -37,11 +40,13 @@ class Syntax:
     heads: list[int]
     arcs: list[str]
     sentences: list[int]
-    specific: list[bool]
+    entries: list[Entry]
     ordered: bool = True
     children: list[list[int]] = field(init=False)
     top_down: list[int] = field(init=False)
     markers: list[str] = field(init=False)
+    _clauses: list[int] = field(init=False)
+    _conjunctions: dict[int, str] = field(init=False)
 
     def __post_init__(self) -> None:
         self.children = [[] for _ in self.words]
@@ -53,8 +58,20 @@ class Syntax:
                 wh = arc == "advmod" and word in _WH_MARKERS and self.arcs[head] == "advcl"
                 if arc in ("case", "mark") or wh:
                     self.markers[head] = self._marker(j)
+        self._clauses, self._conjunctions = list(range(len(self.words))), {}
         for j in self.top_down:
             self.top_down += self.children[j]
+            arc, below = self.arcs[j], [self.arcs[k] for k in self.children[j]]
+            own = self.heads[j] < 0 or arc in CLAUSES or (arc == "conj" and self.tags[j] == "VERB")
+            if not own and _OF_A_CLAUSE.isdisjoint(below):
+                self._clauses[j] = self._clauses[self.heads[j]]
+            word = "and"
+            for k in reversed(self.find(j, "conj")) if "conj" in below else ():
+                # In "a, b or c", only the last conjunct has the word.
+                word = next((self.words[c] for c in self.find(k, "cc")), word)
+                self._conjunctions[k] = word
+            if "conj" in below:
+                self._conjunctions.setdefault(j, word)
 
     def _marker(self, j: int) -> str:
         """The telling word of a marker of several words, as in "in case" and "as long as"."""
@@ -64,6 +81,8 @@ class Syntax:
             return "without"
         if self.words[j] == "as" and self.word(j - 1) == "long":
             return "long"
+        if self.words[j] in INVERTED:
+            return "if"
         return (
             "except" if self.words[j] == "than" and self.word(j - 1) == "other" else self.words[j]
         )
@@ -85,25 +104,24 @@ class Syntax:
 
     def is_clause(self, j: int) -> bool:
         """Is node j the predicate of a clause?"""
-        arc = self.arcs[j]
-        if self.heads[j] < 0 or arc in CLAUSES:
-            return True
-        verb = arc == "conj" and self.tags[j] == "VERB"
-        return verb or bool(self.children[j] and self.find(j, *SUBJECTS, "cop"))
+        return self._clauses[j] == j
 
     def clause_of(self, j: int) -> int:
         """The predicate of the clause that node j is in."""
-        while not self.is_clause(j):
-            j = self.heads[j]
-        return j
+        return self._clauses[j]
 
     def conjunction(self, j: int) -> str:
         """`and`, `or`, `nor` or `but` if node j is a conjunct, and otherwise ""."""
-        first = self.heads[j] if self.arcs[j] == "conj" else j
-        conjuncts = self.find(first, "conj") if self.children[first] else []
-        # In "a, b or c", only the last conjunct has the word.
-        words = (self.words[c] for k in conjuncts if k >= j for c in self.find(k, "cc"))
-        return next(words, "and") if conjuncts else ""
+        return self._conjunctions.get(j, "")
+
+    def is_plural(self, j: int) -> bool:
+        """Is node j a noun in the plural?"""
+        return self.tags[j] == "NOUN" and self.words[j] != self.lemmas[j]
+
+    def is_definite(self, j: int) -> bool:
+        """Is node j a name, or has it `the` or a possessor?"""
+        the = any(self.words[k] == "the" for k in self.find(j, "det"))
+        return the or self.tags[j] == "PROPN" or bool(self.find(j, "nmod:poss"))
 
 
 def syntax_of(tree: Tree, analysis: Analysis, settings: Settings) -> Syntax:
@@ -130,6 +148,5 @@ def syntax_of(tree: Tree, analysis: Analysis, settings: Settings) -> Syntax:
         for word, lemma in zip(words, lemmas, strict=True)
     ]
     arc_names = [arc.lower() for arc in arcs]
-    specific = [len(entry.all_senses) <= 2 for entry in analysis.entries]
     ordered = settings.structure != "bag"
-    return Syntax(words, lemmas, tags, heads, arc_names, sentences, specific, ordered)
+    return Syntax(words, lemmas, tags, heads, arc_names, sentences, analysis.entries, ordered)

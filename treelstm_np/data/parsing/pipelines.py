@@ -14,7 +14,7 @@ from typing import Any
 from treelstm_np.data.cache import cache_folder
 from treelstm_np.data.downloads import DOWNLOADS, fetch, unpack
 from treelstm_np.data.parsing.parse_cache import ParseCache
-from treelstm_np.data.parsing.spelling import disguise_names, respell
+from treelstm_np.data.parsing.spelling import disguise_names, respell, with_final_stop
 from treelstm_np.data.readers.sentences import loosen, paragraphs
 from treelstm_np.errors import InputError, MissingResourceError
 from treelstm_np.trees import Tree
@@ -107,7 +107,8 @@ class Pipeline:
     def _prepare(self, block: str) -> tuple[str, dict[str, str]]:
         """What the parser is given, and the original word for each stand-in name in it."""
         block = loosen(block)
-        return disguise_names(respell(block)) if self.language == "en" else (block, {})
+        english = self.language == "en"
+        return disguise_names(with_final_stop(respell(block))) if english else (block, {})
 
     def _parse_anew(self, texts: Sequence[str], cache: ParseCache) -> dict[str, list[Tree]]:
         from tqdm import tqdm

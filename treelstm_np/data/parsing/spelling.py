@@ -1,7 +1,8 @@
 """Respell typed text the way that a parser's training data spells it.
 
-A parser trained on newswire misreads `DIDN'T`, `didnt` and all capitals. It also takes the party
-`A` for an article, `B.` for an initial, and `WHO` for a pronoun.
+A parser trained on newswire misreads curly apostrophes, `didnt`, all capitals and a sentence with
+no final stop. It also takes the party `A` for an article, `B.` for an initial, and `WHO` for a
+pronoun.
 """
 
 import re
@@ -20,14 +21,23 @@ _IRREGULAR_PASTS = frozenset(
 )
 _NOUNS_IN_S = frozenset({"series", "species", "means", "sales", "sports", "news", "gas", "lens"})
 
+_PLAIN_SIGNS = str.maketrans(
+    dict.fromkeys("’‘‚‛´`′ʼ＇‹›", "'")
+    | dict.fromkeys("“”„‟«»″＂", '"')
+    | dict.fromkeys("‐‑‒–−", "-")
+    | {"—": " - ", "―": " - ", "…": "...", "⁄": "/", "≤": "<=", "≥": ">="}
+    | {"½": " 1/2", "⅓": " 1/3", "⅔": " 2/3", "¼": " 1/4", "¾": " 3/4"}
+)
+_UNFINISHED = re.compile(r"""(?:[^\W_]|%)['")]?$""")
+_HEADING = re.compile(r"Article [\d-]+|\([^()]*\)")
 _NO_APOSTROPHE = re.compile(
     r"\b(is|are|was|were|has|have|had|do|does|did|ca|wo|could|would|should|must|need)nt\b", re.I
 )
 _SPLIT_PRONOUN = re.compile(r"\b([Ee]very|[Aa]ny) (body)\b(?! of)")
-_CAPITALS = re.compile(r"\b[A-Z][A-Z'’]*\b(?:[^A-Za-z]+[A-Z][A-Z'’]*\b)*")
-_LETTER = re.compile(r"(?<![\w.&/+-])(?<!\w['’])[A-FX-Z](?![\w&/+#-]|\.\w)")
+_CAPITALS = re.compile(r"\b[A-Z][A-Z']*\b(?:[^A-Za-z]+[A-Z][A-Z']*\b)*")
+_LETTER = re.compile(r"(?<![\w.&/+-])(?<!\w')[A-FX-Z](?![\w&/+#-]|\.\w)")
 _NAME_LIKE_A_WORD = re.compile(r"\b(?:WHO|May|Will)\b")
-_WORD = re.compile(r"[\w'’]+|[^\w\s]")
+_WORD = re.compile(r"[\w']+|[^\w\s]")
 # The parser sees these names, and the tree gets the original words back.
 _STAND_INS = {
     "A": "Alice",
@@ -46,16 +56,23 @@ _STAND_INS = {
 
 
 def respell(text: str) -> str:
-    """Mend `didnt` and "every body", and put words typed in capitals into lower case."""
+    """Use plain quotes and dashes, mend `didnt` and "every body", and undo typing in capitals."""
+    text = text.translate(_PLAIN_SIGNS).replace("''", '"').replace("--", " - ")
+    text = re.sub(" +", " ", text).strip()
     text = _NO_APOSTROPHE.sub(lambda word: f"{word[0][:-1]}'{word[0][-1]}", text)
     text = _SPLIT_PRONOUN.sub(r"\1\2", text)
     return _CAPITALS.sub(_lower_run, text)
 
 
+def with_final_stop(text: str) -> str:
+    """End a paragraph with a full stop, unless it has punctuation there or is a heading."""
+    return f"{text}." if _UNFINISHED.search(text[-2:]) and not _HEADING.fullmatch(text) else text
+
+
 def _lower_run(run: re.Match[str]) -> str:
     """A run of words in capitals is a list of acronyms, unless it has a function word."""
-    words = [word.lower() for word in re.findall(r"[A-Z][A-Za-z'’]+", run[0])]
-    plain = [word in _FUNCTION_WORDS or word[-3:] in ("n't", "n’t") for word in words]
+    words = [word.lower() for word in re.findall(r"[A-Z][A-Za-z']+", run[0])]
+    plain = [word in _FUNCTION_WORDS or word.endswith("n't") for word in words]
     whole = len(words) > 1 and len(run[0]) > len(run.string) - 5
     if not whole and (not any(plain) or run[0] in ("WHO", "IT")):
         return run[0]
@@ -70,7 +87,7 @@ def _lower_run(run: re.Match[str]) -> str:
             return word[0]
         return word[0].capitalize() if first else word[0].lower()
 
-    return re.sub(r"[A-Z][A-Z'’]*", lower, run[0])
+    return re.sub(r"[A-Z][A-Z']*", lower, run[0])
 
 
 def disguise_names(text: str) -> tuple[str, dict[str, str]]:
@@ -107,13 +124,13 @@ def _is_party(letter: re.Match[str]) -> bool | None:
         initial = second.lower() not in _SENTENCE_OPENERS
         return not initial or (False if before[:1].isupper() else None)
     if letter[0] != "A" or not first[:1].isalpha() or first in _FUNCTION_WORDS:
-        return letter[0] != "A" or not re.match(r"[\d\"“‘$£€]", first)  # but "A 5% rise"
+        return letter[0] != "A" or not re.match(r"[\d\"$£€]", first)  # but "A 5% rise"
     if first[:1].isupper():
         return False
     if not _opens_sentence(before):
         return True
     # "A sells land" and "A sold the land" against "A sale" and "A used car".
-    if re.search(r"[^sui'’]s$", first) and first not in _NOUNS_IN_S:
+    if re.search(r"[^sui']s$", first) and first not in _NOUNS_IN_S:
         return True
     if first.endswith("ed") or first in _IRREGULAR_PASTS:
         return second in _DETERMINERS.split() or second in _STAND_INS or None
@@ -137,4 +154,4 @@ def _around(text: str, start: int, end: int) -> tuple[str, tuple[str, str]]:
 
 
 def _opens_sentence(before: str) -> bool:
-    return before == "" or before in ".!?:;\"“‘'()—–-" or before.isdigit()
+    return before == "" or before in ".!?:;\"'()-" or before.isdigit()
