@@ -45,7 +45,7 @@ def test_years_of_a_folder(save, tmp_path, notes):
     for years, message in [
         ({"dev_years": ["H18"]}, "no year H18: it has H30, R01, R02"),
         ({"dev_years": ["R01"], "test_years": ["R01"]}, "cannot be both"),
-        ({"test_years": ["H30", "R01", "R02"]}, "no pairs are left"),
+        ({"test_years": ["H30", "R01", "R02"]}, "no examples are left"),
     ]:
         with pytest.raises(InputError, match=message):
             load_splits([tmp_path], **years)

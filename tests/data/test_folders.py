@@ -16,7 +16,7 @@ def test_one_file_in_two_formats_is_read_once(save, tmp_path, notes):
     save(LINES.replace('"a"', '"e"').replace('"c"', '"f"'), "x_1.0_test.jsonl")
     splits = load_splits(tmp_path)
     assert (len(splits.train), len(splits.test)) == (2, 4)
-    assert "the same pairs as x_1.0_train.jsonl" in notes.text
+    assert "the same examples as x_1.0_train.jsonl" in notes.text
 
 
 @pytest.mark.parametrize("withheld", ["t\th\ne\tf\n", "t\th\tlabel\ne\tf\t-1\n"])

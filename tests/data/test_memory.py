@@ -81,8 +81,16 @@ def test_hugging_face_datasets(tmp_path):
     train.to_parquet(tmp_path / "pairs.parquet")
     assert contents(load_pairs(tmp_path / "pairs.parquet")) == EXPECTED
     assert contents(load_pairs(train.select([1, 0]))) == EXPECTED[::-1]
-    with pytest.raises(InputError, match="no pairs are left to train on"):
+    with pytest.raises(InputError, match="no examples are left to train on"):
         load_splits(test)
+    columns = {name: train[name] for name in train.column_names}
+    assert contents(load_pairs(columns, labels=LABELS)) == EXPECTED
+
+
+def test_polars():
+    frame = pytest.importorskip("polars").DataFrame(COLUMNS)
+    for table in (frame, frame.lazy(), {"test": frame.lazy()}):
+        assert contents(load_pairs(table, labels=LABELS)) == EXPECTED
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from treelstm_np.data.corpora import (
     load_rows,
     load_splits,
     load_test_pairs,
+    load_test_sets,
     load_without_test,
 )
 from treelstm_np.data.readers import ReadOptions
@@ -69,12 +70,74 @@ def test_ordinary_names_mark_nothing(name):
     assert not splits_in_name(f"{name}.csv")
 
 
-def test_the_folder_that_holds_everything_marks_nothing(save):
-    files = [save(table("a"), "test/one.csv"), save(table("b"), "test/two.csv")]
-    assert divided(files) == divided(files[0].parent) == ("ab", "", "")
+@pytest.mark.parametrize(
+    "path",
+    [
+        "test_project/pairs.csv",
+        "pytest-0/test_data0/pairs.csv",
+        "contest/latest.csv",
+        "tests/pairs.csv",
+        "dev/project/pairs.csv",
+        "test/train.csv",
+        "eval-results/SemEval/retrieval.csv",
+        "developers/devices.csv",
+    ],
+)
+def test_ordinary_data_is_trained_on_with_no_question(save, path):
+    path = save(marked("developer_notes,latest,topic", a="x,1,train", b="y,0,bus"), path)
+    assert divided(path) == divided(path.parent) == ("ab", "", "")
 
 
-@pytest.mark.parametrize("name", ["mytest.csv", "train_test.csv", "held-out.csv", "eval.csv"])
+def test_the_working_folder_marks_nothing(save, monkeypatch):
+    monkeypatch.chdir(save(table("a"), "test/pairs.csv").parent)
+    assert divided("pairs.csv") == ("a", "", "")
+
+
+@pytest.mark.parametrize(
+    "folder", ["corpus/test", "en/partial-test", "split=test", "corpus/test/en", "TestSet_2"]
+)
+def test_a_folder_marks_its_files_whatever_stands_beside_it(save, folder):
+    test = save(table("b"), f"{folder}/0.tsv")
+    others = [save(table("a"), "corpus/train/0.tsv").parent, save(table("a"), "extra.tsv")]
+    assert_b_is_the_test_split([*others, test.parent])
+    assert "b" not in {pair.text for pair in load_splits(["synthetic", test]).train}
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("heldout/0.tsv", "cannot tell from the name 'heldout'"),
+        ("test_hard/0.tsv", "cannot tell from the name 'test_hard'"),
+        ("test/train-0.tsv", "cannot tell from the name 'test'"),
+        ("test/a/b/c/0.tsv", "cannot tell from the name 'test'"),
+    ],
+)
+def test_a_hint_in_a_folders_name_is_a_question(save, path, message):
+    assert_refused([save(table("a"), "pairs.tsv"), save(table("b"), path)], message)
+
+
+def test_a_clone_of_a_hub_dataset(save, tmp_path):
+    save("Read me.", "clone/README.md")
+    save(table("a"), "clone/data/train-00000-of-00001.csv")
+    save(table("b"), "clone/data/test-00000-of-00001.csv")
+    assert_b_is_the_test_split(tmp_path / "clone")
+    (tmp_path / "clone/data").rename(tmp_path / "clone/plain_text")
+    with pytest.raises(InputError, match=r"Name the subfolder that you want: .*plain_text"):
+        load_splits(tmp_path / "clone")
+
+
+@pytest.mark.parametrize("form", ["jsonl", "sick"])
+@pytest.mark.parametrize("name", ["test.csv", "test/0.csv", "validation.csv", "heldout.csv"])
+def test_a_converted_file_keeps_its_mark(save, run, tmp_path, form, name):
+    out = tmp_path / "copy.tsv"
+    assert run("convert", save(table("b"), name), "--to", form, "--out", out).exit_code == 0
+    with pytest.raises(InputError, match="split='all'"):
+        load_splits(out)
+
+
+@pytest.mark.parametrize(
+    "name", ["mytest.csv", "train_test.csv", "held-out.csv", "eval.csv", "train_dev.csv"]
+)
 def test_an_unclear_name_is_refused(save, tmp_path, name):
     train, other = save(table("a"), "train.csv"), save(table("b"), name)
     assert_refused(tmp_path, "cannot tell from the name")
@@ -84,7 +147,7 @@ def test_an_unclear_name_is_refused(save, tmp_path, name):
 def test_a_test_file_alone_is_not_trained_or_validated_on(save):
     train, test = save(table("a"), "train.csv"), save(table("b"), "test.csv")
     for data in (test, load_pairs(test)):
-        with pytest.raises(InputError, match=r"no pairs are left to train on.*split='all'"):
+        with pytest.raises(InputError, match=r"no examples are left to train on.*split='all'"):
             load_splits(data)
     with pytest.raises(InputError, match="never used for validation"):
         load_splits(train, dev=test)
@@ -96,6 +159,9 @@ def test_a_dev_file_is_training_data_only_if_there_is_no_other(save):
     assert divided(dev) == ("b", "", "")
     assert divided([train, dev]) == ("a", "b", "")
     assert divided(train, test=dev) == ("a", "", "b")
+    assert "b" in {pair.text for pair in load_splits(["synthetic", dev]).dev}
+    with pytest.raises(InputError, match="no examples are left to train on"):
+        load_splits(save(table("b"), "validation.csv"))
 
 
 @pytest.mark.parametrize(
@@ -108,6 +174,11 @@ def test_a_dev_file_is_training_data_only_if_there_is_no_other(save):
         ("source", "ours_train.xml", "ours_test.xml"),
         ("is_test", "False", "True"),
         ("is_train", "1", "0"),
+        ("is_test", "N", "Y"),
+        ("inTest", "F", "T"),
+        ("test", "0.0", "1.0"),
+        ("test_flag", "", "x"),
+        ("is_train,is_dev,is_test", "1,0,0", "0,0,1"),
     ],
 )
 def test_a_split_column_of_any_name(save, column, train, test):
@@ -124,12 +195,18 @@ def test_a_split_attribute_and_a_split_key(save):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (marked("split", a="train", b="0"), ":4: the split '0' is not train, dev or test"),
-        (marked("part", a="train", b="test", c="spare"), ":6: the split 'spare' is not"),
-        (marked("part", a="fit", b="fit", c="test"), ":2: the split 'fit' is not"),
-        (marked("part", a="train", b="holdout"), ":4: the split 'holdout' is not"),
+        (marked("split", a="train", b="0"), ":4: 'split=0' may mark held-out data"),
+        (marked("part", a="train", b="test", c="spare"), ":6: 'part=spare' may mark"),
+        (marked("part", a="fit", b="fit", c="test"), ":2: 'part=fit' may mark"),
+        (marked("part", a="train", b="holdout"), ":4: 'part=holdout' may mark"),
         (marked("part", a="train", b="", c="test"), ":4: the split is blank"),
-        (marked("old,new", a="train,train", b="train,test"), ":4: the split 'test or train'"),
+        (marked("old,new", a="train,train", b="train,test"), ":4: 'test and train' may mark"),
+        (marked("split,is_test", a="train,0", b="train,1"), ":4: 'test and train' may mark"),
+        (marked("is_valid", a="0", b="1"), ":2: 'is_valid=0' may mark"),
+        (marked("holdout", a="", b="yes"), ":2: the split is blank"),
+        (marked("not_test", a="1", b="0"), ":2: 'not_test=1' may mark"),
+        (marked("eval_group", a="A", b="B"), ":2: 'eval_group=A' may mark"),
+        (marked("subset", a="train", b="rest"), ":4: 'subset=rest' may mark"),
     ],
 )
 def test_an_unclear_column_is_refused_except_for_prediction(save, content, message):
@@ -145,13 +222,16 @@ def test_a_column_about_something_else_marks_nothing(save, values):
 def test_split_column_chooses_among_columns(save):
     path = save(marked("split,new", a="test,train", b="train,test"))
     assert_b_is_the_test_split(path, ReadOptions(split_column="new"))
+    flags = save(marked("holdout,is_valid", a="0,0", b="1,1"), "flags.csv")
+    assert_b_is_the_test_split(flags, ReadOptions(split_column="holdout"))
+    assert divided(flags, options=ReadOptions(split_column="is_valid")) == ("a", "b", "")
     with pytest.raises(InputError, match="no column 'old'"):
         load_splits(path, options=ReadOptions(split_column="old"))
 
 
 def test_a_constant_column_does_not_overrule_a_test_files_name(save):
     train, test = (save(marked("from", **{t: "train"}), n) for t, n in ("a1", ("b", "test.csv")))
-    assert_refused([train, test], "the name says otherwise")
+    assert_refused([train, test], "marked train, but 'test.csv' says otherwise")
     assert divided(train, test=test) == ("a", "", "b")
 
 
@@ -166,9 +246,9 @@ def test_dev_and_test_files_with_several_splits(save):
     no_test = save(marked("split", a="train", b="dev"), "two.csv")
     assert divided(train, dev=no_test) == ("c", "b", "")
     assert divided(train, test=no_dev) == ("c", "", "b")
-    with pytest.raises(InputError, match="no pair is marked as dev data"):
+    with pytest.raises(InputError, match="no example is marked as dev data"):
         load_splits(train, dev=no_dev)
-    with pytest.raises(InputError, match="no pair is marked as test data"):
+    with pytest.raises(InputError, match="no example is marked as test data"):
         load_test_pairs(no_test)
     assert texts(load_test_pairs(no_test, ReadOptions(split="dev"))) == "b"
     assert texts(load_test_pairs(no_test, ALL)) == "ab"
@@ -192,21 +272,17 @@ def test_several_test_sets_are_kept_apart(save, tmp_path):
     save(table("a"), "train.csv")
     first, second = save(table("b"), "test_1.csv"), save(table("c", "d"), "test_2.csv")
     assert load_splits(tmp_path).test_sets == {str(first): range(2), str(second): range(2, 6)}
+    assert load_splits(save(table("e")), test=[first, second]).test_sets.keys() == {
+        str(first),
+        str(second),
+    }
 
 
-def test_copies_of_held_out_pairs_are_not_trained_on(save, notes):
-    train, other = save(table("a", "B."), "one.csv"), save(table("b"), "two.csv")
-    assert divided(train, test=other) == ("a", "", "b")
-    assert "Left out 2 of the training examples" in notes.text
-    assert divided(train, dev=other) == ("a", "b", "")
-    assert divided(train, dev=other, test=other) == ("a", "", "b")
-    with pytest.raises(InputError, match="every training example is also held out"):
-        load_splits(other, test=other)
-
-
-def test_even_a_few_copies_are_left_out(save):
-    test = save(table("b", *range(60)), "two.csv")
-    assert divided(save(table("a", "b"), "one.csv"), test=test)[0] == "a"
+def test_each_set_to_score_is_loaded_apart(save):
+    paths = [save(table(text), f"validation_{text}.csv") for text in ("matched", "mismatched")]
+    sets = load_test_sets([*paths, "everyday"])
+    assert [*sets] == ["everyday", *map(str, paths)]
+    assert texts(sets[str(paths[1])]) == "mismatched"
 
 
 def test_wildcards_and_names_that_look_like_them(save, tmp_path):

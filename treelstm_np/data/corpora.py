@@ -1,8 +1,10 @@
-"""Load pairs from whatever a user gives, for training, scoring or prediction.
+"""Load examples from whatever a user gives, for training, scoring or prediction.
 
 `data` is the same in every function here: a corpus name, a file, a folder or a wildcard, or a list
-of those; a `DataFrame`, `Dataset`, `DatasetDict` or Arrow table; or a list of dicts, of `Pair`
-records or of `(text, hypothesis, label)`.
+of those; a `DataFrame`, `Dataset`, `DatasetDict` or Arrow table; or a list of dicts, of records
+such as `Pair`, of `(text, hypothesis, label)`, of `(tree, label)` or of `nltk.Tree` objects. Its
+content decides whether it gives `Pair`, `FormulaPair` or `LabelledTree` records. The functions
+here say "pairs" for all three.
 """
 
 import gc
@@ -26,7 +28,7 @@ from treelstm_np.data.readers import ReadOptions
 from treelstm_np.data.readers.building import check_kind
 from treelstm_np.data.readers.label_names import require_labels
 from treelstm_np.data.readers.labelled_trees import is_tree, relabel
-from treelstm_np.data.splits import Part, divide, marked_pairs, select
+from treelstm_np.data.splits import Part, divide, examples_of, held_out, marked, name_of, select
 from treelstm_np.errors import InputError, for_caller
 from treelstm_np.pairs import SPLITS
 
@@ -52,7 +54,7 @@ Labels = Mapping[Any, str] | None
 
 @dataclass(frozen=True)
 class Splits:
-    """The pairs of one training run.
+    """The examples of one training run: `Pair`, `FormulaPair` or `LabelledTree` records.
 
     Args:
         name: What to call the data in reports.
@@ -100,7 +102,8 @@ def load_splits(
         with_test: If false, test pairs are left out altogether, as tuning needs.
 
     Returns:
-        The three splits. No pair that is marked as test data is in `train` or `dev`.
+        The three splits. `train` has no validation or test example, nor a copy of one, and `dev`
+        has no test example.
 
     Raises:
         InputError: If the data cannot be read, a pair has no label, or its split is unclear.
@@ -124,55 +127,55 @@ def load_splits(
     if isinstance(data, Splits):
         name, synthetic = data.name, data.synthetic
         parts = {split: [Part(name, getattr(data, split))] for split in SPLITS}
-        if data.test_sets:
-            parts["test"] = [
-                Part(n, data.test[at.start : at.stop]) for n, at in data.test_sets.items()
-            ]
+        if sets := data.test_sets:
+            parts["test"] = [Part(key, [data.test[n] for n in sets[key]]) for key in sets]
     else:
         data = "synthetic" if isinstance(data, tuple | list) and not data else _reusable(data)
         name, synthetic = _name(data), {*map(corpus_name, _sources(data) or [""])} == {"synthetic"}
-        parts = _divided(data, options, SPLITS)
+        parts = _divided(data, options)
 
-    # The data's own held-out examples stay out of training even if others take their place.
-    own = {split: _pairs(parts[split]) for split in given}
+    # What the data holds out stays out of training, even if other examples take its place.
+    held = {split: examples_of(parts[split]) for split in given}
     # Only here may labels be missing: corpora are shipped with their test labels withheld.
-    for part in [p for p in parts["test"] if with_test and not any(map(is_labelled, p.pairs))]:
+    for part in [p for p in parts["test"] if with_test and not any(map(is_labelled, p.examples))]:
         parts["test"].remove(part)
-        if part.pairs and test is None:
-            log.info(f"{part.name}: left out {len(part.pairs):,} test pairs, which have no labels.")
-    chosen = _take_years(parts, years)
+        if part.examples and test is None:
+            log.info(f"{part.name}: left out {len(part.examples):,} unlabelled test examples.")
+    chosen = {split: [part] for split, part in _take_years(parts, years).items()}
     for split, source in given.items():
         if source is not None:
-            source = _reusable(source)
-            chosen[split] = Part(_name(source), _select(source, options, split, split))
-    for split, part in chosen.items():
+            chosen[split] = read = _read(source := _reusable(source), options, [split], split)
+            if options.split != "all":
+                chosen[split] = select(read, split, _name(source))
+                held["test"] += held_out(read, "test")
+    for split, others in chosen.items():
+        held[split] += examples_of(others)
         if split == "test" and test_years:  # reported apart, through `test_sets`
-            parts[split] = [*(each for each in parts[split] if each.pairs), part]
+            parts[split] = [*(part for part in parts[split] if part.examples), *others]
             continue
-        if count := len(_pairs(parts[split])):
-            log.info(
-                f"The data's own {count:,} {split} pairs are left out, in favour of {part.name}."
-            )
-        parts[split] = [part]
+        if count := len(examples_of(parts[split])):
+            log.info(f"The data's own {count:,} {split} examples give way to those you chose.")
+        parts[split] = others
 
-    pairs = {split: _pairs(parts[split]) for split in SPLITS}
-    common_kind(chain(*pairs.values()))
-    _check_trainable(pairs, name)
-    require_labels([*pairs["dev"], *pairs["test"] * with_test])
-    tests = fingerprints([*{id(x): x for x in (*own["test"], *pairs["test"])}.values()])
-    validation = [*{id(x): x for x in (*own["dev"], *pairs["dev"])}.values()]
-    pairs["train"] = keep_out(pairs["train"], tests, validation)
-    pairs["dev"] = keep_out(pairs["dev"], tests, name="validation")
-    if not pairs["train"]:
+    found = {split: examples_of(parts[split]) for split in SPLITS}
+    common_kind(chain(*found.values()))
+    _check_trainable(found, name)
+    require_labels([*found["dev"], *found["test"] * with_test])
+    tests = fingerprints(held["test"])
+    found["train"] = keep_out(found["train"], tests, held["dev"])
+    found["dev"] = keep_out(found["dev"], tests, name="validation")
+    if not found["train"]:
         raise InputError(
             f"{name}: every training example is also held out, so none is left to train on. "
             "To score a model on its own training data, use `treelstm evaluate`"
         )
-    _check_trainable(pairs, name)
-    if not with_test and pairs["test"]:
-        log.info(f"{name}: left out {len(pairs['test']):,} test pairs.")
-        pairs["test"], parts["test"] = [], []
-    splits = Splits(name, pairs["train"], pairs["dev"], pairs["test"], synthetic, _spans(parts))
+    _check_trainable(found, name)
+    if not with_test and found["test"]:
+        log.info(f"{name}: left out {len(found['test']):,} test examples.")
+        found["test"], parts["test"] = [], []
+    splits = Splits(
+        name, found["train"], found["dev"], found["test"], synthetic, _spans(parts["test"])
+    )
     if not isinstance(data, Splits) or chosen:
         _report(splits)
     return splits
@@ -207,17 +210,15 @@ def load_test_sets(
     """
     data, options = _reusable(data), _with_labels(options, labels)
     parts = _read(data, options, SPLITS if options.split == "all" else [options.split or "test"])
-    examples = _pairs(parts)
     if options.split != "all":
-        examples = select(parts, options.split or "test", _name(data), marked=bool(options.split))
-    common_kind(examples)
+        # A named corpus has given just the split that is wanted, and is no reason to skip a file.
+        others = [part for part in parts if part.name not in CORPORA]
+        taken = select(others, options.split or "test", _name(data), strict=bool(options.split))
+        parts = [part for part in parts if part.name in CORPORA] + taken
+    common_kind(examples := examples_of(parts))
     require_labels(examples)
     _log_counts(data, examples)
-    chosen = {id(example) for example in examples}
-    sets: dict[str, list[Any]] = {}
-    for part in parts:
-        sets.setdefault(part.name, []).extend(x for x in part.pairs if id(x) in chosen)
-    return {name: found for name, found in sets.items() if found}
+    return _by_name(parts)
 
 
 def load_pairs(
@@ -249,10 +250,8 @@ def load_pairs(
     data, options = _reusable(source), _with_labels(options, labels)
     parts = _read(data, options, SPLITS if options.split == "all" else [options.split or "test"])
     if options.split in SPLITS:
-        pairs = select(parts, options.split, _name(data), marked=True)
-    else:
-        pairs = marked_pairs(parts)
-    common_kind(pairs)
+        parts = select(parts, options.split, _name(data), strict=True)
+    common_kind(pairs := marked(parts))
     if need_labels:
         require_labels(pairs)
     _log_counts(data, pairs)
@@ -290,10 +289,10 @@ def load_without_test(data: Data, options: ReadOptions | None = None) -> list[An
     """
     data, options = _reusable(data), replace(options or ReadOptions(), every_row=True)
     _check_no_split_is_chosen(options)
-    parts = _divided(data, options, ["train", "dev"])
+    parts = _divided(data, options)
     for part in parts["test"]:
-        log.info(f"{part.name}: left out {len(part.pairs):,} test pairs.")
-    return _pairs([*parts["train"], *parts["dev"]])
+        log.info(f"{part.name}: left out {len(part.examples):,} test examples.")
+    return keep_out(examples_of([*parts["train"], *parts["dev"]]), examples_of(parts["test"]))
 
 
 def input_files(data: Any) -> list[Path]:
@@ -305,7 +304,7 @@ def input_files(data: Any) -> list[Path]:
     files = [path for path in paths if not path.is_dir()]
     for folder in (path for path in paths if path.is_dir()):
         with suppress(InputError, OSError):
-            files += [file.path for file in find_files([folder])[0]]
+            files += find_files([folder])[0]
     return files
 
 
@@ -363,10 +362,6 @@ def _log_counts(data: Data, pairs: Sequence[Example]) -> None:
         log.info(f"{_name(data)}: {_describe(pairs)}.")
 
 
-def _pairs(parts: Sequence[Part]) -> list[Any]:
-    return [pair for part in parts for pair in part.pairs]
-
-
 @contextmanager
 def _without_collection() -> Iterator[None]:
     """Python's cycle collector would walk a growing corpus many times over, and find nothing."""
@@ -395,8 +390,9 @@ def _read(
             paths += found
     parts: list[Part] = []
     for corpus, _ in groupby(map(corpus_name, sources)):
-        if corpus is None:  # read all files at once: a name's split depends on the other names
-            parts, paths = parts + read_files(paths, options), []
+        if corpus is None:  # all files are read at once, to find the folders that they share
+            alone = not any(map(corpus_name, sources))
+            parts, paths = parts + read_files(paths, options, alone=alone), []
             continue
         for split in splits:
             if corpus in SUITES and split == "train" and options.split == "all":
@@ -407,7 +403,7 @@ def _read(
             check_kind(pairs, corpus, options)
             if options.labels and pairs and isinstance(pairs[0], LabelledTree):
                 pairs = relabel(pairs, corpus, options)
-            parts += [Part(corpus, pairs, frozenset([split]))] if pairs else []
+            parts += [Part(corpus, pairs, name_of(split))] if pairs else []
     return parts
 
 
@@ -416,15 +412,9 @@ def _check_no_split_is_chosen(options: ReadOptions) -> None:
         raise InputError("training takes each split for its own use, so --split can only be `all`")
 
 
-def _divided(data: Data, options: ReadOptions, needed: Sequence[str]) -> dict[str, list[Part]]:
-    if options.split == "all":
-        return {"train": _read(data, options, SPLITS), "dev": [], "test": []}
-    return divide(_read(data, options, needed))
-
-
-def _select(data: Data, options: ReadOptions, split: str, argument: str) -> list[Any]:
-    parts = _read(data, options, [split], argument)
-    return _pairs(parts) if options.split == "all" else select(parts, split, _name(data))
+def _divided(data: Data, options: ReadOptions) -> dict[str, list[Part]]:
+    parts = _read(data, options, SPLITS)
+    return {"train": parts, "dev": [], "test": []} if options.split == "all" else divide(parts)
 
 
 def _take_years(
@@ -437,7 +427,7 @@ def _take_years(
     taken = {}
     for split in (split for split in years if years[split]):
         pools = SPLITS if split == "test" else ("train", "dev")
-        pairs = [pair for pool in pools for pair in _pairs(parts[pool])]
+        pairs = [pair for pool in pools for pair in examples_of(parts[pool])]
         present = sorted({pair.year for pair in pairs if pair.year})
         for year in years[split]:
             if year_key(year) not in map(year_key, present):
@@ -447,7 +437,7 @@ def _take_years(
         taken[split] = Part(", ".join(sorted(held)), [p for p in pairs if p.year in held])
         for pool in pools:
             parts[pool] = [
-                replace(part, pairs=[p for p in part.pairs if p.year not in held])
+                replace(part, examples=[p for p in part.examples if p.year not in held])
                 for part in parts[pool]
             ]
     return taken
@@ -457,10 +447,10 @@ def _check_trainable(pairs: Mapping[str, list[Any]], name: str) -> None:
     if not pairs["train"]:
         held = " and ".join(f"{len(pairs[s]):,} {s}" for s in ("dev", "test") if pairs[s])
         advice = (
-            f", beside the {held} pairs. A split column or a file's name marks the splits; "
-            "to train on every pair, give --split all"
+            f", beside the {held} ones. A column, or the name of a file or its folder, marks the "
+            "splits; to train on every example, give --split all"
         )
-        raise InputError(f"{name}: no pairs are left to train on" + advice * bool(held))
+        raise InputError(f"{name}: no examples are left to train on" + advice * bool(held))
     require_labels(pairs["train"])
     labels = {label for x in pairs["train"] for label in getattr(x, "labels", None) or [x.label]}
     if len(labels := labels - {None}) == 1:
@@ -470,8 +460,15 @@ def _check_trainable(pairs: Mapping[str, list[Any]], name: str) -> None:
         )
 
 
-def _spans(parts: Mapping[str, list[Part]]) -> dict[str, range]:
-    spans, start = {}, 0
-    for part in parts["test"]:
-        spans[part.name] = range(start, start := start + len(part.pairs))
+def _by_name(parts: Sequence[Part]) -> dict[str, list[Any]]:
+    sets: dict[str, list[Any]] = {}
+    for part in parts:
+        sets.setdefault(part.name, []).extend(part.examples)
+    return sets
+
+
+def _spans(parts: Sequence[Part]) -> dict[str, range]:
+    spans, start = dict[str, range](), 0
+    for name, group in groupby(parts, lambda part: part.name):
+        spans[name] = range(start, start := start + len(examples_of([*group])))
     return spans if len(spans) > 1 else {}

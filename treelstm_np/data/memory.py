@@ -22,7 +22,7 @@ from treelstm_np.data.readers.formats import arrow
 from treelstm_np.data.readers.labelled_trees import is_tree
 from treelstm_np.data.readers.records import Record, cell_text, is_scalar
 from treelstm_np.data.readers.split_names import splits_in_name
-from treelstm_np.data.splits import TEST, UNKNOWN, Part
+from treelstm_np.data.splits import TEST, UNKNOWN, Name, Part, name_of
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
 from treelstm_np.trees import Tree
@@ -65,15 +65,14 @@ def memory_parts(data: Any, options: ReadOptions, name: str) -> list[Part]:
             data = [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
         else:
             return [
-                replace(part, named=splits_in_name(str(key)) or UNKNOWN, group=None)
+                replace(part, names=name_of(str(key)) or (Name(str(key), UNKNOWN),))
                 for key, value in data.items()
                 for part in memory_parts(value, options, f"{name}[{key!r}]")
             ]
     if is_table(data):
         records = _with_trees(_records(data, name), options)
         split = data.split if hasattr(data, "info") and hasattr(data.info, "splits") else ""
-        named = splits_in_name(str(split))
-        return [Part(name, build_examples(records, name, options), named, "")]
+        return [Part(name, build_examples(records, name, options), name_of(str(split)))]
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         raise InputError(
             f"{name} must be a corpus name, a path, a DataFrame, a Dataset, a DatasetDict, or a "
@@ -90,12 +89,12 @@ def memory_parts(data: Any, options: ReadOptions, name: str) -> list[Part]:
         else as_pair(item, f"pair {n}")
         for n, item in enumerate(items, 1)
     ]
-    # Pairs that were read from a file called test.csv stay test pairs.
-    files = {pair.place.rpartition(":")[0] for pair in pairs if pair.split is None}
+    # Examples that `read_pairs` took from a file called test.csv stay test data.
+    files = {x.place.rpartition(":")[0] for x in pairs if x.split is None}
     tests = {file for file in files if splits_in_name(os.path.basename(file)) == TEST}  # noqa: PTH119
     pairs = [
-        replace(p, split="test") if p.split is None and p.place.rpartition(":")[0] in tests else p
-        for p in pairs
+        replace(x, split="test") if x.split is None and x.place.rpartition(":")[0] in tests else x
+        for x in pairs
     ]
     return [Part(name, interpret(pairs, name, options))]
 

@@ -1,6 +1,7 @@
 """The corpora that can be given by name, and their official splits."""
 
 from dataclasses import replace
+from functools import lru_cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from treelstm_np.data.downloads import (
     nltk_corpus,
     open_archive,
 )
+from treelstm_np.data.examples import FormulaPair
 from treelstm_np.data.readers import ReadOptions, parse_pairs, read_pairs
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import SPLITS
@@ -73,7 +75,7 @@ def corpus_split(name: str, split: str, *, every_row: bool = False) -> list[Any]
     if name == "listops":
         return listops.generate(102_000, part=_LISTOPS[split])
     if name == "logic":
-        return _logic(split)
+        return formulas.generate(135_000) if split == "train" else _long_formulas()[_LOGIC[split]]
     if name in SUITES:
         if split == "train":
             raise InputError(f"the {name} suite is for testing only")
@@ -102,9 +104,8 @@ def corpus_split(name: str, split: str, *, every_row: bool = False) -> list[Any]
         return parse_pairs(archive.read(f"{folder}/{file}"), file, options)
 
 
-def _logic(split: str) -> list[Any]:
-    if split == "train":
-        return formulas.generate(135_000, sizes=range(7))
-    pairs = formulas.generate(17_500, sizes=range(7, 23), seed=1)[_LOGIC[split]]
+@lru_cache(maxsize=1)  # the validation and test splits are cut from one draw
+def _long_formulas() -> list[FormulaPair]:
+    pairs = formulas.generate(17_500, sizes=range(7, 23), seed=1)
     # As in the published files, the last group holds 12 operators and more.
     return [replace(pair, task="12") if int(str(pair.task)) > 12 else pair for pair in pairs]

@@ -1,17 +1,22 @@
-"""Decide which split each pair is in.
+"""Decide which split each example is in, so that a doubt stops training and never leaks into it.
+
+1. An example's split comes from its source alone: its column, else its file's name, else its
+   folder's.
+2. A hint of held-out data that the first step did not use makes the split unclear.
+3. Whatever the names say, `gate.py` keeps copies of held-out examples out of training.
 
 `possible_splits` makes the decision for every command and for Python. `divide` applies it for
-training, and `select` takes one split for validation or scoring.
+training, `select` takes one split for validation or scoring, and `marked` records it.
 """
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from treelstm_np.data.readers.split_names import split_name, splits_in_name
-from treelstm_np.data.readers.textfiles import PathLike
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import SPLITS
 
@@ -22,132 +27,172 @@ UNMARKED: frozenset[str] = frozenset()
 UNKNOWN = frozenset(SPLITS)
 
 
+class Name(NamedTuple):
+    """The name of a file, a folder or a dict's key, and the splits that it allows."""
+
+    text: str
+    splits: frozenset[str]
+
+
 @dataclass(frozen=True)
 class Part:
-    """The pairs of one file, one table in memory, or one split of a corpus or `DatasetDict`."""
+    """The examples of one file, one table in memory, or one split of a corpus or `DatasetDict`."""
 
     name: str
-    pairs: list[Any]
-    named: frozenset[str] = UNMARKED  # the splits that its name suggests
-    # Files whose names are compared: those of one folder, or those that were named one by one.
-    # It is None if the split is certain, as in a named corpus.
-    group: str | None = None
+    examples: list[Any]
+    names: tuple[Name, ...] = ()  # those that say something about its split, the nearest first
 
 
-def possible_splits(part: Part) -> list[frozenset[str]]:
-    """For each pair, the splits that it may be in: none if nothing says, several if it is unclear.
+def examples_of(parts: Sequence[Part]) -> list[Any]:
+    """The examples of all the parts, in order."""
+    return [example for part in parts for example in part.examples]
 
-    A pair's own mark, from a split column or `Pair.split`, comes before the name of its file.
 
-    Raises:
-        InputError: If a split column is blank in some rows and not in others.
+def possible_splits(part: Part) -> dict[str | None, frozenset[str]]:
+    """For each mark that the part's examples have, the splits that they may be in.
+
+    There are none if nothing says, and several if it is unclear.
     """
-    marks = {pair.split for pair in part.pairs}
-    if "" in marks:
-        blank = next(pair for pair in part.pairs if pair.split == "")
-        raise InputError(
-            f"{blank.place}: the split is blank here, but not in other rows. Fill it in, name the "
-            "right column with --split-column, or take every pair with --split all"
-        )
-    meanings: dict[str | None, frozenset[str]] = {None: part.named}
-    for mark in filter(None, marks):
-        split = split_name(mark)
-        meanings[mark] = frozenset([split]) if split else splits_in_name(mark) or UNKNOWN
-    if len(marks) == 1 and len(part.named) == 1:
-        # A constant column may only say where the rows were taken from, as when test.csv was cut
-        # out of a training set. If test data is at stake, neither source is trusted.
-        both = meanings[part.pairs[0].split] | part.named
-        return [both if "test" in both and both != UNKNOWN else part.named] * len(part.pairs)
-    return [meanings[pair.split] for pair in part.pairs]
+    own = {mark: _mark_splits(mark) for mark in {example.split for example in part.examples}}
+    column_holds_out = any(splits in (DEV, TEST) for splits in own.values())
+    possible = {}
+    for mark, splits in own.items():
+        for name in part.names:
+            # `train_test.csv` is explained by a column or a nearer name that tells the two apart.
+            explained = splits <= name.splits and (splits != TRAIN or column_holds_out or not mark)
+            if not splits or (not explained and _rank(name.splits) > _rank(splits)):
+                splits |= name.splits
+        possible[mark] = splits
+    return possible
 
 
 def divide(parts: Sequence[Part]) -> dict[str, list[Part]]:
-    """Divide training data into its splits. Unmarked pairs are training pairs.
+    """Divide training data into its splits. Unmarked examples are for training.
 
     Raises:
-        InputError: If the split of any pair is unclear.
+        InputError: If the split of any example is unclear.
     """
     divided: dict[str, list[Part]] = {split: [] for split in SPLITS}
-    for part in _dev_as_training(parts):
-        found: dict[str, list[Any]] = {}
-        for pair, splits in zip(part.pairs, possible_splits(part), strict=True):
-            if len(splits) > 1:
-                raise _unclear(part, pair)
-            found.setdefault(min(splits or TRAIN), []).append(pair)
-        for split, pairs in found.items():
-            divided[split].append(replace(part, pairs=pairs))
+    for splits, group in _groups(parts):
+        if len(splits) > 1:
+            raise _question(group)
+        divided[min(splits or TRAIN)].append(group)
+    # RTE's training data is called a development set. With nothing else to train on, so is any.
+    if not divided["train"] and divided["dev"] and all(map(_is_called_dev, divided["dev"])):
+        log.info("There is no other training data, so the development set is trained on.")
+        divided["train"], divided["dev"] = divided["dev"], []
     return divided
 
 
-def select(parts: Sequence[Part], split: str, name: str, *, marked: bool = False) -> list[Any]:
-    """The pairs of `split`, from data that was given for that purpose.
+def select(parts: Sequence[Part], split: str, name: str, *, strict: bool = False) -> list[Part]:
+    """The examples of `split`, from data that was given for that purpose.
 
-    Data that is not divided into splits is taken whole, except that test pairs never serve for
-    validation. With `marked`, only pairs that are marked as `split` will do.
+    Data that is not divided into splits is taken whole, except that test examples never serve for
+    validation. With `strict`, only examples that are marked as `split` will do.
 
     Raises:
-        InputError: If the data has no pairs that can serve.
+        InputError: If the data has no examples that can serve.
     """
-    found: dict[frozenset[str], list[Any]] = {}
-    for part in parts if split == "dev" else _dev_as_training(parts):
-        for pair, splits in zip(part.pairs, possible_splits(part), strict=True):
-            found.setdefault(splits, []).append(pair)
-    total = sum(map(len, found.values()))
+    found: dict[frozenset[str], list[Part]] = {}
+    for splits, group in _groups(parts):
+        found.setdefault(splits, []).append(group)
+    if split == "train" and TRAIN not in found and DEV in found:
+        found[TRAIN] = [group for group in found[DEV] if _is_called_dev(group)]
     if chosen := found.get(frozenset([split])):
-        if len(chosen) < total:
-            log.info(f"{name}: taking its {split} split, {len(chosen):,} of {total:,} pairs.")
+        if (count := len(examples_of(chosen))) < (total := len(examples_of(parts))):
+            log.info(f"{name}: taking its {split} split, {count:,} of {total:,} examples.")
         return chosen
     if not found:
         return []
-    if len(found) == 1 and not marked:
-        [(splits, pairs)] = found.items()
-        if split == "test" or "dev" in splits or "test" not in splits:
-            return pairs
+    is_undivided = len(found) == 1 or all(len(splits) != 1 for splits in found)
+    can_serve = split == "test" or all("dev" in splits or "test" not in splits for splits in found)
+    if is_undivided and can_serve and not strict:
+        return list(parts)
     has = ", ".join(sorted(" or ".join(sorted(splits)) or "unmarked" for splits in found))
     advice = {
         "train": "",
-        "dev": ". Test pairs are never used for validation: give other pairs, or leave --dev out",
+        "dev": ". Test data is never used for validation: give other data, or leave --dev out",
         "test": ". Choose a split with --split train or --split dev, or take all with --split all",
     }[split]
     raise InputError(
-        f"{name}: no pair is marked as {split} data (it has {has} pairs){advice * (not marked)}"
+        f"{name}: no example is marked as {split} data (it has {has} ones){advice * (not strict)}"
     )
 
 
-def marked_pairs(parts: Sequence[Part]) -> list[Any]:
-    """Every pair, marked with the split that its file's name gave, so that no copy loses it."""
-    if len(parts) == 1:
-        return parts[0].pairs
-    parts = list(_dev_as_training(parts))
-    any_marks = any(part.named or any(pair.split for pair in part.pairs) for part in parts)
-    pairs = []
+def held_out(parts: Sequence[Part], split: str) -> list[Any]:
+    """The examples that are certainly in `split`."""
+    return examples_of([group for splits, group in _groups(parts) if splits == {split}])
+
+
+def marked(parts: Sequence[Part]) -> list[Any]:
+    """Every example, with what the names say in its `split`, so that no copy of it loses that."""
+    possible = [possible_splits(part) for part in parts]
+    if all(splits <= TRAIN and not mark for each in possible for mark, splits in each.items()):
+        return examples_of(parts)
+    examples = []
+    for part, each in zip(parts, possible, strict=True):
+        marks = {
+            mark: mark if splits == _mark_splits(mark) != UNMARKED else _mark(splits or TRAIN)
+            for mark, splits in each.items()
+        }
+        examples += [
+            x if x.split == marks[x.split] else replace(x, split=marks[x.split])
+            for x in part.examples
+        ]
+    return examples
+
+
+def _groups(parts: Sequence[Part]) -> Iterator[tuple[frozenset[str], Part]]:
+    """Each part, cut into the groups of examples that have the same possible splits."""
     for part in parts:
-        split = " or ".join(sorted(part.named or TRAIN)) if any_marks else None
-        pairs += [replace(p, split=split) if split and p.split is None else p for p in part.pairs]
-    return pairs
+        possible = possible_splits(part)
+        groups: dict[frozenset[str], list[Any]] = {}
+        for example in part.examples:
+            groups.setdefault(possible[example.split], []).append(example)
+        yield from ((splits, replace(part, examples=found)) for splits, found in groups.items())
 
 
-def is_test_file(path: PathLike) -> bool:
-    """Does the name of a plain text file suggest that it holds test data?"""
-    return "test" in splits_in_name(Path(path).name)
+def _mark(splits: frozenset[str]) -> str:
+    return " or ".join(sorted(splits)) + "?" * (len(splits) > 1)
 
 
-def _dev_as_training(parts: Sequence[Part]) -> Iterator[Part]:
-    """RTE calls its training data a development set: `dev` files with no training file are that."""
-    with_training = {part.group for part in parts if part.named not in (DEV, TEST)}
-    for part in parts:
-        alone = part.group is not None and part.group not in with_training
-        yield replace(part, named=TRAIN) if alone and part.named == DEV else part
+def _mark_splits(mark: str | None) -> frozenset[str]:
+    """The splits that an example's own mark allows. This undoes `_mark`."""
+    if mark is None:
+        return UNMARKED
+    splits = {split_name(word) for word in str(mark).removesuffix("?").split(" or ")}
+    return UNKNOWN if None in splits else frozenset(filter(None, splits))
 
 
-def _unclear(part: Part, pair: Any) -> InputError:
-    if pair.split and not split_name(pair.split):
-        problem = f"{pair.place}: the split {pair.split[:40]!r} is not train, dev or test"
-        advice = "Correct it, or name the right column with --split-column"
-    elif pair.split:
-        problem = f"{pair.place}: the pair is marked {pair.split}, but the name says otherwise"
+def _rank(splits: frozenset[str]) -> int:
+    """How strictly the examples may have to be held out: 0 for training data, 2 for test data."""
+    return max(map(SPLITS.index, splits))
+
+
+def _is_called_dev(part: Part) -> bool:
+    names = [name.text for name in part.names] or [Path(part.examples[0].place).name]
+    return bool(re.search("dev", names[0], re.I))
+
+
+def _question(group: Part) -> InputError:
+    first = group.examples[0]
+    hints = [name.text for name in group.names if name.splits != TRAIN]
+    if first.split == "":
+        problem = f"{first.place}: the split is blank here, but not in other rows"
+        advice = "Fill it in, or name the right column with --split-column"
+    elif len(_mark_splits(first.split)) > 1:
+        mark = str(first.split).removesuffix("?")[:80]
+        problem = f"{first.place}: {mark!r} may mark held-out data, but is not train, dev or test"
+        advice = "Write one of those, or name the column that gives the splits with --split-column"
+    elif first.split:
+        problem = f"{first.place}: it is marked {first.split}, but {hints[0]!r} says otherwise"
         advice = "Make the two agree, or give the data with --dev or --test"
     else:
-        problem = f"{part.name}: cannot tell from the name whether these are test pairs"
-        advice = "Give them with --dev or --test, or put one of train, dev and test in the name"
-    return InputError(f"{problem}. {advice}. To train on every pair, give --split all")
+        problem = f"{group.name}: cannot tell from the name {hints[0]!r} whether this is held out"
+        advice = "Give it with --dev or --test, or put just one of train, dev and test in the name"
+    return InputError(f"{problem}. {advice}. To train on every example, give --split all")
+
+
+def name_of(text: str) -> tuple[Name, ...]:
+    """The `Part.names` for a file's name, or another name that is the source's very own."""
+    return (Name(text, splits),) if (splits := splits_in_name(text)) else ()

@@ -46,6 +46,19 @@ def test_a_damaged_cache_is_not_used(cache, notes):
     assert store.get(HENS) == HENS
 
 
+def test_no_changed_bit_in_an_entry_goes_unseen(cache):
+    store = ParseCache("one")
+    store.put(HENS)
+    with closing(sqlite3.connect(store.path)) as database:
+        [(entry,)] = database.execute("SELECT trees FROM parses")
+    whole = store.path.read_bytes()
+    for at in range(start := whole.index(entry), start + len(entry)):
+        store.path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        assert store.get(HENS) == {}
+    store.put(HENS)
+    assert store.get(HENS) == HENS
+
+
 def test_a_cache_that_cannot_be_written_is_only_a_warning(cache, notes):
     cache.write_text("a file, where the folder should be")
     ParseCache("one").put(HENS)

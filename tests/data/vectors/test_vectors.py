@@ -37,6 +37,12 @@ def test_text_files(save, content):
     np.testing.assert_array_equal(table, TABLE)
 
 
+@pytest.mark.parametrize("header", ["", "2 2\n"])
+def test_a_tab_may_be_a_word(save, header):
+    table, known = open_vectors(save(header + "hen 1 2 \n\t 3 4 \n")).lookup(["hen", "\t"])
+    assert (table.tolist(), known.all()) == ([[1, 2], [3, 4]], True)
+
+
 @given(
     words=st.lists(st.text("abé犬#.1", min_size=1), min_size=1, max_size=9, unique=True),
     dim=st.integers(2, 40),

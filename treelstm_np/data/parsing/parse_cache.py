@@ -14,6 +14,7 @@ from treelstm_np.trees import ANNOTATIONS, Tree
 log = logging.getLogger(__name__)
 
 FORMAT = 1  # raise it when the same parse would give other trees
+_CHECKSUM = 16  # bytes at the start of each entry
 
 
 class ParseCache:
@@ -28,20 +29,21 @@ class ParseCache:
         """Those of the texts that are in the cache."""
         found = {}
         with self._warning_on_failure(), self._connection() as database:
-            query = "SELECT trees FROM parses WHERE key = ?"
+            query = "SELECT CAST(trees AS BLOB) FROM parses WHERE key = ?"
             for text in texts:
-                if row := database.execute(query, [self._key(text)]).fetchone():
-                    with suppress(ValueError, TypeError):  # a damaged entry is parsed again
-                        found[text] = [_tree(*columns) for columns in json.loads(row[0])]
+                row = database.execute(query, [key := self._key(text)]).fetchone()
+                entry = (row and row[0]) or b""
+                if entry == _sealed(key, trees := entry[_CHECKSUM:]):  # or else it is parsed again
+                    found[text] = [_tree(*columns) for columns in json.loads(trees)]
         return found
 
     def put(self, parses: Mapping[str, list[Tree]]) -> None:
         """Keep parses, in one transaction."""
         names = ("parents", "words", *ANNOTATIONS)
-        rows = [
-            (self._key(text), json.dumps([[getattr(t, name) for name in names] for t in trees]))
-            for text, trees in parses.items()
-        ]
+        rows = []
+        for text, trees in parses.items():
+            content = json.dumps([[getattr(tree, name) for name in names] for tree in trees])
+            rows.append((key := self._key(text), _sealed(key, content.encode())))
         with self._warning_on_failure(), self._connection() as database:
             database.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
 
@@ -69,6 +71,11 @@ class ParseCache:
             if not self.warned:
                 log.warning(f"The parse cache {self.path} could not be used: {error}.")
             self.warned = True
+
+
+def _sealed(key: bytes, content: bytes) -> bytes:
+    """The content behind a checksum, which also shows an entry that is under the wrong key."""
+    return hashlib.blake2b(key + content, digest_size=_CHECKSUM).digest() + content
 
 
 def _tree(parents: list[int], words: list[str], *annotations: list[str] | None) -> Tree:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -23,7 +23,7 @@ from treelstm_np.data.readers.records import (
     parse_number,
 )
 from treelstm_np.data.readers.sentences import check_text, tidy
-from treelstm_np.data.readers.split_names import SplitColumnFinder, split_name
+from treelstm_np.data.readers.split_names import SplitColumns
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
 from treelstm_np.trees import Tree
@@ -37,21 +37,18 @@ def build_examples(records: Iterable[Record], name: str, options: ReadOptions) -
     records = iter(records)
     if (first := next(records, None)) is None:
         raise InputError(f"{name}:1: there are no pairs or trees")
-    finder = SplitColumnFinder()
+    split_columns = SplitColumns(chosen="split" in options.columns)
     bracketed = [
         is_tree(cell) or (is_scalar(cell) and str(cell).isdigit()) for cell in first.values
     ]
     of_trees = holds_trees(first.names, options, bracketed)
-    rows = _cells(chain([first], records), of_trees, finder, options)
+    rows = _cells(chain([first], records), of_trees, split_columns, options)
     tidied = cache(tidy)  # a repeated text is then stored once
     found: list[Any] = (
         build_trees(list(rows), options) if of_trees else [_pair(r, tidied, options) for r in rows]
     )
-    if splits := finder.splits(len(found)):
-        found = [replace(x, split=x.split or s) for x, s in zip(found, splits, strict=True)]
-    # A column that is blank throughout says nothing. Elsewhere "" stays, to be refused later.
-    if not any(x.split for x in found):
-        found = [x if x.split is None else replace(x, split=None) for x in found]
+    if marks := split_columns.marks(len(found)):
+        found = [replace(x, split=mark) for x, mark in zip(found, marks, strict=True)]
     if all(re.fullmatch(r"\d+\.0", x.id or "") for x in found):  # as pandas saves numbers
         found = [replace(x, id=str(x.id)[:-2]) for x in found]
     return interpret(found, name, options)
@@ -90,9 +87,9 @@ def parse_relatedness(cell: str, place: str) -> float | None:
 
 
 def _cells(
-    records: Iterable[Record], of_trees: bool, finder: SplitColumnFinder, options: ReadOptions
+    records: Iterable[Record], of_trees: bool, splits: SplitColumns, options: ReadOptions
 ) -> Iterator[Cells]:
-    """Each record's fields. The columns that are no field go to `finder`."""
+    """Each record's fields. The columns that are no field go to `splits`."""
     layouts: dict[tuple[str, ...], tuple[dict[str, int], list[int]]] = {}
     overridden = {label_key(spelling) for spelling in options.labels}
     lists = LISTS if of_trees else ()
@@ -100,9 +97,10 @@ def _cells(
         if record.names not in layouts:
             place = record.header_place or record.place
             columns = find_columns(record.names, options, place, of_trees=of_trees)
+            split = columns.pop("split", None)
             claimed = {n for field, n in columns.items() if field not in ("task", "year")}
             spare = [n for n in range(len(record.names)) if n not in claimed]
-            layouts[record.names] = columns, [] if "split" in columns else spare
+            layouts[record.names] = columns, spare if split is None else [split]
         columns, spare = layouts[record.names]
         raw = {field: record.values[n] for field, n in columns.items()}
         text = {
@@ -110,11 +108,16 @@ def _cells(
             for field, n in columns.items()
             if field not in lists or is_scalar(raw[field])
         }
-        if split := text.get("split"):
-            text["split"] = split_name(split) or split
         for n in spare:
-            if isinstance(record.values[n], str | int | float):
-                finder.add(row, record.names[n], _cell(record, n, set()))
+            if isinstance(
+                cell := record.values[n], bytes
+            ):  # it may be a picture, or a split's name
+                splits.add(row, record.names[n], cell[:60].decode(errors="replace"))
+            elif is_scalar(cell):
+                splits.add(row, record.names[n], _cell(record, n, set()))
+            elif isinstance(cell, Mapping):  # such as {"meta": {"split": "test"}}
+                for key in (key for key in cell if isinstance(cell[key], str | int)):
+                    splits.add(row, str(key), cell_text(cell[key]))
         yield Cells(record.place, raw, text)
 
 
@@ -155,7 +158,6 @@ def _pair(row: Cells, tidied: Callable[[str], str], options: ReadOptions) -> Pai
         id=fields.get("id") or None,
         task=fields.get("task") or None,
         year=fields.get("year") or None,
-        split=fields.get("split"),
         place=place,
         text_tree=raw["text"] if isinstance(raw["text"], Tree) else None,
         hypothesis_tree=raw["hypothesis"] if isinstance(raw["hypothesis"], Tree) else None,

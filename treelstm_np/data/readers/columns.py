@@ -24,7 +24,6 @@ _NAMES = {
     "id": "pairid | id | idx index uid",
     "task": "task | genre",
     "year": "year",
-    "split": "semevalset | split",
     "text_brackets": "sentence1parse | sentence1binaryparse",
     "hypothesis_brackets": "sentence2parse | sentence2binaryparse",
 }
@@ -36,7 +35,7 @@ _TREE_NAMES = {
     "relations": "relations",
     "label": "label | target class value",
     "labels": "labels nodelabels",
-} | {field: _NAMES[field] for field in ("id", "task", "year", "split")}
+} | {field: _NAMES[field] for field in ("id", "task", "year")}
 LISTS = ("tree", "words", "parents", "relations", "label", "labels")  # may hold more than a text
 
 

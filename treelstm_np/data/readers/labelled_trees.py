@@ -104,9 +104,8 @@ def build_trees(rows: Sequence[Cells], options: ReadOptions) -> list[LabelledTre
                 label(root),
                 None if labels is None else tuple(map(label, labels)),
                 *(row.text.get(field) or None for field in ("id", "task", "year")),
-                row.text.get("split"),
-                row.place,
-                kind,
+                place=row.place,
+                kind=kind,
             )
         )
     return found

@@ -1,7 +1,12 @@
-"""Recognise the names of splits: in a cell, in a file's name, and in a column of any name."""
+"""What a name or a column says about splits.
+
+A few spellings name a split for certain. Many more only hint at held-out data. A hint is never
+ignored and never acted on: it leaves the split unclear, and training then stops to ask.
+"""
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import lru_cache
 
 from treelstm_np.data.readers.columns import column_key
@@ -9,19 +14,29 @@ from treelstm_np.data.readers.columns import column_key
 _SPELLINGS = {
     **dict.fromkeys(("train", "training", "trn"), "train"),
     **dict.fromkeys(("dev", "devel", "development", "trial", "validation", "valid", "val"), "dev"),
-    **dict.fromkeys(("test", "tests", "testing", "tst"), "test"),
+    **dict.fromkeys(("test", "testing", "tst"), "test"),
 }
-_NOUN = "(?:sets?|data(?:set)?|split|pairs|file)"  # as in `testset` and `train_data`
-_NAME = re.compile(rf"({'|'.join(_SPELLINGS)}){_NOUN}?(?:matched|mismatched|r?\d+)?")
-_HELD_OUT = re.compile(r"(?<![a-z])(eval|evaluation|h[eo]ld[ _-]?out|unseen|blind)(set|(?![a-z]))")
-# English words that happen to contain "test".
-_ORDINARY = re.compile(
-    r"(con|pro|at|de|in)test.*|test(im|if|am|at|os|er).*"
-    r"|(la|grea|shor|fas|smar|hot|ligh|brigh|tigh|sof|stric|nea|swee|quie|cu|whi|fit|flat)test"
+_NOUN = "sets?|data(?:set)?|split|pairs|trees|files?"  # as in `testset` and `train_data`
+_NAME = re.compile(rf"({'|'.join(_SPELLINGS)})(?:{_NOUN})?(?:matched|mismatched|r?\d+)?")
+# Words that may stand round a split's name and leave its meaning as it is.
+_FILLER = re.compile(rf"{_NOUN}|(mis)?matched|[rv]|of|is|in|for|use|flag|xml|[ct]sv|jsonl?|txt")
+_HINT = re.compile(
+    r"test|valid|eval|dev\b|\bdev[a-z]?\b|\b(train|my)val\b|h[eo]ld ?(out|back)|withheld|unseen"
+    r"|\bblind|left ?out\b|out ?(of ?)?sample|\boo[ds]\b|\b(not?|non|un) ?train"
 )
-_FLAG_COLUMN = re.compile(rf"(?:is|in)?(train|training|test){_NOUN}?")
-_MOST_OTHER_VALUES = 3  # a column with more values that name no split is about something else
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+# Ordinary words and names of corpora that happen to hold a hint.
+_ORDINARY = re.compile(
+    r"\b((con|pro|at|de|py)test|test(im|if|am|at|os)|intestin|intestate|invalid|validity|preval"
+    r"|(la|grea|shor|fas|smar|hot|ligh|brigh|tigh|sof|stric|nea|swee|quie|cu|whi|fit|flat)test"
+    r"|(sem|sens|sent|rit|medi|retri|prim) ?eval)"
+)
+_SPLIT_COLUMN = re.compile(r".*(split|partition).*")
+_VAGUE_COLUMN = re.compile(r"(data|sub)?set|part|fold|group|phase|stage|role|usage|use|purpose")
+_STATUS = re.compile(r"valid(ated)?\b|trial|development|blind", re.I)  # as a value, often no split
+_DENIALS = {"not train", "not dev", "not test"}  # what a false flag says
+_FEW = 20  # a column with more distinct values than this is about something else
+_TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0", "x"), True)
+_TRUTH |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "0,0"), False)
 
 
 @lru_cache(maxsize=1024)
@@ -36,66 +51,127 @@ def split_name(text: str) -> str | None:
 
 
 def splits_in_name(name: str) -> frozenset[str]:
-    """The splits that a file's name suggests: none, one, or several if it is ambiguous.
+    """The splits that a name allows: none if it says nothing, and several if it is unclear.
 
     >>> [sorted(splits_in_name(name)) for name in ("SICKTest.txt", "latest.csv", "heldout.csv")]
     [['test'], [], ['dev', 'test']]
     """
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
-    words += re.findall(r"(?<=[A-Z]{2})[a-z]+", name)  # as in `SICKtrain`
+    words = _words(name)
     splits = {split for word in words if (split := split_name(word))}
-    if "test" not in splits and any("test" in w and not _ORDINARY.fullmatch(w) for w in words):
-        splits |= {"train", "test"}  # `mytest` may or may not be a test set
-    if not splits and _HELD_OUT.search(name.lower()):
-        splits = {"dev", "test"}
-    return frozenset({"train"} if splits == {"train", "dev"} else splits)
+    rest = " ".join(word for word in words if split_name(word) in (None, "train"))
+    if _HINT.search(rest) and (splits <= {"train"} or ("test" in rest and "test" not in splits)):
+        splits |= {"dev", "test"}
+    return frozenset(splits)
 
 
-class SplitColumnFinder:
-    """Looks at the cells of unclaimed columns, to find a split column with an unusual name."""
+def is_named_for_split(name: str) -> bool:
+    """Is a split, or a hint of one, what the name is about? In English that is its last word.
 
-    def __init__(self) -> None:
-        self._splits: dict[str, dict[int, str]] = defaultdict(dict)  # by column, then by row
-        self._others: dict[str, dict[int, str]] = defaultdict(dict)  # cells that name no split
-        self._other_values: dict[str, set[str]] = defaultdict(set)
+    >>> [is_named_for_split(name) for name in ("partial-test", "held_out_data", "test_project")]
+    [True, True, False]
+    """
+    words = [word for word in _words(name) if not _FILLER.fullmatch(word)]
+    if len(words) > 1 and words[0] == "test":  # a program's test, whatever it is about
+        return False
+    return bool(splits_in_name("".join(words[-1:])) or _HINT.fullmatch(" ".join(words[-2:])))
+
+
+def _words(name: str) -> list[str]:
+    """In lower case. Digits, signs and a change of case all end a word, as in `SICKtrain`."""
+    name = re.sub(r"(?<=[A-Z]{2})(?=train|test|trial|dev|val)", " ", name)
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+    return _ORDINARY.sub("word", words).split()
+
+
+class SplitColumns:
+    """Gathers the columns that are no other field, and reads each row's split from them.
+
+    Args:
+        chosen: Whether the user named the split column, and only it is added.
+    """
+
+    def __init__(self, *, chosen: bool) -> None:
+        self._chosen = chosen
+        self._cells: dict[str, dict[int, str]] = defaultdict(dict)  # by column, then by row
+        self._values: dict[str, set[str]] = defaultdict(set)
 
     def add(self, row: int, column: str, cell: str) -> None:
         """Note one cell."""
-        values = self._other_values[column]
-        if not cell or len(values) > _MOST_OTHER_VALUES:
-            return
-        split = split_name(cell[:40])
-        if cell.lower() in _TRUTH and (flag := _FLAG_COLUMN.fullmatch(column_key(column))):
-            split = "test" if _TRUTH[cell.lower()] == (flag[1] == "test") else "train"
-        if split:
-            self._splits[column][row] = cell if split == "dev" else split
-        else:
-            self._others[column][row] = cell
-            values.add(cell)
+        if cell and (len(self._values[column]) <= _FEW or self._is_official(column)):
+            self._cells[column][row] = cell
+            self._values[column].add(cell)
 
-    def splits(self, rows: int) -> list[str] | None:
-        """Each row's split, or `None` if no column gives splits.
+    def marks(self, rows: int) -> list[str] | None:
+        """Each row's mark, or `None` if no column says anything about splits.
 
-        A row that is blank gets `""`, and one that is unclear gets a text that names no split.
-        Those are refused later, by the commands that need to know the split.
+        A mark is a split's name, "" for a blank cell, or a question that ends in "?".
         """
-        found = []
-        for column in self._other_values:
-            if self._gives_splits(column):
-                cells = self._splits[column]
-                marks = self._others[column] | {n: split_name(c) or c for n, c in cells.items()}
-                found.append([marks.get(row, "") for row in range(rows)])
-        return [" or ".join(sorted({*row} - {""})) for row in zip(*found, strict=True)] or None
+        meanings = {
+            column: meaning
+            for column, values in self._values.items()
+            if (meaning := self._meanings(column, values))
+        }
+        if not meanings:
+            return None
+        return [
+            _agreed(
+                {
+                    meaning.get(self._cells[column].get(row, ""), "")
+                    for column, meaning in meanings.items()
+                }
+            )
+            for row in range(rows)
+        ]
 
-    def _gives_splits(self, column: str) -> bool:
-        names = {cell.lower() for cell in self._splits[column].values()}
-        others = self._other_values[column]
-        if not others:  # alone, these three are more likely to be a status or a topic
-            return len(names) > 1 or not names <= {"valid", "trial", "development"}
-        if len(others) > _MOST_OTHER_VALUES:
-            return False
-        hints = {splits_in_name(cell) for cell in others if len(cell) <= 40}
-        if not names:  # such as `sick_train` and `sick_test`
-            return frozenset({"test"}) in hints and len(hints) > 1 and all(hints)
-        # `learn` beside `test` may be a split, and so may `heldout`; `bus` beside `train` is not.
-        return "test" in names or any(hints)
+    def _is_official(self, column: str) -> bool:
+        return self._chosen or column_key(column) in ("split", "semevalset")
+
+    def _meanings(self, column: str, values: set[str]) -> Mapping[str, str]:
+        """The mark for each of a column's values, or nothing if it is about something else."""
+        official, key = self._is_official(column), column_key(column)
+        if not values or (len(values) > _FEW and not official):
+            return {}
+        is_flag = all(value.lower() in _TRUTH for value in values)
+        if is_flag and (split := self._flagged(column)):
+            marks = {value: split if _TRUTH[value.lower()] else f"not {split}" for value in values}
+            return marks | ({"": f"not {split}"} if {*marks.values()} == {split} else {})
+        short = [value for value in values if len(value) <= 60 and value.count(" ") < 3]
+        named = {value: splits_in_name(value) for value in short}
+        held = [value for value in short if named[value] - {"train"}]
+        has_train = any(splits == {"train"} for splits in named.values())
+        by_values = any(splits_in_name(_STATUS.sub("", value)) - {"train"} for value in held)
+        # `train` beside `bus` is a topic, unless the column's name or its other values say more.
+        by_values |= has_train and (bool(held) or len(values) == 1)
+        by_values |= bool(has_train or held) and bool(_VAGUE_COLUMN.fullmatch(key))
+        in_name = splits_in_name(column)
+        by_name = in_name - {"train"} or (in_name and is_flag) or _SPLIT_COLUMN.fullmatch(key)
+        if not (official or by_values or by_name):
+            return {}
+        clear = {v: min(named[v]) for v in short if len(named[v]) == 1 and is_named_for_split(v)}
+        asked = {value: value for value in values if value.endswith("?")}  # as `convert` writes
+        return {value: f"{column}={value}?" for value in values} | clear | asked
+
+    def _flagged(self, column: str) -> str | None:
+        """The split of the rows in which a column such as `is_test` is true, if that is clear."""
+        name = " ".join(word for word in _words(column) if not _FILLER.fullmatch(word))
+        name = re.sub("^is", "", name)
+        if not self._chosen:  # `is_valid` may as well mean that the row is sound
+            return None if name in ("valid", "trial") else split_name(name)
+        return split_name(name) or (
+            "test" if _HINT.fullmatch(name) or name == "evaluation" else None
+        )
+
+
+def _agreed(marks: set[str]) -> str:
+    """One row's mark, from those of all the columns. A false flag yields to any other mark."""
+    denied = {mark.removeprefix("not ") for mark in marks if mark in _DENIALS}
+    stated = marks - _DENIALS - {""}
+    if questions := sorted(mark for mark in stated if mark.endswith("?")):
+        return questions[0]
+    if len(stated) > 1 or stated & denied:
+        return " and ".join(sorted(marks - {""})) + "?"
+    if stated - {"train"}:
+        return min(stated)
+    if "" in marks:
+        return ""
+    return next((split for split in ("train", "test") if split not in denied), "dev")

@@ -90,7 +90,8 @@ def _lines(file: io.BufferedIOBase, path: Path, first: int) -> Iterator[tuple[in
             raise InputError(f"{path}:{number}: the line is too long for a word and its vector")
         if line := line.rstrip():
             blank = 0
-            yield number, line.replace(b"\t", b" ")
+            word = b"\t" * line.startswith((b"\t ", b"\t\t"))  # any other tab is a separator
+            yield number, word + line[len(word) :].replace(b"\t", b" ")
         elif (blank := blank + 1) > BLOCK:
             raise InputError(f"{path}:{number}: more than {BLOCK:,} blank lines in a row")
 

@@ -17,8 +17,8 @@ from treelstm_np.data.corpora import input_files, load_rows, load_without_test
 from treelstm_np.data.memory import Data
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.sentences import tokenise
+from treelstm_np.data.readers.split_names import splits_in_name
 from treelstm_np.data.readers.textfiles import PathLike, read_lines
-from treelstm_np.data.splits import is_test_file
 from treelstm_np.data.vectors.files import MAX_DIM, WORD_BYTES
 from treelstm_np.data.vectors.lemmas import MARK, lemmatise
 from treelstm_np.errors import InputError, MissingResourceError
@@ -154,15 +154,15 @@ def _pair_texts(data: Data, reading: ReadOptions | None, include_test: bool) -> 
         plain = any(path.suffix in ("", ".txt") for path in input_files(data))
         hint = "\nIf this is plain text, name it with --text" if plain else ""
         raise InputError(f"{error}{hint}") from None
-    return dict.fromkeys(side for pair in pairs for side in (pair.text, pair.hypothesis))
+    return dict.fromkeys(side for x in pairs for side in (x.text, getattr(x, "hypothesis", x.text)))
 
 
 def _plain_texts(
     files: Sequence[PathLike], reading: ReadOptions | None, include_test: bool
 ) -> Iterator[str]:
     for file in files:
-        if is_test_file(file) and not include_test:
-            log.info(f"{file}: left out, because of `test` in its name.")
+        if "test" in splits_in_name(Path(file).name) and not include_test:
+            log.info(f"{file}: left out, because its name suggests test data.")
         else:
             yield from filter(str.strip, read_lines(file, reading.encoding if reading else None))
 
