@@ -42,6 +42,7 @@ class Evidence:
         self.text, self.hypothesis, self.link = text, hypothesis, link
         self.case = read_case(hypothesis)
         self.given = [term for fact in self.case.facts for term in fact.terms]
+        self.stated = terms(text, range(len(link)))
         self.roles = {role_at(text, t) for t in range(len(link))} - {""}
 
     def likeness(self, old: Term, new: Term) -> float:

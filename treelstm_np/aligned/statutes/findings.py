@@ -16,6 +16,8 @@ from treelstm_np.aligned.statutes.statements import Condition, Statement
 from treelstm_np.aligned.statutes.terms import Term, split, terms
 
 _WEIGHTS = (2, 0.5, 1, 0.5, 1)  # of the layers that `_best_rule` compares
+_UNSAID = 0.25  # the cost of a word of a rule's main clause that the hypothesis lacks
+_NEW = 2  # a claim with so many words that the statute lacks is of another effect
 _NEARBY = 5  # how many later rules may override one
 
 
@@ -35,7 +37,7 @@ def judge(evidence: Evidence, rules: list[Rule], claim: Statement) -> list[Findi
     """
     n = _best_rule(evidence, rules, claim)
     rule = rules[n].statement
-    found = list(_test(evidence, rule))
+    found = [*_test(evidence, rule), *_disregarded(evidence, rule)]
     for later in rules[n + 1 : n + 1 + _NEARBY]:
         found += _override(evidence, later.statement, rule)
     # One party's right to demand is the other's duty, so the two differ in party and in modality.
@@ -46,6 +48,11 @@ def judge(evidence: Evidence, rules: list[Rule], claim: Statement) -> list[Findi
     if comparable and (rule.modality, rule.sign, claim.modality) == ("may", 1, "must"):
         found.append(Finding("right_for_duty", rule.verb, claim.verb))
         follows = claim.sign < 0
+    claimed = terms(evidence.hypothesis, claim.effect)
+    new = [n.node for n in claimed if not any(evidence.likeness(o, n) for o in evidence.stated)]
+    if len(new) >= _NEW:
+        found.append(Finding("new_effect", [], new))
+        follows = False
     name = "effect_follows" if follows else "effect_differs"
     return [*found, Finding(name, rule.subject + rule.effect, claim.subject + claim.effect)]
 
@@ -67,7 +74,9 @@ def _best_rule(evidence: Evidence, rules: list[Rule], claim: Statement) -> int:
 
     def fit(n: int) -> float:
         old = [*olds[n], olds[n][-1] + terms(evidence.text, rules[n].context)]
-        return sum(w * shared(a, b) for w, a, b in zip(_WEIGHTS, old, new, strict=True))
+        unsaid = sum(not evidence.found(term, evidence.given) for term in old[2])
+        both = sum(w * shared(a, b) for w, a, b in zip(_WEIGHTS, old, new, strict=True))
+        return both - _UNSAID * unsaid
 
     new = [*layers(evidence.hypothesis, claim)[:-1], evidence.given, evidence.given]
     olds = [layers(evidence.text, rule.statement) for rule in rules]
@@ -97,6 +106,15 @@ def _test(evidence: Evidence, rule: Statement) -> Iterator[Finding]:
             yield Finding("condition_fails", nodes, where)
         elif all(met) and kind != "main":
             yield Finding("condition_met", nodes, where)
+
+
+def _disregarded(evidence: Evidence, rule: Statement) -> Iterator[Finding]:
+    """A claim that holds "regardless of the value" misses a rule that turns on the value."""
+    needed = _notions(evidence.text, rule)
+    for fact in evidence.case.facts:
+        keys = {term.key for term in fact.terms}
+        if fact.sign == 0 and 2 * len(keys & needed) > len(keys):
+            yield Finding("condition_fails", rule.effect + rule.cases, fact.nodes)
 
 
 def _notions(text: Meaning, rule: Statement) -> set[str]:

@@ -233,6 +233,7 @@ def _as_prohibition(syntax: Syntax, statement: Statement) -> Statement:
         for n, j in enumerate(effect)
         if n >= len(statement.verb) and lemmas[j - 1] == "to" and syntax.tags[j] == "VERB"
     )
+    needed |= any(lemmas[j : j + 3] == ["in", "order", "to"] for j in effect)
     if statement.modality != "must" or not needed:
         return statement
     purposes = (n for n, j in enumerate(effect) if lemmas[j] == "for")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from treelstm_np.aligned import english
 from treelstm_np.aligned.logic.meaning import Meaning
+from treelstm_np.aligned.logic.syntax import SUBJECTS
 from treelstm_np.aligned.statutes import wording
 
 _BOUNDARIES = english.word_set(
@@ -59,7 +60,8 @@ def is_role(side: Meaning, j: int) -> bool:
     lemma = side.syntax.lemmas[j]
     agent = len(lemma) > 4 and lemma.endswith(("or", "ee", "er", "ant", "ary"))
     named = lemma in wording.ROLES or (agent and lemma not in wording.NOT_ROLES)
-    return named and (side.syntax.tags[j] in ("NOUN", "PROPN") or lemma in wording.ROLES)
+    noun = side.syntax.tags[j] in ("NOUN", "PROPN") or side.syntax.arcs[j] in SUBJECTS
+    return named and (noun or lemma in wording.ROLES)
 
 
 def split(side: Meaning, nodes: list[int]) -> list[list[list[int]]]:

@@ -25,7 +25,7 @@ PHRASE_MARKERS = _phrases(
     exception="except, excluding, other than, but not, and not, rather than, save for, apart from",
     necessary="only, solely, limited to",
     concession="even, notwithstanding, despite, in spite of",
-    indifferent="regardless of, irrespective of, no matter, with or without, whatever",
+    indifferent="regardless of, irrespective of, no matter, however long, with or without, whatever",
 )
 RELATIVES = word_set("who whom whose which that whoever")
 NEGATORS = word_set("not n't no never neither nor none nothing nobody cannot non")
@@ -53,7 +53,7 @@ AUXILIARY = REVERSING | word_set(
 )
 # These say nothing of the case, so a hypothesis need not repeat them.
 EMPTY = word_set(
-    """article paragraph item provision preceding precede case event thing relevant respect set
+    """article paragraph item provision preceding precede case event thing relevant respect
     forth refer prescribe mutatis mutandis apply provide rule time make do have be person one"""
 )
 
@@ -61,7 +61,7 @@ EMPTY = word_set(
 _NOTIONS = """
     know knowledge aware knowingly learn discover discovery realize realise / unaware ignorant
     negligence negligent negligently fault careless carelessly attributable blame / blameless
-    consent permission approval approve assent authorization authorize authorise / objection
+    consent permission approval approve assent authorization authorize authorise / objection object
     agree agreement stipulate stipulation
     notify notice notification inform tell warn announce
     write writing written document letter / oral orally verbal verbally telephone
@@ -88,8 +88,9 @@ _NOTIONS = """
     bankrupt bankruptcy insolvent insolvency / solvent
     urgent urgency emergency pressing imminent
     gratuitous gratuitously
-    intentional intentionally deliberate deliberately willful willfully / accidental
+    intentional intent intentionally deliberate deliberately willful willfully / accidental
     minor / adult
+    gross grossly / slight slightly
     whole entire full entirety entirely wholly / part partial partly partially
     priority prevail precedence ahead
     repair mend
@@ -156,5 +157,5 @@ NOT_ROLES = word_set(
 )
 # A fact that has one of these notions speaks of any condition that has it, whatever else they say.
 DECISIVE = word_set(
-    "know negligence consent agree notify register write intentional gratuitous urgent bankrupt"
+    "know negligence gross consent agree notify register write intentional gratuitous urgent bankrupt"
 )
