@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from treelstm_np.aligned import english
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.quantities import Quantity, Value, compare
 from treelstm_np.aligned.matching import Link
@@ -29,7 +30,7 @@ _SLIGHTLY = 1e-3  # "after two years" is this much more than two years
 
 
 class Answer(NamedTuple):
-    """The facts at `nodes` affirm a clause (1), deny it (-1) or allow both (0)."""
+    """The facts at `nodes` affirm a clause (1) or deny it (-1)."""
 
     value: int | None = None  # if the facts are silent
     nodes: Iterable[int] = ()
@@ -57,12 +58,13 @@ class Evidence:
         """How well some terms of the hypothesis mention one of the text."""
         return max((abs(self.likeness(old, term)) for term in new), default=0)
 
-    def party(self, side: Meaning, nodes: Iterable[int]) -> set[str]:
+    def party(self, side: Meaning, nodes: list[int]) -> set[str]:
         """The statute's roles that the first party among some nodes may have."""
         for j in nodes:
             word = side.syntax.words[j]
             if role := role_at(side, j):
-                return {role} & self.roles
+                others = range(j + 2, j + 4) if side.syntax.word(j + 1) == "or" else ()
+                return {role, *(role_at(side, k) for k in others if k in nodes)} & self.roles
             if is_party(word) or word == "person":
                 return self.case.roles.get(word, set()) & self.roles
         return set()
@@ -74,7 +76,7 @@ class Evidence:
         `verb` has the words that belong to the rule's effect.
         """
         old = [term for term in terms(self.text, nodes, verb) if term.node not in verb]
-        said = self._by_words(old, known, self.party(self.text, nodes[:_SUBJECT]))
+        said = self._by_words(old, known, self.party(self.text, _subject(self.text, nodes)))
         measured = self._by_number(nodes, old)
         if measured.value is None:
             return said
@@ -83,7 +85,7 @@ class Evidence:
             # "Does not pay within ten days" holds of a late payment, and of ten days without one.
             late = measured.value < 0 or said.value == 1
             return Answer(1 if late else -1, measured.nodes)
-        return said if measured.value > 0 and said.value in (0, -1) else measured
+        return said if measured.value > 0 and said.value == -1 else measured
 
     def _by_words(self, old: list[Term], known: set[str], who: set[str]) -> Answer:
         """Find the fact that best repeats a clause, among those that speak of its party."""
@@ -95,7 +97,7 @@ class Evidence:
                 {term.key for term in own} & {term.key for term in fact.terms}
             )
             weight = self._weight(own, fact.terms)
-            party = self.party(self.hypothesis, fact.nodes[:_SUBJECT])
+            party = self.party(self.hypothesis, _subject(self.hypothesis, fact.nodes))
             if weight and (decisive or mentioned) and (who & party or not (who and party)):
                 value = self._sign(old, fact)
                 # The words that are known break ties, and after them agreement does.
@@ -134,6 +136,27 @@ class Evidence:
                 return Answer(-1 if outside else 1, new.nodes)
         return Answer()
 
+    def changed_number(self, old: list[int], new: list[int]) -> tuple[list[int], list[int]] | None:
+        """Where a claim repeats a rule's wording with another number, as "within ten days"."""
+        for a in filter(None, map(self.text.quantities.get, old)):
+            for b in filter(None, map(self.hypothesis.quantities.get, new)):
+                if _frame(self.text, a) == _frame(self.hypothesis, b):
+                    same = compare(a.value, b.value) == "equal"
+                    return None if same or not _unit(self.text, a) else ([*a.nodes], [*b.nodes])
+        return None
+
+
+def _frame(side: Meaning, quantity: Quantity) -> tuple[str, str]:
+    """The word before the number, such as `within` or `for`, and its unit."""
+    number = (j for j in quantity.nodes if english.number_in(side.syntax.words[j]))
+    return side.syntax.word(next(number, quantity.nodes.start) - 1), _unit(side, quantity)
+
+
+def _subject(side: Meaning, nodes: list[int]) -> list[int]:
+    """Where a clause names its party. A relative clause has it before `who`."""
+    relative = [j for j in nodes[:1] if side.syntax.words[j] == "who"]
+    return [k for j in relative for k in range(max(j - 2, 0), j)] + nodes[:_SUBJECT]
+
 
 def _point(side: Meaning, fact: Fact, quantity: Quantity) -> Value:
     """One value that the fact allows: just over two years for "after two years"."""
@@ -154,6 +177,9 @@ def _unit(side: Meaning, quantity: Quantity) -> str:
     dimensions = quantity.value.keys() - {"number"}
     if not quantity.value or dimensions & {"label", "month"}:
         return ""
+    around = side.syntax.words[max(quantity.nodes.start - 2, 0) : quantity.nodes.stop + 2]
+    if {"age", "aged", "old"}.intersection(around):
+        return "age"
     if dimensions & {"seconds", "months"}:
         return "time"
     return min(dimensions, default=side.syntax.word(quantity.nodes.stop).rstrip("s"))

@@ -14,7 +14,7 @@ class Fact(NamedTuple):
 
     nodes: list[int]
     terms: list[Term]
-    sign: int  # -1 after `unless` or `only if`; 0 after `regardless of`, which allows either
+    sign: int  # -1 after `unless` or `only if`
 
 
 class Case(NamedTuple):
@@ -25,7 +25,7 @@ class Case(NamedTuple):
     roles: dict[str, set[str]]
 
 
-_SIGNS = {"exception": -1, "necessary": -1, "indifferent": 0}
+_SIGNS = {"exception": -1, "necessary": -1}
 
 
 def read_case(side: Meaning) -> Case:
@@ -36,7 +36,11 @@ def read_case(side: Meaning) -> Case:
     for sentence in read:
         for statement in sentence:
             claimed = statement.verb if sentence is read[-1] else []
-            spans = [(c.nodes, _SIGNS.get(c.kind, 1)) for c in statement.conditions]
+            spans = [
+                (c.nodes, _SIGNS.get(c.kind, 1))
+                for c in statement.conditions
+                if c.kind != "indifferent"
+            ]
             for nodes, sign in [(statement.subject + statement.effect, 1), *spans]:
                 parts = (part for alternatives in split(side, nodes) for part in alternatives)
                 facts += [Fact(part, terms(side, part, claimed), sign) for part in parts]

@@ -17,7 +17,7 @@ STATUTE_FINDINGS = {
     "exception_met": "The facts fall under an exception to the rule",
     "other_party": "The rule speaks of another party than the claim does",
     "right_for_duty": "The rule gives a right, and the claim speaks of a duty",
-    "new_effect": "The claim speaks of things that the statute does not",
+    "beyond_rule": "The claim has an effect, a condition or a number that the rule lacks",
     "effect_follows": "On these facts, the rule has the effect that is claimed",
     "effect_differs": "On these facts, the rule does not have the effect that is claimed",
 }

@@ -15,6 +15,7 @@ from treelstm_np.aligned.statutes.rules import Rule
 from treelstm_np.aligned.statutes.statements import Condition, Statement
 from treelstm_np.aligned.statutes.terms import Term, split, terms
 
+_PROVISOS = ("exception", "necessary")
 _WEIGHTS = (2, 0.5, 1, 0.5, 1)  # of the layers that `_best_rule` compares
 _UNSAID = 0.25  # the cost of a word of a rule's main clause that the hypothesis lacks
 _NEW = 2  # a claim with so many words that the statute lacks is of another effect
@@ -37,22 +38,16 @@ def judge(evidence: Evidence, rules: list[Rule], claim: Statement) -> list[Findi
     """
     n = _best_rule(evidence, rules, claim)
     rule = rules[n].statement
-    found = [*_test(evidence, rule), *_disregarded(evidence, rule)]
+    found = [*_test(evidence, rule), *_other_party(evidence, rule, claim)]
     for later in rules[n + 1 : n + 1 + _NEARBY]:
         found += _override(evidence, later.statement, rule)
-    # One party's right to demand is the other's duty, so the two differ in party and in modality.
-    comparable = _demands(evidence.text, rule) == _demands(evidence.hypothesis, claim)
-    if comparable:
-        found += _other_party(evidence, rule, claim)
     follows = _same_sign(evidence, rule, claim) == _holds(found)
-    if comparable and (rule.modality, rule.sign, claim.modality) == ("may", 1, "must"):
+    a_right = rule.modality == "may" and rule.sign > 0
+    if a_right and claim.modality == "must" and _comparable(evidence, rule, claim):
         found.append(Finding("right_for_duty", rule.verb, claim.verb))
-        follows = claim.sign < 0
-    claimed = terms(evidence.hypothesis, claim.effect)
-    new = [n.node for n in claimed if not any(evidence.likeness(o, n) for o in evidence.stated)]
-    if len(new) >= _NEW:
-        found.append(Finding("new_effect", [], new))
-        follows = False
+        follows = claim.sign < 0  # "may" gives "need not", and never "must"
+    if beyond := list(_overreach(evidence, rule, claim)):
+        found, follows = found + beyond, False
     name = "effect_follows" if follows else "effect_differs"
     return [*found, Finding(name, rule.subject + rule.effect, claim.subject + claim.effect)]
 
@@ -91,30 +86,45 @@ def _test(evidence: Evidence, rule: Statement) -> Iterator[Finding]:
         kind, nodes = condition.kind, condition.nodes
         if kind in ("concession", "indifferent"):
             continue
-        known = _notions(evidence.text, rule) if kind in ("exception", "necessary") else set()
+        known = _notions(evidence.text, rule) if kind in _PROVISOS else set()
         answers = [
             [evidence.ask(part, known, rule.verb) for part in alternatives]
             for alternatives in split(evidence.text, nodes)
         ]
         where = [h for row in answers for answer in row for h in answer.nodes]
         values = [{answer.value for answer in row} for row in answers]
-        met = [bool(row & {0, 1}) for row in values]
+        met = [1 in row for row in values]
         if kind == "exception":
             if any(met) and all(m or -1 not in row for m, row in zip(met, values, strict=True)):
                 yield Finding("exception_met", nodes, where)
-        elif any(row <= {0, -1} for row in values) or (kind == "necessary" and not any(met)):
+        elif any(row == {-1} for row in values) or (kind == "necessary" and not any(met)):
             yield Finding("condition_fails", nodes, where)
         elif all(met) and kind != "main":
             yield Finding("condition_met", nodes, where)
 
 
-def _disregarded(evidence: Evidence, rule: Statement) -> Iterator[Finding]:
-    """A claim that holds "regardless of the value" misses a rule that turns on the value."""
-    needed = _notions(evidence.text, rule)
-    for fact in evidence.case.facts:
-        keys = {term.key for term in fact.terms}
-        if fact.sign == 0 and 2 * len(keys & needed) > len(keys):
-            yield Finding("condition_fails", rule.effect + rule.cases, fact.nodes)
+def _overreach(evidence: Evidence, rule: Statement, claim: Statement) -> Iterator[Finding]:
+    """What a claim says beyond the rule, so that neither it nor its negation follows."""
+    text, hypothesis = evidence.text, evidence.hypothesis
+    provisos = [t for c in rule.conditions if c.kind in _PROVISOS for t in c.nodes]
+    relevant = _notions(text, rule) | {term.key for term in terms(text, provisos)}
+    for condition in claim.conditions:
+        keys = {term.key for term in terms(hypothesis, condition.nodes)}
+        balance = len(keys & relevant) - len(keys - relevant)
+        if condition.kind == "indifferent" and balance > 0:  # "regardless of" what matters
+            yield Finding("condition_fails", rule.effect + rule.cases, condition.nodes)
+        elif condition.kind in _PROVISOS and balance < 0:  # "only if" what does not matter
+            of_time = hypothesis.syntax.word(condition.nodes[0] - 1) in ("before", "until")
+            if not of_time and "agree" not in keys:  # "unless otherwise agreed" is harmless
+                yield Finding("beyond_rule", [], condition.nodes)
+    claimed = terms(hypothesis, claim.effect)
+    new = [n.node for n in claimed if not any(evidence.likeness(o, n) for o in evidence.stated)]
+    if len(new) >= _NEW:
+        yield Finding("beyond_rule", [], new)
+    restates = not evidence.case.roles and _sign(text, rule) == _sign(hypothesis, claim)
+    restates &= rule.modality != "may"  # a right for two weeks is also one for a week
+    if restates and (changed := evidence.changed_number(rule.effect, claim.effect)):
+        yield Finding("beyond_rule", *changed)
 
 
 def _notions(text: Meaning, rule: Statement) -> set[str]:
@@ -129,8 +139,8 @@ def _override(evidence: Evidence, later: Statement, rule: Statement) -> Iterator
     related = topic & {"exist", "lose", *(term.key for term in _predicate(text, rule))}
     if related and _sign(text, later) != _sign(text, rule) and _holds(list(_test(evidence, later))):
         scope = later.subject + later.effect + later.cases
-        answer = evidence.ask(scope, _notions(text, rule) | topic, later.verb)
-        if answer.value in (0, 1):
+        answer = evidence.ask(scope, _notions(text, rule), later.verb)
+        if answer.value == 1:
             yield Finding("exception_met", scope, list(answer.nodes))
 
 
@@ -159,15 +169,17 @@ def _predicate(side: Meaning, statement: Statement) -> list[Term]:
     return terms(side, last, statement.verb)
 
 
-def _demands(side: Meaning, statement: Statement) -> bool:
-    return any(term.key == "demand" for term in terms(side, statement.verb))
+def _comparable(evidence: Evidence, rule: Statement, claim: Statement) -> bool:
+    """One party's right to demand is the other's duty, so the two differ in party and modality."""
+    sides = (terms(evidence.text, rule.verb), terms(evidence.hypothesis, claim.verb))
+    return len({any(term.key == "demand" for term in side) for side in sides}) == 1
 
 
 def _other_party(evidence: Evidence, rule: Statement, claim: Statement) -> Iterator[Finding]:
     """Does the claim put the effect on a party that has another role in the statute?"""
     old, new = _bearer(evidence.text, rule), _bearer(evidence.hypothesis, claim)
     wanted, given = evidence.party(evidence.text, old), evidence.party(evidence.hypothesis, new)
-    if wanted and given and not wanted & given:
+    if wanted and given and not wanted & given and _comparable(evidence, rule, claim):
         yield Finding("other_party", rule.subject + rule.effect, claim.subject + claim.effect)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from treelstm_np.aligned.english import word_set
 
 HEADINGS = word_set("article section §")
+_UNITS = HEADINGS | word_set("paragraph item subsection clause")
 _LABEL = re.compile(r"\d{1,2}|[ivx]{1,5}|[a-h]")
 _BREAKS = word_set(". ; : ! ?")
 # After one of these, "Article 5" or "(2)" was a reference and no heading.
@@ -43,10 +44,12 @@ def sentences(words: list[str]) -> Iterator[Sentence]:
             if words[j] in _PROVISO - {"that"}:
                 kind = "proviso"
                 j = next((k for k in range(j, len(words)) if words[k] not in _PROVISO), j)
-            end = next((k for k in range(j, len(words)) if _ends(words, k)), len(words)) + 1
-            if nodes := range(j, end - 1):
-                yield Sentence(nodes, article, paragraph, kind)
-            kind = "main"
+            stop = next((k for k in range(j + 1, len(words)) if _ends(words, k)), len(words))
+            if words[j] and words[j] not in _BREAKS:
+                yield Sentence(range(j, stop), article, paragraph, kind)
+                kind, end = "main", stop
+            else:
+                end = j + 1
         j = end
 
 
@@ -59,8 +62,10 @@ def is_statute(words: list[str]) -> bool:
 
 
 def _ends(words: list[str], k: int) -> bool:
-    """The root over several sentences has no word, and stands last."""
-    return words[k] in _BREAKS or not words[k]
+    """Does a sentence end before word k? An item may lack a stop, and the text's root a word."""
+    cited = words[k - 1].rstrip("s") in _UNITS or words[k - 1] in _CONTINUATIONS
+    item = bool(_label(words, k)) and words[k + 1].isalpha() and not cited
+    return words[k] in _BREAKS or not words[k] or item
 
 
 def _heading(words: list[str], j: int) -> int:

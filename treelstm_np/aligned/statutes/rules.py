@@ -27,7 +27,7 @@ def read_rules(syntax: Syntax, sentences: list[Sentence]) -> list[Rule]:
     listed: Condition | None = None  # the condition that the items of a list belong to
     for sentence in sentences:
         if sentence.kind == "item" and listed:
-            listed.nodes += [*sentence.nodes, sentence.nodes.stop]
+            listed.nodes += range(sentence.nodes.start - 1, sentence.nodes.stop)  # with its `)`
         elif sentence.kind != "caption":
             for statement in statements(syntax, sentence.nodes):
                 referred = _referred_to(syntax, statement, sentence, rules[-_REACH:])
@@ -99,8 +99,10 @@ def _list_of_cases(syntax: Syntax, sentence: Sentence, rules: list[Rule]) -> Con
     """If a sentence ends in a colon, the condition that "the following cases" are to fill."""
     if syntax.word(sentence.nodes.stop) != ":" or not rules:
         return None
-    conditions = rules[-1].statement.conditions
-    if not any(syntax.words[j] == "following" for c in conditions[-1:] for j in c.nodes):
-        conditions.append(Condition("condition"))
-    conditions[-1].nodes.clear()
-    return conditions[-1]
+    conditions = (c for rule in rules[-_REACH:] for c in rule.statement.conditions)
+    announced = (c for c in conditions if any(syntax.words[j] == "following" for j in c.nodes))
+    listed = next((c for c in announced if c.nodes[0] in sentence.nodes), None)
+    if not listed:
+        rules[-1].statement.conditions.append(listed := Condition("condition"))
+    listed.nodes.clear()
+    return listed

@@ -68,15 +68,16 @@ def split(side: Meaning, nodes: list[int]) -> list[list[list[int]]]:
     """Cut a condition into requirements, each of which is a list of alternatives."""
     requirements: list[list[list[int]]] = [[[]]]
     words = side.syntax.words
-    listed = any(words[j] == ";" for j in nodes)  # each item of a list is one alternative
+    listed = bool(nodes) and words[nodes[0]] == ")"  # each item of a list is one alternative
     denied = False  # "without fraud or duress" denies both
     for j in nodes:
         bound = words[j] == "or" and side.syntax.word(j + 1) in ("more", "less")
-        if words[j] == ";" or (words[j] == "or" and not (bound or denied)):
+        if requirements[-1][-1] and words[j] == (")" if listed else "or") and not (bound or denied):
             requirements[-1].append([])
         elif words[j] in ("and", "but", "without", "before", "after") and not listed:
             requirements.append([[]])
         part = requirements[-1][-1]
-        denied = (denied and bool(part)) or words[j] in wording.NEGATORS or words[j] == "without"
+        denies = words[j] in wording.NEGATORS or words[j] == "without"
+        denied = not listed and (denies or (denied and bool(part)))
         part.append(j)
     return requirements

@@ -25,7 +25,8 @@ PHRASE_MARKERS = _phrases(
     exception="except, excluding, other than, but not, and not, rather than, save for, apart from",
     necessary="only, solely, limited to",
     concession="even, notwithstanding, despite, in spite of",
-    indifferent="regardless of, irrespective of, no matter, however long, with or without, whatever",
+    indifferent="regardless of, irrespective of, no matter, however long, with or without, "
+    "whatever",
 )
 RELATIVES = word_set("who whom whose which that whoever")
 NEGATORS = word_set("not n't no never neither nor none nothing nobody cannot non")
@@ -157,5 +158,6 @@ NOT_ROLES = word_set(
 )
 # A fact that has one of these notions speaks of any condition that has it, whatever else they say.
 DECISIVE = word_set(
-    "know negligence gross consent agree notify register write intentional gratuitous urgent bankrupt"
+    """know negligence gross consent agree notify register write intentional gratuitous urgent
+    bankrupt"""
 )
