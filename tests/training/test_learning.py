@@ -26,12 +26,11 @@ def weights(model):
     ("preset", "backend"), [("paper-1", "cython"), ("paper-1", "numpy"), ("aligned", "cython")]
 )
 def test_twenty_pairs_can_be_overfitted(quick, corpus, preset, backend):
-    twenty = corpus.train[:20]
     model = quick(
-        {"train": twenty, "dev": twenty},
+        {"train": corpus.train[:20]},
         preset=preset,
         backend=backend,
-        **{"hidden": 16, "head": 16, "epochs": 70, "patience": 70, "rate": 0.03},
+        **{"hidden": 16, "head": 16, "epochs": 70, "min_epochs": 70, "patience": 70, "rate": 0.03},
         **{"dropout": 0, "l2": 0, "average": 0, "members": 1},
     )
     assert model.report["training"]["accuracy"] == 1
@@ -50,7 +49,7 @@ def test_the_seed_decides_the_model(quick, preset):
 
 
 def test_the_test_split_has_no_say_in_the_model(quick, corpus):
-    one, two = quick(), quick({"test": corpus.train[:5]})
+    one, two = quick(), quick({"test": corpus.test[:5]})
     assert_array_equal(weights(one), weights(two))
     assert_array_equal(one.readout.W, two.readout.W)
 
@@ -132,7 +131,7 @@ def test_trees_with_no_lemmas_or_tags_train_the_default(parsed):
         ({"preset": "paper-9"}, "no preset"),
         ({"cell": "nary"}, "constituency"),
         ({"hidden": (3, 3)}, "one hidden size"),
-        ({"tune_vectors": True, "projection": 0}, "reads no word vectors"),
+        ({"tune_vectors": True, "projection": 0}, "nothing without projection"),
         ({"preset": "tai"}, "have no scores"),
     ],
 )

@@ -62,7 +62,7 @@ def test_what_cannot_fit_is_refused(quick, corpus, tmp_path):
     quick(preset="paper-1").save(path)
     for changes, message in (
         ({"hidden": 7}, r"hidden \(6,\), and cannot fit hidden 7"),
-        ({"preset": "aligned"}, "cannot fit network aligned"),
+        ({"preset": "aligned"}, "cannot fit features"),
         ({"preset": "paper-2"}, "cannot fit hidden"),
         ({"cell": "nary"}, "cannot fit cell nary"),
         ({"out": path, "overwrite": True}, "one of the inputs"),
