@@ -255,15 +255,14 @@ def test_a_branch_in_the_backward_pass_is_named():
     assert pair[0].unbatched.endswith("if dh @ dh > 1:")
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "y = s if isinstance(s, np.ndarray) or K < 3 else -s",
-        "try:\n    y = s if K < 3 or s[0] > 0 else -s\nexcept Exception:\n    y = s",
-    ],
-)
-def test_a_number_of_children_first_met_in_a_later_batch_is_checked_too(statement):
-    pair = layers(sketch(statement))
+def test_a_cell_that_catches_errors_is_not_batched():
+    pair = layers(sketch("try:\n    y = s if s[0] < 9 else -s\nexcept Exception:\n    y = s"))
+    assert_equal(pair, FOREST, batched=False)
+    assert pair[0].unbatched.endswith("except Exception:")
+
+
+def test_a_number_of_children_first_met_in_a_later_batch_is_checked_too():
+    pair = layers(sketch("y = s if isinstance(s, np.ndarray) or K < 3 else -s"))
     assert_equal(pair, [[2, 2, -1]] * 4)
     assert_equal(pair, [[3, 3, 3, -1]] * 12, batched=False)
 

@@ -5,6 +5,7 @@
 
 import logging
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -116,10 +117,10 @@ class ReferenceLayer:
             return None
         if not job.H:  # the cell's own `forward` tells its size
             leaf = Inputs(job.inputs.table[:1], np.zeros(1, np.intp))
-            walk = TreeWalk(cell, job._replace(forest=Forest([[-1]]), inputs=leaf, rng=None))
+            walk = TreeWalk(cell, replace(job, forest=Forest([[-1]]), inputs=leaf, rng=None))
             self.sizes[_shapes(job.weights)] = walk.h.shape[1]
         try:
-            return self.batcher.walk(job._replace(H=self.sizes[_shapes(job.weights)]))
+            return self.batcher.walk(replace(job, H=self.sizes[_shapes(job.weights)]))
         except Exception as error:  # a fault of the cell's own is raised again by the plain walk
             self.unbatched = explain(error, cell)
         if self.unbatched not in self.spec.said:

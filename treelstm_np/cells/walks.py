@@ -4,7 +4,9 @@ Shapes: N nodes, H hidden size, S states at a node (2 for h and c, 1 for a GRU).
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +17,8 @@ from treelstm_np.cells.interface import Inputs
 from treelstm_np.trees import Forest
 
 
-class Job(NamedTuple):
+@dataclass(frozen=True)
+class Job:
     """What a forward pass is given."""
 
     forest: Forest
@@ -25,7 +28,7 @@ class Job(NamedTuple):
     H: int
     rng: np.random.Generator | None
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         return np.result_type(self.inputs.table, *self.weights.values())
 

@@ -24,6 +24,10 @@ ALL, ARRAY = slice(None), "an array of indices"
 class UnbatchableError(Exception):
     """The cell does something that cannot be done for many nodes at once."""
 
+    def __init__(self, reason: str, place: tuple[str, int] | None = None) -> None:
+        super().__init__(reason)
+        self.place = place  # a file and line, where the traceback does not show them
+
 
 @dataclass(eq=False)
 class Value:
@@ -94,6 +98,20 @@ def ancestors(values: Iterable[Value], known: Container[Value] = ()) -> list[Val
             found.add(value)
             waiting += value.operands
     return sorted(found, key=lambda value: value.number)
+
+
+def merge_equal(values: Sequence[Value], table: dict[Any, Value]) -> list[Value]:
+    """The same values, with each common subexpression computed once. `table` has those so far."""
+    first: dict[Value, Value] = {}
+    for value in ancestors(values):
+        value.operands = tuple(first[operand] for operand in value.operands)
+        key: Any = value
+        if value.function is not None:
+            key = value.function, repr(value.options), value.operands
+        elif not value.sources:
+            key = value.shape, value.dtype, value.zero or value.array.tobytes()
+        first[value] = table.setdefault(key, value)
+    return [first[value] for value in values]
 
 
 def same(a: Value, b: Value) -> bool:
@@ -180,17 +198,25 @@ def elementwise(function: Callable[..., Any], *operands: Value) -> Value:
     return record(function, (), aligned, LINEAR.get(function, ()))
 
 
+def _times_shared(a: Array, b: Array) -> Array:
+    """(B, S) or (B, L, S), times one (S, R) for all the nodes, as one matrix product."""
+    if a.ndim == 3:
+        B, L, S = a.shape
+        return _times_shared(a.reshape(B * L, S), b).reshape(B, L, b.shape[2])
+    product: Array = a @ b[0]
+    return product
+
+
 def _matmul(a: Array, b: Array) -> Array:
     """(B, G, L, S) times (B, G, S, R) is (B, G, L, R). Only `b` may be shared by the nodes."""
     B, G, L, S = a.shape
     if S == 1:
         product: Array = a * b
-    elif len(b) == G == 1:  # one matrix product for all the nodes
-        product = (a.reshape(B * L, S) @ b[0, 0]).reshape(B, 1, L, -1)
     elif L == b.shape[3] == 1:
         product = (a * b.swapaxes(2, 3)).sum(axis=3, keepdims=True)
     elif len(b) == 1:
-        product = (a.swapaxes(0, 1).reshape(G, B * L, S) @ b[0]).reshape(G, B, L, -1).swapaxes(0, 1)
+        product = a.swapaxes(0, 1).reshape(G, B * L, S) @ b[0]
+        product = product.reshape(G, B, L, b.shape[3]).swapaxes(0, 1)
     else:
         product = a @ b
     return product
@@ -200,7 +226,8 @@ def _matmul_total(a: Array, b: Array) -> Array:
     """`_matmul` summed over the nodes. They join the inner axis, so no outer product is formed."""
     B, G, L, S = a.shape
     left, right = a.transpose(1, 2, 0, 3), b.swapaxes(0, 1)
-    product: Array = left.reshape(1, G, L, B * S) @ right.reshape(1, G, B * S, -1)
+    multiply = np.matmul if B * S > 1 else np.multiply  # matmul is slow on an inner axis of 1
+    product: Array = multiply(left.reshape(1, G, L, B * S), right.reshape(1, G, B * S, -1))
     return product
 
 
@@ -220,9 +247,13 @@ def product(left: Labelled, right: Labelled, out: Sequence[Hashable]) -> Value:
         v = transpose(cast(v, dtype), [labels.index(label) for group in groups for label in group])
         return reshape(v, [math.prod(sizes[label] for label in group) for group in groups])
 
-    operands = [matrices(a, in_a, G, L, S), matrices(b, in_b, G, S, R)]
-    like = zeros((*operands[0].shape[:2], operands[1].shape[2]), dtype)
-    result, labels = record(_matmul, (), operands, ((0,), (1,)), like), G + L + R
+    if S and not G and not b.batched:
+        operands = [matrices(a, in_a, *([L, S] if L else [S])), matrices(b, in_b, S, R)]
+        function = _times_shared
+    else:
+        operands, function = [matrices(a, in_a, G, L, S), matrices(b, in_b, G, S, R)], _matmul
+    like, labels = zeros((*operands[0].shape[:-1], operands[1].shape[-1]), dtype), G + L + R
+    result = record(function, (), operands, ((0,), (1,)), like)
     result = reshape(result, [sizes[label] for label in labels])
     return transpose(result, [labels.index(label) for label in out])
 

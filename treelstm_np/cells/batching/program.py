@@ -1,5 +1,6 @@
 """A cell's record for one number of children, cut into the stages of a walk.
 
+    shared      once for all programs: what needs only the weights, such as `np.split(W, 4)`
     start       once for a batch: what needs only the weights, `x` and the ids, such as `W @ x`
     forward     once for each height, from the leaves up: the states
     backward    once for each height, from the roots down: the children's gradients
@@ -10,7 +11,7 @@ Shapes: B nodes, K children, D input size, H hidden size, S states at a node.
 
 import copy
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,8 +22,9 @@ from treelstm_np.cells.batching import graph
 from treelstm_np.cells.batching.graph import Value, ancestors
 from treelstm_np.cells.batching.rules import lift
 from treelstm_np.cells.batching.scope import Scope
-from treelstm_np.cells.batching.tracer import RecordedGenerator, Recording, values
-from treelstm_np.cells.contract import Contract, gradient_for
+from treelstm_np.cells.batching.tracer import RecordedGenerator, Recording, Tracer, values
+from treelstm_np.cells.contract import BY_NODE, Contract, gradient_for
+from treelstm_np.cells.walks import Job
 
 Arrays = dict[Value, Array]
 LARGE = 2**13  # a value with more entries at each node is computed again rather than kept
@@ -37,7 +39,8 @@ class Stage:
         uses = Counter([*wanted, *(operand for value in needed for operand in value.operands)])
         self.reads = [value for value in uses if value in known]
         self.constants = {value: value.array for value in needed if not value.sources}
-        self.steps, self.gives, self.drops = [], [], []
+        self.steps: list[tuple[Value, Callable[..., Array], Sequence[Value]]] = []
+        self.gives: list[Value] = []
         for value in (value for value in needed if value.function is not None):
             options, first = value.options, value.operands[0]
             is_own = first.function in graph.ASSIGNMENTS and first not in known and uses[first] == 1
@@ -47,15 +50,14 @@ class Stage:
             self.steps.append((value, partial(value.function, *options), value.operands))
             if value.size <= LARGE or not value.batched:
                 self.gives.append(value)
-            else:
-                self.drops.append(value)
 
     def run(self, arrays: Arrays) -> Arrays:
-        """Add the results to `arrays`, and return it."""
+        """Add the results that `arrays` lacks, and return it."""
         arrays |= self.constants
         get = arrays.__getitem__
         for value, function, operands in self.steps:
-            arrays[value] = function(*map(get, operands))
+            if value not in arrays:
+                arrays[value] = function(*map(get, operands))
         return arrays
 
 
@@ -64,71 +66,48 @@ class Program:
 
     Args:
         cell: The learner's functions.
-        weights: With the entries that are constants.
-        learnt: The names of the others.
-        x: (D,) the example's input.
-        H: The hidden size.
+        job: The batch, for its weights and sizes.
         word, relation: The example's ids. `relation` is (K,).
-        training: Whether the cell gets a generator.
+        table: The values of other programs for such batches, which this one may use too.
     """
 
     def __init__(
-        self,
-        cell: Contract,
-        weights: Mapping[str, Any],
-        learnt: Collection[str],
-        x: Array,
-        H: int,
-        word: int,
-        relation: Indices,
-        training: bool,
+        self, cell: Contract, job: Job, word: int, relation: Indices, table: dict[Any, Value]
     ) -> None:
-        recording, K, S = Recording(), len(relation), cell.states
+        recording, K, D, H = Recording(), len(relation), job.inputs.table.shape[1], job.H
         scope, cell = Scope(recording, cell.files), copy.copy(cell)
-        cell.functions = {
-            n: scope.copy(cell.functions[n]) for n in ("node_forward", "node_backward")
-        }
-        examples = np.random.default_rng(0).uniform(0.1, 0.9, (S, K + 1, H)).astype(x.dtype)
+        cell.functions = {name: scope.copy(cell.functions[name]) for name in BY_NODE}
+        numbers = np.random.default_rng(0)
 
-        def tracer(example: Any, source: str) -> Any:
-            made = recording.input(example, source)
-            if not example.size:
-                made.overwrite(graph.zeros(example.shape, example.dtype))
-            return made
+        def example(source: str, *shape: int) -> Tracer:
+            return recording.input(numbers.uniform(0.1, 0.9, shape).astype(job.dtype), source)
 
-        given = {
-            name: tracer(np.broadcast_to(w, np.shape(w)), "weights")
-            if name in learnt
-            else scope.copy(w)
-            for name, w in weights.items()
-        }
-        arguments = [
-            tracer(x.copy(), "input"),
-            *(tracer(e[:K].copy(), "children") for e in examples),
-        ]
-        upstream = [tracer(e[K].copy(), "upstream") for e in examples]
-        ids = {
-            "word": tracer(np.int64(word), "ids"),
-            "relation": tracer(relation.astype(np.int64), "ids"),
-        }
-        self.weights = {name: given[name].value for name in learnt}
-        self.x, *self.states_k = values(arguments)
-        self.dstates, (self.word, self.relation) = values(upstream), values([*ids.values()])
-        self.ones = tracer(x.dtype.type(1), "input").value
-
-        def result(returned: Any, shape: tuple[int, ...]) -> Value:
+        def result(returned: Any, *shape: int) -> Value:
             if returned is None or 0 in shape:
-                return graph.zeros(shape, x.dtype)
+                return graph.zeros(shape, job.dtype)
             return graph.broadcast(lift(values(returned)), shape)
 
-        rng = RecordedGenerator(recording) if training else None
-        *states, cache = cell.call("node_forward", [dict(given), *arguments], rng, **ids)
-        self.states = [result(state, (H,)) for state in states]
-        dweights, dx, *dstates_k = cell.call("node_backward", [dict(given), cache, *upstream])
-        self.dx, self.dstates_k = result(dx, x.shape), [result(d, (K, H)) for d in dstates_k]
-        gradients = [result(gradient_for(n, dweights), w.shape) for n, w in self.weights.items()]
+        weights = scope.copy(job.constants)
+        for name, weight in job.weights.items():
+            weights[name] = recording.input(np.broadcast_to(weight, weight.shape), "weights")
+            weights[name].overwrite(table.setdefault(name, weights[name].value))
+        x, states_k = example("input", D), [example("children", K, H) for _ in range(cell.states)]
+        dstates = [example("upstream", H) for _ in range(cell.states)]
+        ids = {"word": np.int64(word), "relation": relation.astype(np.int64)}
+        ids = {name: recording.input(given, "ids") for name, given in ids.items()}
+        self.x, self.states_k, self.dstates = values((x, states_k, dstates))
+        self.word, self.relation, self.ones = values([*ids.values(), example("input")])
+        self.weights = {name: table[name] for name in job.weights}
 
-        self.K, self.draws, self.guards, self.checked = K, recording.draws, recording.guards, False
+        rng = job.rng and RecordedGenerator(recording)
+        *returned, cache = cell.call("node_forward", [weights, x, *states_k], rng, **ids)
+        self.states = graph.merge_equal([result(state, H) for state in returned], table)
+        dweights, dx, *returned = cell.call("node_backward", [weights, cache, *dstates])
+        self.dstates_k = graph.merge_equal([result(d, K, H) for d in returned], table)
+        gradients = [result(gradient_for(n, dweights), *w.shape) for n, w in job.weights.items()]
+        self.dx, *gradients = graph.merge_equal([result(dx, D), *gradients], table)
+
+        self.draws, self.guards, self.checked = recording.draws, recording.guards, False
         self.can_merge = not self.draws and _is_linear([self.dx, *self.dstates_k, *gradients])
         self._cut(gradients)
 
@@ -139,21 +118,22 @@ class Program:
         self.dweights = {n: t for n, t in zip(self.weights, totals, strict=True) if not t.zero}
         everything = ancestors([*walked, *totals, self.dx])
         self.capacity = max(1, ROOM // (1 + sum(v.size for v in everything if v.batched)))
-        known = {v for v in everything if v.sources and v.function is None}
+        known = {v for v in everything if v.sources and v.function is None}  # the inputs
 
         def stage(wanted: Sequence[Value]) -> Stage:
             made = Stage(wanted, known)
             known.update(made.gives)
             return made
 
-        early = [v for v in walked if v.sources and not v.sources & {"children", "upstream"}]
-        self.start = stage([v for v in early if v.size <= LARGE or not v.batched])
+        self.shared = stage([v for v in everything if v.sources == {"weights"}])
+        early = [v for v in walked if v.batched and not v.sources & {"children", "upstream"}]
+        self.start = stage([v for v in early if v.size <= LARGE])
         self.forward, self.backward = stage(self.states), stage(self.dstates_k)
         self.finish = {
             with_dx: Stage([*self.dweights.values(), *[self.dx] * with_dx], known)
             for with_dx in (False, True)
         }
-        self.kept = {*self.backward.reads, *self.finish[True].reads}
+        self.kept = {*self.backward.reads, *self.finish[True].reads}  # after `forward`
         self.guard = Stage([value for value, _ in self.guards], {self.word, self.relation})
 
     def fits(self, words: Indices, relations: Indices) -> Array:

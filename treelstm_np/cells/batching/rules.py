@@ -18,6 +18,7 @@ from treelstm_np.cells.batching.graph import UnbatchableError, Value
 
 Rule = Callable[..., Value]
 RULES: dict[str, Rule] = {}
+REDUCTIONS = {np.sum: np.add.reduce, np.max: np.maximum.reduce}  # the same, with less overhead
 
 
 def rule(names: str) -> Callable[[Rule], Rule]:
@@ -142,7 +143,9 @@ def _along_axis(function: Any, named: dict[str, Any], a: Array) -> Array:
 def along(function: Any, a: Value, axis: Any, **named: Any) -> Value:
     a, axis = (flat(a), 0) if axis is None else (a, axis)
     shifted = mapped(lambda n: int(n) % a.ndim + 1, axis)
-    is_sum = function in (np.sum, np.mean, np.cumsum, np.add.reduce) and a.dtype.kind == "f"
+    named = mapped(lambda option: option.tolist() if type(option) is np.ndarray else option, named)
+    function = REDUCTIONS.get(function, function)
+    is_sum = function in (np.add.reduce, np.mean, np.cumsum) and a.dtype.kind == "f"
     linear = ((0,),) if is_sum and "initial" not in named else ()
     return graph.record(_along_axis, (function, named | {"axis": shifted}), [a], linear)
 

@@ -12,8 +12,9 @@ import math
 import pickle
 import random
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache, partial, reduce
+from itertools import pairwise
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -32,6 +33,15 @@ GLOBAL_DRAW = "draws from a global generator, and not from an argument `rng=None
 def _global_names(code: CodeType) -> frozenset[str]:
     names = {i.argval for i in dis.get_instructions(code) if i.opname.endswith("_GLOBAL")}
     return frozenset(names).union(*map(_global_names, found_in(code.co_consts, CodeType)))
+
+
+@cache
+def _handler(code: CodeType) -> int | None:
+    """The line of a function's first `except`. A record cannot hold where an error would lead."""
+    for entry, first in pairwise(dis.get_instructions(code)):
+        if entry.opname == "PUSH_EXC_INFO" and first.opname != "WITH_EXCEPT_START":
+            return getattr(first.positions, "lineno", None) or code.co_firstlineno
+    return next(filter(None, map(_handler, found_in(code.co_consts, CodeType))), None)
 
 
 def _globals(function: FunctionType) -> dict[str, Any]:
@@ -100,8 +110,8 @@ class Scope:
             "int": Conversion(int),
             "max": partial(_extreme, max, np.maximum),
             "min": partial(_extreme, min, np.minimum),
-            "print": partial(_refuse, "prints"),
-            "breakpoint": partial(_refuse, "stops in the debugger"),
+            "print": _refusal("prints"),
+            "breakpoint": _refusal("stops in the debugger"),
         }
 
     def copy(self, thing: Any) -> Any:
@@ -134,7 +144,7 @@ class Scope:
         owner, module = getattr(function, "__self__", None), inspect.getmodule(function)
         name = getattr(module, "__name__", "")
         if isinstance(owner, GENERATORS) or name.startswith("numpy.random"):
-            return partial(_refuse, GLOBAL_DRAW)
+            return _refusal(GLOBAL_DRAW)
         if module is math:
             return partial(self._math, function)
         if isinstance(owner, np.ufunc) or name.partition(".")[0] in ("numpy", "scipy"):
@@ -148,8 +158,10 @@ class Scope:
             function = getattr(np, function.__name__)
         return self.recording.call(function, *map(Conversion(float), numbers))
 
-    def _function(self, function: FunctionType) -> FunctionType:
+    def _function(self, function: FunctionType) -> Any:
         code, old = function.__code__, function.__closure__ or ()
+        if line := _handler(code):
+            return _refusal("catches errors, and so branches on values", (code.co_filename, line))
         names, cells = {"__builtins__": self.builtins}, tuple(CellType() for _ in old)
         twin = self.copies[id(function)] = FunctionType(code, names, None, None, cells)
         names |= self.copy(_globals(function))
@@ -212,5 +224,8 @@ def _extreme(builtin: Any, ufunc: Any, *given: Any, **named: Any) -> Any:
     return reduce(ufunc, numbers)
 
 
-def _refuse(reason: str, *arguments: Any, **named: Any) -> None:
-    raise UnbatchableError(reason)
+def _refusal(reason: str, place: tuple[str, int] | None = None) -> Callable[..., None]:
+    def refuse(*arguments: Any, **named: Any) -> None:
+        raise UnbatchableError(reason, place)
+
+    return refuse

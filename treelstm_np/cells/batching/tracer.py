@@ -40,7 +40,8 @@ class Recording:
         self.guards: list[tuple[Value, Any]] = []  # the record holds where each has this value
 
     def input(self, real: Any, source: str) -> "Tracer":
-        return Tracer(self, real, Value(real.shape, real.dtype, frozenset({source})))
+        value = Value(real.shape, real.dtype, frozenset({source}))
+        return Tracer(self, real, value if real.size else graph.zeros(real.shape, real.dtype))
 
     def call(self, function: Any, /, *arguments: Any, **named: Any) -> Any:
         """Call a function of NumPy's, and record it."""

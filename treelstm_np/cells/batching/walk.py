@@ -6,7 +6,8 @@ Shapes: N nodes in the forest, B in a group, K children, H hidden size, S states
 import linecache
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -15,8 +16,8 @@ import numpy as np
 from treelstm_np.arrays import Array, Indices, Weights
 from treelstm_np.cells import source
 from treelstm_np.cells.batching import scope
-from treelstm_np.cells.batching.graph import UnbatchableError, add_rows
-from treelstm_np.cells.batching.program import Arrays, Program, Stage
+from treelstm_np.cells.batching.graph import UnbatchableError, Value, add_rows
+from treelstm_np.cells.batching.program import Arrays, Program
 from treelstm_np.cells.contract import Contract
 from treelstm_np.cells.interface import Inputs
 from treelstm_np.cells.walks import Job, Walk
@@ -68,7 +69,8 @@ def _first_equal(job: Job, kinds: list[Kind], asks: frozenset[str]) -> Indices:
     return first
 
 
-class Group(NamedTuple):
+@dataclass(eq=False)
+class Group:
     """The nodes of one kind that have the same height."""
 
     height: int
@@ -87,8 +89,11 @@ class BatchedWalk(Walk):
         if all(kind.program.can_merge for kind in kinds):
             self.slot = _first_equal(job, kinds, cell.asks)
         draws = self._draw(kinds)
+        self.shared: Arrays = {}
         self.parts: list[tuple[Program, Indices, Arrays, list[Group]]] = []
         for program, every, below in kinds:
+            self.shared |= {v: np.asarray(job.weights[n])[None] for n, v in program.weights.items()}
+            program.shared.run(self.shared)
             distinct = np.flatnonzero(self.slot[every] == every)
             for start in range(0, len(distinct), program.capacity):
                 chosen = distinct[start : start + program.capacity]
@@ -97,12 +102,14 @@ class BatchedWalk(Walk):
         self.groups = sorted((g for part in self.parts for g in part[3]), key=lambda g: g.height)
 
         states = np.zeros((cell.states, len(job.forest), job.H), job.dtype)
-        for _, program, nodes, children, arrays in self.groups:
-            arrays.update(zip(program.states_k, states.take(children, axis=1), strict=True))
-            results = program.forward.run(dict(arrays))
+        for group in self.groups:
+            program, states_k = group.program, states.take(group.children, axis=1)  # (S, B, K, H)
+            results = program.forward.run(
+                group.arrays | dict(zip(program.states_k, states_k, strict=True))
+            )
             for state, value in zip(states, program.states, strict=True):
-                state[nodes] = results[value]
-            arrays.update({v: results[v] for v in program.kept if v in results})
+                state[group.nodes] = results[value]
+            group.arrays |= {v: results[v] for v in program.kept if v in results}
         self.h = states[0]
 
     def _draw(self, kinds: list[Kind]) -> Arrays:
@@ -119,8 +126,7 @@ class BatchedWalk(Walk):
         arrays[program.x] = table[rows[nodes]].astype(self.job.dtype, copy=False)
         arrays[program.ones] = np.ones(len(nodes), self.job.dtype)
         arrays[program.word], arrays[program.relation] = _ids(forest, nodes, children)
-        arrays |= {v: np.asarray(self.job.weights[n])[None] for n, v in program.weights.items()}
-        results = program.start.run(arrays)
+        results = program.start.run(arrays | self.shared)
         read = [v for v in (*program.forward.reads, *program.backward.reads) if v in results]
         shared, own = {v: results[v] for v in read if not v.batched}, [v for v in read if v.batched]
         heights, slots, groups = forest.heights[nodes], self.slot[children], []
@@ -134,19 +140,25 @@ class BatchedWalk(Walk):
     def backward(self, dh: Array, dweights: Weights, dtable: Array | None) -> Any:
         dstates = np.zeros((self.cell.states, *dh.shape), dh.dtype)
         dstates[0] = dh
-        for _, program, nodes, children, arrays in reversed(self.groups):
-            arrays.update(zip(program.dstates, dstates.take(nodes, axis=1), strict=True))
-            program.backward.run(arrays)
+        ends: dict[Group, Arrays] = {}
+        for group in reversed(self.groups):
+            program, nodes, children = group.program, group.nodes, group.children
+            upstream = dict(zip(program.dstates, dstates.take(nodes, axis=1), strict=True))
+            results = program.backward.run(group.arrays | upstream)
             for dstate, value in zip(dstates, program.dstates_k, strict=False):
                 if not value.zero:
-                    dstate_k = _for_each(arrays[value], nodes)  # (B, K, H)
+                    dstate_k = _for_each(results[value], nodes)  # (B, K, H)
                     add_rows(dstate, children.ravel(), dstate_k.reshape(children.size, -1))
-            for value in program.backward.drops:
-                del arrays[value]
+            ends[group] = {v: results[v] for v in program.finish[True].reads if v in results}
 
         for program, nodes, kept, groups in self.parts:
             stage = program.finish[dtable is not None]
-            results = stage.run(kept | dict(_joined(stage, kept, groups)))
+            joined = {
+                v: np.concatenate([ends[g][v] for g in groups])
+                for v in stage.reads
+                if v not in kept
+            }
+            results = stage.run(kept | joined)
             for name, value in program.dweights.items():
                 dweights[name] += results[value][0]
             if dtable is not None and not program.dx.zero:
@@ -155,13 +167,6 @@ class BatchedWalk(Walk):
 
 def _for_each(array: Array, nodes: Indices) -> Array:
     return array if len(array) == len(nodes) else array.repeat(len(nodes), axis=0)
-
-
-def _joined(stage: Stage, kept: Arrays, groups: list[Group]) -> Iterator[tuple[Any, Array]]:
-    """What a stage reads from the groups, as one array for all their nodes."""
-    for value in (value for value in stage.reads if value not in kept):
-        parts = [group.arrays[value] for group in groups]
-        yield value, np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
 class Batcher:
@@ -175,6 +180,7 @@ class Batcher:
     def __init__(self, cell: Contract, plain: Callable[[Contract, Job], Walk]) -> None:
         self.cell, self.plain = cell, plain
         self.programs: dict[Any, list[Program]] = {}
+        self.tables: dict[Any, dict[Any, Value]] = {}
         self.seen: list[Any] = []
         self.lock = threading.Lock()
 
@@ -182,7 +188,7 @@ class Batcher:
         """Run the forward pass. Any exception means that the cell cannot be batched."""
         with self.lock:
             if (seen := self._snapshot()) != self.seen:
-                self.programs, self.seen = {}, seen
+                self.programs, self.tables, self.seen = {}, {}, seen
             kinds = self._kinds(job)
             if new := [kind for kind in kinds if not kind.program.checked]:
                 self._check(job, np.concatenate([kind.nodes[:3] for kind in new]))
@@ -196,25 +202,24 @@ class Batcher:
 
     @np.errstate(all="ignore")
     def _kinds(self, job: Job) -> list[Kind]:
-        forest, (table, rows), cell, kinds = job.forest, job.inputs, self.cell, []
+        forest, cell, kinds = job.forest, self.cell, []
         training = job.rng is not None and "rng" in cell.named["node_forward"]
         shapes = tuple((name, w.shape, w.dtype) for name, w in job.weights.items())
+        key = (job.H, job.inputs.table.shape[1], job.dtype, shapes, training)
+        table = self.tables.setdefault(key, {})
         counts = np.bincount(forest.parents + 1, minlength=len(forest) + 1)  # the roots come first
         by_parent, starts = forest.parents.argsort(kind="stable"), counts.cumsum()
         by_count = forest.order[counts[forest.order + 1].argsort(kind="stable")]
         for run in _runs(counts[by_count + 1]):
             nodes, K = by_count[run], int(counts[by_count[run.start] + 1])
             children = by_parent[starts[nodes, None] + np.arange(K)]
-            key = (K, job.H, table.shape[1], job.dtype, shapes, training)
-            programs, n = self.programs.setdefault(key, []), 0
+            programs, n = self.programs.setdefault((key, K), []), 0
             while len(nodes):
                 words, relations = _ids(forest, nodes, children)
                 if n == MAX_PROGRAMS:
                     raise UnbatchableError("branches on its ids in too many ways")
                 if n == len(programs):
-                    x, weights = table[rows[nodes[0]]].astype(job.dtype), job.everything
-                    example = x, job.H, words[0], relations[0]
-                    programs.append(Program(cell, weights, job.weights, *example, training))
+                    programs.append(Program(cell, job, words[0], relations[0], table))
                 if (fits := programs[n].fits(words, relations)).any():
                     kinds.append(Kind(programs[n], nodes[fits], children[fits]))
                 nodes, children, n = nodes[~fits], children[~fits], n + 1
@@ -234,7 +239,7 @@ class Batcher:
                 for name, w in job.weights.items()
             }
             inputs = Inputs(job.inputs.table[used].astype(dtype), rows)
-            sample = job._replace(forest=forest, inputs=inputs, weights=weights)
+            sample = replace(job, forest=forest, inputs=inputs, weights=weights)
             expected = self._results(sample, self.plain)
             if self.cell.generators.states() != before:
                 raise UnbatchableError(scope.GLOBAL_DRAW)
@@ -249,7 +254,7 @@ class Batcher:
 
     def _results(self, job: Job, make: Callable[[Contract, Job], Walk]) -> list[Array]:
         """Every node's h, and the gradients of a random loss."""
-        walk = make(self.cell, job._replace(rng=job.rng and np.random.default_rng(1)))
+        walk = make(self.cell, replace(job, rng=job.rng and np.random.default_rng(1)))
         dh = np.random.default_rng(2).normal(size=walk.h.shape).astype(job.dtype)
         dh[job.forest.parents >= 0] *= not self.cell.root_loss_only
         dweights = {name: np.zeros_like(weight) for name, weight in job.weights.items()}
@@ -260,13 +265,19 @@ class Batcher:
 
 def explain(error: Exception, cell: Contract) -> str:
     """Why a cell runs node by node, with the deepest line of its own that the error passed."""
-    is_ours = isinstance(error, UnbatchableError)
-    reason = str(error) if is_ours else f"raised {type(error).__name__} when batched: {error}"
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    own = [frame for frame in frames if source.is_learners(frame.filename, cell.files)]
-    if not own:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [
+        (f.filename, f.lineno or 0) for f in frames if source.is_learners(f.filename, cell.files)
+    ]
+    reason, place = (
+        f"raised {type(error).__name__} when batched ({error})",
+        own[-1] if own else None,
+    )
+    if isinstance(error, UnbatchableError):
+        reason, place = str(error), error.place or place
+    if place is None:
         return f"The cell runs node by node, which is slow, because it {reason}."
-    file, line = own[-1].filename, own[-1].lineno or 0
+    file, line = place
     return (
         f"The cell runs node by node, which is slow, because {file}:{line} {reason}:\n"
         f"    {linecache.getline(file, line).strip()}"
