@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.cells import Inputs, Trace, get_cell
+from treelstm_np.cells import CELLS, Inputs, Trace, get_cell
 from treelstm_np.layers import dropout, head, mlp
 from treelstm_np.networks import node_inputs
 from treelstm_np.networks.interface import OPERATIONS, Embed, MakeForest, Trees
@@ -59,7 +59,7 @@ class TreeNetwork:
         layers, D = {}, node_inputs.size(settings.node_input, D, relations)
         for n, H in enumerate(settings.hidden):
             layers[f"cell{n}"] = self.cells[n].init_weights(rng, D, H, words, relations)
-            if settings.forget_bias:
+            if settings.forget_bias and settings.cell in CELLS:
                 layers[f"cell{n}"]["b"][3 * H :] += settings.forget_bias
             D = H
         layers["head"] = head.init_weights(rng, self.head_size(H), settings.head, C)
