@@ -20,7 +20,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import draw_graph, set_style
+from toolbox.pictures import draw_graph, set_style, show_picture
 from treelstm_np.check.numerical import central_difference, complex_step, relative_error
 from treelstm_np.layers.activations import sigmoid
 
@@ -92,6 +92,10 @@ draw_graph(
     edges="w>a x>a b>a a>y y>L",
     values={"w": w, "x": x, "b": b, "a": a, "y": y, "L": L},
     gradients={"w": dw, "x": dx, "b": db, "a": da, "y": dy, "L": 1},
+)
+show_picture(
+    "The neuron's graph: w, x and b feed a, a feeds y, and y feeds L. Going back from L, the "
+    "gradients are 0.731 for y, 0.144 for a, 0.287 for w, 0.108 for x and 0.144 for b."
 )
 
 # %% [markdown]
@@ -203,7 +207,11 @@ plt.gca().set(
 )
 plt.xticks([1e-16, 1e-12, 1e-8, 1e-4])
 plt.legend()
-plt.show()
+show_picture(
+    "Relative error against step size. The one-sided difference is best near a step of 1e-8, and "
+    "the central one near 1e-5. Both get worse with smaller steps. The complex step stays at "
+    "about 1e-16 however small the step."
+)
 
 # %% [markdown]
 # The package has both methods for arrays of any shape, as `central_difference` and `complex_step`,
@@ -284,6 +292,10 @@ for z in (3.0, 1e-6):
 #
 # The first run gives you a file to fill in, and every later run checks it. Add `--hint` if you
 # are stuck. Keep your answers: later lessons import them, and by lesson 11 they are a whole model.
+#
+# Three rules hold for every answer in the course. It must leave its arguments unchanged. It must
+# not return NaN or infinity. And it must be right on edge values too: zeros, ties, and numbers that
+# are tiny or huge.
 #
 # 1. `neuron_backward`: the gradients of a neuron with several inputs and a tanh.
 # 2. `swish_backward`: the gradient of $a \, \sigma(a)$, your first use of the fourth rule.

@@ -20,7 +20,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import draw_graph, set_style
+from toolbox.pictures import draw_graph, set_style, show_picture
 from toolbox.reading import look_inside, show_values
 from treelstm_np.cells.child_sum import init_weights, node_backward, node_forward
 from treelstm_np.check.numerical import complex_step, relative_error
@@ -221,6 +221,10 @@ draw_graph(
     gradients={name: vars(back)["d" + name] for name in ("x", "h_k", "c_k", *"iouf", "h")}
     | {"c": back.dc_total},
 )
+show_picture(
+    "The node's graph: x and h_k feed o, i, u and f. Then i, u, f and c_k feed c, and o and c "
+    "feed h. Each box has the value and the gradient that were printed above."
+)
 
 # %% [markdown]
 # ## From numbers to vectors
@@ -304,7 +308,11 @@ plt.plot(biases, db_f, label="db_f, its bias's gradient")
 plt.plot(biases, dc_k, label="dc_k, sent to the child")
 plt.xlabel("b_f")
 plt.legend(loc="upper left")
-plt.show()
+show_picture(
+    "As the forget bias rises, the gate goes from 0 to 1, and the gradient sent to the child "
+    "rises with it. The bias's own gradient is a bump in the middle, and is nearly 0 at both "
+    "ends."
+)
 
 assert max(db_f[0], db_f[-1]) < 0.001 < 1 < dc_k[-1]
 
@@ -329,10 +337,10 @@ assert max(db_f[0], db_f[-1]) < 0.001 < 1 < dc_k[-1]
 # python tutorials/check.py 2
 # ```
 #
-# 1. `output_backward`: undo equation 8.
-# 2. `gate_backward`: one whole gate, with vectors.
-# 3. `leaf_backward`: a node with no child, from `dh` and `dc` to the weights.
-# 4. `coupled_backward`: a cell that we have not derived, which forgets just as much as it writes.
+# 1. `lstm_forward`: the node's forward pass.
+# 2. `output_backward`: undo equation 8.
+# 3. `gate_backward`: one whole gate, with vectors.
+# 4. `leaf_backward`: a node with no child, from `dh` and `dc` to the weights.
 # 5. `gradient_errors`: a gradient check for a whole dict of arrays, from your 1.3.
-# 6. `lstm_forward`: the node's forward pass.
-# 7. `lstm_backward`: its backward pass.
+# 6. `lstm_backward`: the whole node's backward pass.
+# 7. `coupled_backward`: a cell that we have not derived, which forgets just as much as it writes.

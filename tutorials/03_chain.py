@@ -19,7 +19,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import draw_tree, panels, set_style
+from toolbox.pictures import draw_tree, panels, set_style, show_picture
 from treelstm_np.cells.child_sum import init_weights, node_backward, node_forward
 from treelstm_np.check.numerical import complex_step
 from treelstm_np.layers.activations import sigmoid
@@ -86,7 +86,10 @@ for word, dweights in zip(words, contributions, strict=True):
 # %% tags=["hide-input"]
 sent = [f"dh = {dh.item():.3f}\ndc = {dc.item():.3f}" for dh, dc in zip(dhs, dcs, strict=True)]
 draw_tree([1, 2, -1], words, sent, backward=True)
-plt.show()
+show_picture(
+    "A chain of three words. The gradients dh and dc go from 'cats' down to 'chase', and from "
+    "there to 'dogs'."
+)
 
 # %% [markdown]
 # Three nodes give three gradients for the one bias vector. It was used three times, and a reused
@@ -209,7 +212,11 @@ top.set(title="Plain RNN: dh", ylabel="length")
 bottom.set(title="LSTM: dc", xlabel="steps from the loss", ylabel="length")
 top.legend()
 bottom.legend()
-plt.show()
+show_picture(
+    "The gradient's length over 50 steps. In the plain RNN it vanishes or explodes, according to "
+    "the size of U. In the LSTM it vanishes with a forget bias of 0, fades slowly with 2, and "
+    "survives with 4."
+)
 
 assert arrived[0] < 1e-7 and 0.01 < arrived[4] < 10
 
@@ -252,7 +259,10 @@ for b_f, colour in [(0, "C0"), (3, "C2")]:
     assert (final > 0.24).all() if b_f == 0 else (final < 0.05).all()
 plt.gca().set(xlabel="step", ylabel="loss", ylim=(0, 0.5))
 plt.legend()
-plt.show()
+show_picture(
+    "Training loss over 80 steps. With a forget bias of 0 it stays at 0.25 for all three seeds. "
+    "With a bias of 3 it falls to nearly 0."
+)
 
 # %% [markdown]
 # A loss of 0.25 is what you get by answering 0 to both. With its gates half shut the network stays
@@ -277,4 +287,4 @@ plt.show()
 # 1. `forget_bias_for`: the bias at which half of a gradient survives a given number of steps.
 # 2. `rnn_backward`: backpropagation through time for the plain RNN, all the way to the first word.
 # 3. `chain_backward`: the same for the LSTM, with a loss at *every* word.
-# 4. `gradient_norms`: join your own 2.6 and 2.7 into a chain, and measure what reaches each word.
+# 4. `gradient_norms`: join your own 2.1 and 2.6 into a chain, and measure what reaches each word.

@@ -15,10 +15,9 @@
 # children, and that small fork is all that separates a Tree-LSTM from an LSTM.
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import draw_tree, panels, set_style
+from toolbox.pictures import draw_tree, panels, set_style, show_picture
 from toolbox.reading import look_inside, show_values
 from treelstm_np.cells import child_sum
 from treelstm_np.cells.child_sum import node_backward, node_forward
@@ -141,7 +140,10 @@ values = [f"h = {h_k[k, 0]}\nc = {c_k[k, 0]}\nf = {there.f[k, 0]:.3f}" for k in 
 gradients = [f"dh = {back.dh_k[k, 0]:.3f}\ndc = {back.dc_k[k, 0]:.3f}" for k in (0, 1)]
 draw_tree(parents, words, [values[0], "", values[1]], axes=up)
 draw_tree(parents, words, [gradients[0], "", gradients[1]], backward=True, axes=down)
-plt.show()
+show_picture(
+    "The fork twice. Above, 'dogs' and 'cats' each send h and c up to 'chase', through a forget "
+    "gate of their own. Below, 'chase' sends each of them a different dh and dc."
+)
 
 assert back.dc_k.sum() > back.dc_total.item()
 
@@ -199,7 +201,7 @@ assert np.isclose(ours, numerical) and not np.isclose(tempting, numerical)
 #
 # The package keeps a gallery of bugs to try it on. This one gives each child half. The full report
 # quotes the cell's code, so we print only its verdict. You will see reports on your own code in
-# exercise 2.
+# exercise 4.3.
 
 # %%
 halves = bugs.plant("shared-among-children")
@@ -249,16 +251,26 @@ assert np.allclose(dogs_chase_cats, cats_chase_dogs)
 # python tutorials/check.py 4
 # ```
 #
-# 1. `forget_backward`: all $K$ forget gates at once.
-# 2. `node_backward`: the whole node, for any $K$. The checker will tell you where you slip.
-# 3. `child_max_backward`: what if a node took the *largest* of its children's outputs?
-# 4. `node_forward`: your 2.6, for any $K$.
+# 1. `node_forward`: your 2.1, for any $K$.
+# 2. `forget_backward`: all $K$ forget gates at once.
+# 3. `node_backward`: the whole node, for any $K$. The checker will tell you where you slip.
+# 4. `child_max_backward`: what if a node took the *largest* of its children's outputs?
 #
-# Your file is now a whole cell, and the package can train it. This takes a few minutes:
+# Your file is now a whole cell, and the package can train it on logic formulas:
 #
 # ```console
-# treelstm train --cell tutorials/answers/lesson04.py --preset paper-1
+# treelstm train --cell tutorials/answers/lesson04.py
 # ```
 #
 # The package supplies the walk over the tree, the head, the loss and the optimiser. In the next
 # lessons you write those too.
+#
+# ## More practice
+#
+# The checker can invent a cell for you. It writes the forward pass, and leaves the backward pass
+# for you to derive. Any number from 1 to 200 gives an easy one, and they get harder up to 600.
+#
+# ```console
+# treelstm gradcheck --new practice.py --practice 17
+# treelstm gradcheck practice.py
+# ```

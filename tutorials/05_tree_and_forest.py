@@ -19,7 +19,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import draw_tree, set_style
+from toolbox.pictures import draw_tree, set_style, show_picture
 from toolbox.reading import numbers
 from treelstm_np import Forest, Tree
 from treelstm_np.cells import Inputs, child_sum
@@ -37,8 +37,12 @@ set_style()
 words = ["the", "old", "dog", "chased", "the", "cat"]
 tree = Tree(words, parents=[2, 2, 3, -1, 5, 3])
 
+# %% tags=["hide-input"]
 draw_tree(tree.parents, [f"{j}  {word}" for j, word in enumerate(words)])
-plt.show()
+show_picture(
+    "The sentence's tree. 'chased' is the root, with the children 'dog' and 'cat'. 'dog' has "
+    "'the' and 'old' below it, and 'cat' has the second 'the'."
+)
 
 # %% [markdown]
 # ## Up: children before parents
@@ -105,7 +109,10 @@ widths = 0.5 + 8 * np.linalg.norm(grads.dc, axis=1)
 draw_tree(tree.parents, labels, None, widths, backward=True).set_title(
     "each word, its dh and its dc"
 )
-plt.show()
+show_picture(
+    "The same tree, with each word's dh and dc. Arrows run from the root down to the leaves, and "
+    "get thinner as the gradient gets smaller."
+)
 
 # %% [markdown]
 # These numbers are claims that we can test. The $dc$ of "dog" says how fast the loss would change
@@ -175,7 +182,10 @@ plt.xticks(range(4), [f"db_{gate}" for gate in "iouf"])
 plt.yticks(range(len(names)), names)
 plt.axhline(len(contributions) - 0.5, color="black")
 plt.grid(False)
-plt.show()
+show_picture(
+    "A table of each word's contribution to the four biases' gradients. The three leaves give 0 "
+    "to the forget gate's. The sum of the rows equals the complex step's result."
+)
 
 assert not np.any(np.array(contributions)[-3:, -H:])
 
@@ -257,9 +267,9 @@ assert np.allclose(together, apart)
 # ```
 #
 # 1. `children_first`: a topological order, for a tree too deep for recursion.
-# 2. `table_backward`: from each node's `dx` to the embedding matrix's gradient.
-# 3. `backward`: backpropagation through structure, with your own node step.
-# 4. `forward`: the walk up, with your own node step.
+# 2. `forward`: the walk up, with your own node step.
+# 3. `table_backward`: from each node's `dx` to the embedding matrix's gradient.
+# 4. `backward`: backpropagation through structure, with your own node step.
 #
 # ## After the exercises
 #

@@ -15,12 +15,11 @@
 # package has a gallery of them. Each is a small edit to the text of the real cell.
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import numpy as np
 from hypothesis import find, given, settings
 from matplotlib.colors import ListedColormap
 
-from toolbox.pictures import PAPER, RED, draw_tree, panels, set_style
+from toolbox.pictures import PAPER, RED, draw_tree, panels, set_style, show_picture
 from treelstm_np import Forest
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.check import bugs, gradcheck, strategies
@@ -145,7 +144,10 @@ for name, axes in zip(names, panels(3, 1.5), strict=True):
     draw_tree(forest.parents.tolist(), [f"node {j}" for j in range(len(forest))], axes=axes)
     axes.set(title=name, ylim=(-1.4, 0.4))
     sizes.append(len(forest))
-plt.show()
+show_picture(
+    "The smallest tree that shows each bug: one node for tanh-twice, a parent with one child for "
+    "dh-overwritten, and a parent with two children for last-child-only."
+)
 
 assert sizes == [1, 2, 3]
 
@@ -226,7 +228,11 @@ axes.set_yticks(np.arange(len(order)) + 0.5, order)
 axes.tick_params(length=0, labeltop=True, labelbottom=False)
 axes.set(xlabel="red: caught", frame_on=False, ylim=(len(order), 0))
 axes.grid(False)
-plt.show()
+show_picture(
+    "A grid of which test catches which bug. One node catches the fewest, and random forests "
+    "catch all but two. The numbering property catches neighbours-word, and the every-weight "
+    "property catches forget-ignores-word."
+)
 
 assert cells.keys() - caught["random forests"] == {"neighbours-word", "forget-ignores-word"}
 assert grid.any(axis=1).all()
@@ -254,6 +260,9 @@ assert report.fault.kind == "forward"
 # treelstm gradcheck --new my_cell.py
 # treelstm gradcheck my_cell.py
 # ```
+#
+# Add `--practice 250` to the first line for a [practice cell](../docs/checker.md#practice-cells) of
+# medium difficulty, whose backward pass is yours to write.
 #
 # ## What to keep
 #

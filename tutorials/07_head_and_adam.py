@@ -23,7 +23,7 @@ from itertools import product
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import GREY, set_style
+from toolbox.pictures import GREY, set_style, show_picture
 from toolbox.reading import look_inside, show_values
 from treelstm_np import Forest, Tree
 from treelstm_np.cells import Inputs, child_sum
@@ -313,7 +313,10 @@ for runs, label, colour in [(published, "times, plus, angle", "C1"), (signed, "a
 plt.axhline(np.log(2), color=GREY, linestyle=":", label="log 2")
 plt.gca().set(xlabel="step", ylabel="training loss", ylim=(0, 0.9))
 plt.legend()
-plt.show()
+show_picture(
+    "Training loss for three seeds. With the paper's three features it stays at log 2. With the "
+    "minus feature added, it falls towards 0."
+)
 
 print("test accuracy:", *(f"{accuracy:.0%}" for _, accuracy in signed))
 assert all(accuracy > 0.9 for _, accuracy in signed)
@@ -332,12 +335,12 @@ assert all(accuracy > 0.9 for _, accuracy in signed)
 # python tutorials/check.py 7
 # ```
 #
-# 1. `softmax_loss`: the loss and its gradient, even for logits in the thousands.
-# 2. `compare_backward`: back through all four features.
-# 3. `adam`: several steps of Adam.
-# 4. `dropout_backward`: back through a layer that switches entries off at random.
-# 5. `head_forward`: from two roots to the logits.
-# 6. `head_backward`: and back.
+# 1. `head_forward`: from two roots to the logits.
+# 2. `softmax_loss`: the loss and its gradient, even for logits in the thousands.
+# 3. `compare_backward`: back through all four features.
+# 4. `head_backward`: from the logits back to the two roots.
+# 5. `adam`: several steps of Adam.
+# 6. `dropout_backward`: back through a layer that switches entries off at random.
 #
 # You now have every piece of a model. If you cannot wait, go to [lesson 11](11_capstone.py), which
 # needs nothing from lessons 8 to 10.

@@ -22,7 +22,7 @@ import timeit
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import BLUE, GOLD, GREY, canvas, panels, set_style
+from toolbox.pictures import BLUE, GOLD, GREY, canvas, panels, set_style, show_picture
 from toolbox.reading import show_kernel
 from treelstm_np import Forest, MissingResourceError, threads
 from treelstm_np.cells import Inputs, child_sum, get_cell
@@ -144,7 +144,10 @@ for tree, across, offset in zip(shown, xs, offsets, strict=False):
             axes.plot(offset + across[[k, j]], [tree.heights[k], tree.heights[j]], color=GREY)
     axes.plot(offset + across, tree.heights, "o", color=BLUE)
 axes.set_title(f"Two trees, and the counts for all {len(trees)}")
-plt.show()
+show_picture(
+    "Two trees, with their nodes in bands by height. Each band is one level, and is labelled with "
+    "its number of nodes in the whole batch. The leaves' level is the largest."
+)
 
 # %% [markdown]
 # Hundreds of steps become a handful. This is known as **dynamic batching**. The equations are the
@@ -207,7 +210,10 @@ plt.bar_label(bars, labels, padding=4)
 plt.gca().set(xlabel="one forward pass, in ms", xlim=(0, 1.9 * max(times.values())))
 plt.gca().invert_yaxis()
 plt.grid(False)
-plt.show()
+show_picture(
+    "A bar for each of the times printed above. Recursion and the loop take longest, and working "
+    "by levels takes a fraction of their time."
+)
 
 # %% [markdown]
 # Notice how much of the time was gone before any C. Change the algorithm first, and the language
@@ -339,4 +345,4 @@ else:
 # 1. `split_into_levels`: group a forest's nodes by height.
 # 2. `level_backward`: the backward step for a whole level at once.
 # 3. `weight_gradients`: `dW`, `dU` and `db` for a whole forest, with no loop over nodes.
-# 4. `backward_by_levels`: join those three into a faster version of your 5.3.
+# 4. `backward_by_levels`: join those three into a faster version of your 5.4.

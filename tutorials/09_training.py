@@ -25,7 +25,7 @@ import numpy as np
 import treelstm_np
 from toolbox.backend import choose_backend
 from toolbox.corpora import choose
-from toolbox.pictures import BLUE, GREEN, GREY, RED, panels, set_style
+from toolbox.pictures import BLUE, GREEN, GREY, RED, panels, set_style, show_picture
 from toolbox.reading import show
 from treelstm_np.tasks.entailment import baselines
 from treelstm_np.tasks.entailment_baselines import word_overlap
@@ -117,7 +117,10 @@ for axes, run, title in zip(plots, (report, shuffled), ("true", "shuffled"), str
     assert history[-1]["validation_loss"] > 2 * history[-1]["loss"]
 plots[0].set(ylim=0)
 plots[0].legend()
-plt.show()
+show_picture(
+    "Loss by epoch, with true labels and with shuffled ones. In both, the training loss falls "
+    "while the validation loss ends far above it."
+)
 
 print(f"{model.networks[0].parameters.values.size:,} weights, {len(small.train)} pairs")
 
@@ -167,7 +170,10 @@ plt.axvline(100 * scores.max(), color=BLUE, label="the best of them")
 plt.axvspan(82.2, 86.9, color=RED, alpha=0.4, label="the paper's model")
 plt.legend(loc=(0.3, 0.4), handlelength=1)
 plt.gca().set(xlabel="accuracy on 800 pairs, %", ylabel="coins")
-plt.show()
+show_picture(
+    "The scores of 350 coins on 800 pairs form a heap around 50%. The best is near 55%, far below "
+    "the paper's 82 to 87%."
+)
 
 print(f"the best coin: {best['accuracy']:.1%}, 'interval' from {best['interval'][0]:.1%}")
 assert 0.5 < best["interval"][0] < best["accuracy"] < 0.6
@@ -200,7 +206,10 @@ plt.gca().set(title=large.name, xlabel="training pairs", ylabel="test accuracy, 
 plt.xticks(sizes, sizes)
 plt.minorticks_off()
 plt.legend()
-plt.show()
+show_picture(
+    "Test accuracy rises with the number of training pairs, and ends above both baselines. The "
+    "figures are printed below."
+)
 
 for size, row in zip(sizes, accuracy, strict=True):
     print(

@@ -20,7 +20,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox.pictures import draw_tree, panels, set_style
+from toolbox.pictures import draw_tree, panels, set_style, show_picture
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.check.numerical import complex_step, relative_error
 from treelstm_np.layers import head, losses
@@ -102,11 +102,15 @@ print(f"L_label = {L_label:.3f}   L_score = {L_score:.3f}")
 by_label = child_sum.backward(forest, cell, trace, dh_label)
 by_score = child_sum.backward(forest, cell, trace, dh_score)
 
+# %% tags=["hide-input"]
 for axes, grads, name in zip(panels(2, 2.8), (by_label, by_score), tasks, strict=True):
     sizes = np.linalg.norm(grads.dh[len(text) :], axis=1)
     labels = [f"{word}\n{size:.4f}" for word, size in zip(hypothesis.words, sizes, strict=True)]
     draw_tree(hypothesis.parents, labels, backward=True, axes=axes).set_title(f"from the {name}")
-plt.show()
+show_picture(
+    "The hypothesis's tree twice, with the size of the gradient that reaches each word: once from "
+    "the label's loss, and once from the score's. Both are largest at the root."
+)
 
 # %% [markdown]
 # ## One pass is enough
@@ -181,7 +185,10 @@ for gold in (1.0, 5.0):
 plt.axhline(0, color="black", linewidth=0.8)
 plt.gca().set(xlabel="$\\lambda$", ylabel="change in the label's loss")
 plt.legend()
-plt.show()
+show_picture(
+    "The change in the label's loss, against lambda. It falls for one gold score and rises for "
+    "the other. The dots of the real steps lie on the formula's lines."
+)
 
 assert min(agreements) < 0 < max(agreements)  # one score helps the label, and one hinders it
 
@@ -216,4 +223,4 @@ assert min(agreements) < 0 < max(agreements)  # one score helps the label, and o
 # 1. `soft_target`: from scores to distributions over the five steps.
 # 2. `mean_score_backward`: another loss for the score, the squared error of the mean step.
 # 3. `two_losses_backward`: one loss at the roots and one at every node, in a single pass.
-# 4. `score_loss`: the cross-entropy for a soft target, from your own 10.1 and 7.1.
+# 4. `score_loss`: the cross-entropy for a soft target, from your own 10.1 and 7.2.

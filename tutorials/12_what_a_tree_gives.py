@@ -7,34 +7,101 @@
 # ---
 
 # %% [markdown]
-# # 12. What a tree gives that a bag of words cannot
+# # 12. What a tree gives
 #
-# **Two sentences have the very same words, and one says the opposite of the other. What must a
-# model see, to tell them apart?**
+# **A chain is given every word and every bracket of a formula. So why does the tree beat it? And
+# does it win on English too?**
 #
-# A **bag of words** knows which words occur, and nothing of how they are arranged. A chain knows
-# their order. A tree knows which word belongs to which. We will give one cell the same sentences in
-# all three shapes, and ask it two questions.
+# To learn what one part of a model gives, change that part and nothing else. That is called an
+# **ablation**. We will do it three times: on formulas, on sentences from a small grammar, and on
+# real English.
 
 # %% tags=["hide-input"]
+from collections import Counter
 from functools import cache
 
-import matplotlib.pyplot as plt
 import numpy as np
 
+from toolbox import corpora, experiment, logic
 from toolbox.backend import choose_backend
-from toolbox.pictures import GREY, draw_tree, panels, set_style
+from toolbox.pictures import GREY, draw_tree, panels, set_style, show_picture
+from toolbox.reference import Reference
 from toolbox.stories import LEMMAS, RELATIONS, story
-from treelstm_np import Forest, threads
+from treelstm_np import Forest, MissingResourceError, threads
 from treelstm_np.cells import Inputs, child_sum, get_cell
+from treelstm_np.data import formulas
 from treelstm_np.layers import linear
 from treelstm_np.layers.losses import cross_entropy
 from treelstm_np.training.optimisers import adam_step
 
 set_style()
+backend = choose_backend()
+seeds = range(3 if backend == "cython" else 1)
 
 # %% [markdown]
-# ## The same words, and another meaning
+# ## Formulas, as they grow
+#
+# This is your capstone again, with twice as many pairs. One cell reads each formula
+# as a tree, as a chain, or child-blind. It trains on formulas of up to 4 operators. It is tested on
+# new ones of up to 12, where only a model that has learnt the *rules* can do well.
+
+# %%
+model, corpus = Reference(backend), logic.corpus(pairs=24_000)
+scores = {"tree": [], "chain": [], "child-blind": []}
+with threads.limit(1):
+    for shape in scores:
+        for seed in seeds:
+            weights, _ = experiment.fit(model, corpus, shape, seed=seed)
+            scores[shape].append(experiment.scores_by_size(model, weights, corpus, shape))
+
+# %% tags=["hide-input"]
+experiment.plot_sizes(panels(1, 4)[0], scores, corpus)
+show_picture(
+    "Test accuracy against the size of the formulas. The tree is highest at every size. The chain "
+    "starts near it, and falls much faster. The child-blind cell stays near the commonest label. "
+    "The figures are printed below."
+)
+
+means = {shape: np.mean(runs, axis=0) for shape, runs in scores.items()}
+for name, row in {"operators": logic.TEST_SIZES, **means}.items():
+    print(f"{name:12}", *(f"{number:3.0f}" for number in row))
+assert (means["tree"] > means["chain"] + 15)[1:].all()
+assert (means["chain"] > means["child-blind"])[:3].all()
+
+# %% [markdown]
+# Each line is a mean over the seeds, and its band runs from the worst seed to the best.
+#
+# **The child-blind cell** sees only the top operator of each formula. It does little better than
+# always giving the commonest label. So this task does need the recursion.
+#
+# **The chain** has all the information, and does well on the smallest formulas. But it must learn
+# for itself what a bracket means: put the work so far aside, and pick it up at the matching
+# bracket. Deeper brackets need more to be put aside than it ever had to hold in training.
+#
+# **The tree** has three small rules to learn, one for each operator. `and` does the same job on two
+# large subformulas as on two letters, so a large formula asks for nothing new. The meaning of the
+# whole is built from the meanings of its parts, and the network is built in the same way. Its score
+# still falls, because each node is slightly wrong and the errors add up.
+#
+# The tree also shortens the gradient's journey, which lesson 3 showed to matter:
+
+# %%
+largest = logic.by_size(corpus.test)[12]
+sides = [max(pair.text, pair.hypothesis, key=len) for pair in largest]
+as_tree = np.mean([max(tree.heights) for tree in sides])
+as_chain = np.mean([len(logic.tokens(tree)) - 1 for tree in sides])
+print(formulas.show(sides[0]))
+print(f"steps from the farthest word to the loss: tree {as_tree:.0f}, chain {as_chain:.0f}")
+assert as_chain > 4 * as_tree
+
+# %% [markdown]
+# `treelstm train logic` runs the full task, with six letters and a larger model.
+#
+# ## Sentences: the same words, and another meaning
+#
+# English has no brackets, but it has the same kind of structure. Here we compare the tree and the
+# chain with a **bag of words**, which knows which words occur but not how they are arranged. We ask
+# each of them two questions.
 #
 # *Who does what to whom?*
 #
@@ -61,11 +128,12 @@ words = ["dog", "never", "saw", "cat", "chased", "fox"]
 shapes = {"a chase": [4, 2, 0, 2, -1, 4], "no chase": [4, 4, 0, 2, -1, 4]}
 for axes, (title, parents) in zip(panels(2, 2.6), shapes.items(), strict=True):
     draw_tree(parents, words, axes=axes).set_title(title)
-plt.show()
+show_picture(
+    "Two trees of the same words. In the first, 'never' hangs from 'saw', so the chase happened. "
+    "In the second it hangs from 'chased', so it did not."
+)
 
 # %% [markdown]
-# ## The experiment
-#
 # A small grammar writes sentences like those, with their trees. It also has "managed to", which
 # passes a claim on, and "failed to", which reverses it. We train on sentences of two or three
 # clauses. We test on new ones like them, and on sentences of six clauses, where only a model that
@@ -118,9 +186,8 @@ def lay_out(split, shape, polarity):
 # wrote in lesson 11, here on the package's kernel, with the forget gates opened as in lesson 3.
 
 # %% tags=["hide-input"]
-backend = choose_backend()
 cell, H = get_cell("child_sum", backend), 24
-seeds, steps, batch_size = (range(3), 600, 32) if backend == "cython" else (range(1), 200, 8)
+steps, batch_size = (600, 32) if backend == "cython" else (200, 8)
 
 
 def train_and_test(question, shape, polarity, seed):
@@ -153,7 +220,7 @@ def train_and_test(question, shape, polarity, seed):
     ]
 
 
-def experiment(question, title, polarity=False):
+def compare(question, title, polarity=False):
     """Train each shape, and plot the results. Return each one's mean accuracy on long sentences."""
     with threads.limit(1):
         runs = [[train_and_test(question, s, polarity, seed) for seed in seeds] for s in SHAPES]
@@ -167,17 +234,19 @@ def experiment(question, title, polarity=False):
     axes.set(title=title, ylabel="accuracy, %; a dot per seed", ylim=(0, 104))
     axes.set_xticks(range(len(SHAPES)), SHAPES)
     axes.figure.legend(loc="outside lower center", ncols=2)
-    plt.show()
-    return dict(zip(SHAPES, scores[..., 1].mean(axis=1), strict=True))
+    means = dict(zip(SHAPES, scores.mean(axis=1), strict=True))
+    bars = (f"{shape} {short:.0f}% and {long:.0f}%" for shape, (short, long) in means.items())
+    show_picture(f"{title}: accuracy on short and on long sentences. {'; '.join(bars)}.")
+    return {shape: long for shape, (_, long) in means.items()}
 
 
 # %% [markdown]
-# ## Who does what to whom
+# ### Who does what to whom
 #
 # Guess first: how will each shape do on the long sentences?
 
 # %%
-who = experiment("dog_chases", "Is the dog the chaser?")
+who = compare("dog_chases", "Is the dog the chaser?")
 assert backend == "numpy" or who["bag"] + 10 < who["chain"] < who["tree"]
 
 # %% [markdown]
@@ -186,10 +255,10 @@ assert backend == "numpy" or who["bag"] + 10 < who["chain"] < who["tree"]
 # fox saw helped chased the hen", it has to keep a stack of subjects and match each to its verb. In
 # the tree, "dog" is a child of "chased", however many words lie between them.
 #
-# ## The scope of negation
+# ### The scope of negation
 
 # %%
-scope = experiment("happened", "Did the chase happen?")
+scope = compare("happened", "Did the chase happen?")
 assert backend == "numpy" or scope["bag"] + 20 < min(scope["chain"], scope["tree"])
 
 # %% [markdown]
@@ -198,7 +267,7 @@ assert backend == "numpy" or scope["bag"] + 20 < min(scope["chain"], scope["tree
 # before it, so reading order is enough. **A tree helps where words that belong together are far
 # apart.** And remember that our trees are perfect, while a parser's have mistakes.
 #
-# ## Polarity goes down, and evidence comes up
+# ### Polarity goes down, and evidence comes up
 #
 # A Tree-LSTM's states flow only upward. When it reads "chase", it cannot know that "failed" stands
 # above. It has to carry the chase up, and learn to reverse it at each negation on the way. That
@@ -213,19 +282,22 @@ words = ["dog", "that", "never", "saw", "cat", "failed", "to", "chase", "fox"]
 signs = "+−−−−+−−−"
 labels = [f"{word} {sign}" for word, sign in zip(words, signs, strict=True)]
 draw_tree([5, 3, 3, 0, 3, -1, 7, 5, 7], labels, backward=True)
-plt.show()
+show_picture(
+    "The tree of 'dog that never saw cat failed to chase fox'. 'failed' and 'dog' are marked "
+    "plus. 'saw', 'chase' and the words below them are marked minus."
+)
 
 # %% [markdown]
 # Put that into each node's $x$, as one more feature, and train again.
 
 # %%
-marked = experiment("happened", "Did the chase happen? With polarity", polarity=True)
+marked = compare("happened", "Did the chase happen? With polarity", polarity=True)
 assert backend == "numpy" or min(marked.values()) > 95
 
 # %% [markdown]
-# Now even the bag succeeds, for all it has to find is one word: "chase", denied or not. That is no
-# point for bags. The tree was used to compute the feature, and the network is left with the easy
-# part: to gather the evidence.
+# Now even the bag succeeds, for all it has to find is one word: "chase", denied or not. The
+# credit still goes to the tree, because we used it to compute the feature. The network is left with
+# the easy part, which is to gather the evidence.
 #
 # This division of labour is the idea of **natural logic**. There, polarity says which edits keep a
 # sentence true. "A dog barked" entails "an animal barked", but under "no" the direction reverses:
@@ -233,12 +305,70 @@ assert backend == "numpy" or min(marked.values()) > 95
 # [default model](../docs/aligned.md#natural-logic) computes polarity from the root down, with fixed
 # rules. Its Tree-LSTM composes that evidence from the leaves up, and learns how far to trust it.
 #
+# ## Real English: RTE3
+#
+# Now give the capstone's model the real thing: the 800 training pairs of RTE3, with a parser's
+# trees and pretrained word vectors. There are two labels, so guessing gets 50%. Will the three
+# shapes part as they did on formulas?
+
+# %%
+try:
+    rte3 = corpora.rte3()
+except MissingResourceError as error:
+    rte3 = None
+    print(error)
+else:
+    train, test = rte3.train, rte3.test
+    print(f"{train[0].text.text}\n  -> {train[0].hypothesis.text}\n  {rte3.labels[train[0].y]}\n")
+    with threads.limit(1):
+        for shape in scores:
+            weights, _ = experiment.fit(model, rte3, shape, epochs=4)
+            seen, new = (model.accuracy(weights, rte3.batch(part, shape)) for part in (train, test))
+            print(f"{shape:12} training pairs {seen:4.0%}   test pairs {new:4.0%}")
+            assert new < corpora.rte3_overlap()
+    print(f"counting shared words:             test pairs {corpora.rte3_overlap():4.0%}")
+
+# %% [markdown]
+# They do not. Each shape does far better on its training pairs than on new ones, and none beats the
+# baseline that only counts shared words. With 800 test pairs, a score is good to about 3.5 points
+# either way (lesson 9), so read nothing into small gaps between the shapes.
+#
+# The code is the same, so the reason must be in the data.
+
+
+# %% tags=["hide-input"]
+def words_of(pairs):
+    return [word.lower() for pair in pairs for word in pair.text.words + pair.hypothesis.words]
+
+
+for name, source in {"formulas": corpus, "RTE3": rte3}.items():
+    if source is not None:
+        seen = Counter(words_of(source.train))
+        known = set(seen)
+        unseen = np.mean([not known.issuperset(words_of([pair])) for pair in source.test])
+        print(f"{name}: {len(source.train):,} training pairs, {len(known):,} different words")
+        print(f"  times that the median word is seen: {np.median(list(seen.values())):,.0f}")
+        print(f"  {unseen:.0%} of test pairs have a word that was never seen")
+
+# %% [markdown]
+# - **There is far more to learn, from far fewer examples.** Logic has three operators, and each is
+#   seen thousands of times. RTE3 has thousands of words, and most are seen once or twice.
+# - **The root cannot hold enough.** A formula's whole meaning is a truth table of eight bits, which
+#   fits easily in $h$. A news sentence has names, dates and places, and the tree must compress it
+#   without knowing which of them the hypothesis will ask about.
+# - **The answer is often not in the words.** That "X was born in Lyon" entails "X was born in
+#   France" is a fact about the world. No rule of composition gives it.
+# - **The trees are guesses.** A parser makes mistakes, and a formula's tree is exact.
+#
+# This is why the package's default model for English does not start from words alone. It first
+# aligns the hypothesis with the text and computes polarity, and the tree learns from those.
+#
 # ## What to keep
 #
-# - A bag of words cannot see who does what to whom, nor what a negation applies to.
-# - A chain can, while the words concerned are close. A tree makes them close.
+# - To learn what a structure gives, change the structure and nothing else.
+# - A tree wins where the meaning is built from parts, by a few rules that are seen many times.
+# - A chain keeps up while the words that belong together are close. A tree makes them close.
 # - Context goes down a tree, and evidence comes up. What a rule can compute need not be learnt.
-# - To learn what a structure gives, change the structure and nothing else: an **ablation**.
 #
 # ## Exercises
 #
@@ -249,6 +379,14 @@ assert backend == "numpy" or min(marked.values()) > 95
 # 1. `subject_of`: who does it, read from the tree.
 # 2. `polarity`: pass polarity down, with your own 5.1.
 # 3. `compose`: compose evidence up, seeing only what a cell sees.
+# 4. `truth_table`: write by hand the three rules that the tree had to learn for formulas.
 #
-# Then change the experiment. Train on 200 sentences: which shape suffers most? Leave the relations
-# out of $x$: what can the tree still answer? Add a fourth shape, a chain read from right to left.
+# Then move your own model to RTE3, and see whether it fares any better. It needs the data and the
+# parser of [lesson 9](09_training.py).
+#
+# ```console
+# python tutorials/capstone.py rte3
+# ```
+#
+# You can also change the experiments above. Train on 200 sentences: which shape suffers most? Leave
+# the relations out of $x$: what can the tree still answer?

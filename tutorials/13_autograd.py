@@ -13,7 +13,8 @@
 #
 # What you have been doing by hand. **Automatic differentiation**, or *autograd*, is lesson 1's four
 # rules and lesson 5's walk, applied to the computational graph in place of the sentence's tree. We
-# will build it in thirty lines, and then give the same model to PyTorch.
+# will see how it works on a small graph, and watch PyTorch do it for our whole model. Then you
+# write an autograd of your own, and use it to check a cell that you have derived by hand.
 
 # %% tags=["hide-input"]
 from graphlib import TopologicalSorter
@@ -22,82 +23,111 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from toolbox.pictures import draw_graph, set_style, show_picture
 from treelstm_np import Forest, Tree
 from treelstm_np.cells import Inputs, child_sum
-from treelstm_np.check.numerical import relative_error
+from treelstm_np.check.numerical import complex_step, relative_error
 from treelstm_np.layers import activations, head
 from treelstm_np.layers.losses import cross_entropy
+
+set_style()
 
 # %% [markdown]
 # ## Record the graph
 #
-# Wrap each array in an object. Whenever an operation makes a new one, it notes its inputs, and for
-# each input the function that turns the upstream gradient `dz` into that input's contribution: the
-# vector-Jacobian product of lesson 2. You have derived every one of these.
+# Wrap each array in an object, a `Tensor`. An operation on Tensors computes its result as usual,
+# and also records how. For each of its inputs it keeps a small function, which turns the result's
+# gradient `dz` into that input's contribution. That function is lesson 2's vector-Jacobian product.
+# Here are two operations; you will write the rest.
 
 
 # %%
 class Tensor:
     def __init__(self, value, *inputs):
-        self.value, self.inputs, self.grad = value, inputs, 0
+        self.value, self.inputs, self.grad = value, inputs, np.zeros_like(value)
 
-    def __add__(p, q):  # a sum copies
+    def __add__(p, q):  # Python calls this for p + q. A sum copies its gradient.
         return Tensor(p.value + q.value, (p, lambda dz: dz), (q, lambda dz: dz))
 
-    def __sub__(p, q):
-        return Tensor(p.value - q.value, (p, lambda dz: dz), (q, lambda dz: -dz))
+    def sigmoid(a):  # A function scales the gradient by its slope.
+        z = activations.sigmoid(a.value)
+        return Tensor(z, (a, lambda dz: dz * z * (1 - z)))
 
-    def __mul__(p, q):  # a product swaps its factors
-        return Tensor(p.value * q.value, (p, lambda dz: dz * q.value), (q, lambda dz: dz * p.value))
 
-    def __matmul__(W, x):
-        dW, dx = (lambda dz: np.outer(dz, x.value)), (lambda dz: dz @ W.value)
-        return Tensor(W.value @ x.value, (W, dW), (x, dx))
+def small_graph():
+    a = Tensor(np.array(0.5))
+    b = a.sigmoid()
+    c = b.sigmoid()
+    return {"a": a, "b": b, "c": c, "L": b + c}
 
-    def apply(a, z, slope):  # a function scales by its slope
-        return Tensor(z, (a, lambda dz: dz * slope))
 
-    def sigmoid(a):
-        return a.apply(z := activations.sigmoid(a.value), z * (1 - z))
-
-    def tanh(a):
-        return a.apply(z := np.tanh(a.value), 1 - z**2)
-
-    def abs(a):
-        return a.apply(np.abs(a.value), np.sign(a.value))
-
+graph = small_graph()
+name_of = {tensor: name for name, tensor in graph.items()}
+made_from = {name: [name_of[p] for p, _ in tensor.inputs] for name, tensor in graph.items()}
+print(made_from)
 
 # %% [markdown]
+# We only ran the forward pass, and the graph is there: starting from `L`, the `inputs` lead to
+# every value that it depends on.
+#
 # ## Walk it backward
 #
-# A value's gradient is complete once everything that used it is done. So take a topological order
-# of the graph, reverse it, and add each contribution with `+=`. Set this beside your 5.3.
+# Set the gradient of `L` to 1. Then let each Tensor in turn add its contributions to its inputs.
+#
+# **Your turn.** `L` goes first. Should `b` or `c` go next, or does it not matter?
 
 
 # %%
-def backward(result, dresult):
-    """Fill in `grad` for every Tensor that `result` was computed from. Return how many."""
-    graph, waiting = {}, [result]
-    while waiting:
-        if (z := waiting.pop()) not in graph:
-            graph[z] = [p for p, _ in z.inputs]
-            waiting += graph[z]
-    result.grad = dresult
-    for z in reversed(list(TopologicalSorter(graph).static_order())):
-        for p, vector_jacobian_product in z.inputs:
-            p.grad += vector_jacobian_product(z.grad)  # a reused value adds up
-    return len(graph)
+def walk(order):
+    graph = small_graph()
+    graph["L"].grad = 1.0
+    for z in map(graph.get, order):
+        for p, contribution in z.inputs:
+            p.grad = p.grad + contribution(z.grad)  # a reused value adds up
+    return graph
 
+
+sigmoid = activations.sigmoid
+right = complex_step(lambda a: sigmoid(a) + sigmoid(sigmoid(a)), 0.5)
+print(f"complex step:  da = {right:.4f}")
+for order in ("Lbca", "Lcba"):
+    print(f"order {', '.join(order)}:  da = {walk(order)['a'].grad:.4f}")
+assert np.isclose(walk("Lcba")["a"].grad, right) and not np.isclose(walk("Lbca")["a"].grad, right)
+
+# %% tags=["hide-input"]
+graph = walk("Lcba")
+draw_graph(
+    places={"a": (0, 0), "b": (1, 0), "c": (2, 1), "L": (3, 0)},
+    edges="a>b b>c b>L c>L",
+    values={name: tensor.value for name, tensor in graph.items()},
+    gradients={name: tensor.grad for name, tensor in graph.items()},
+)
+show_picture(
+    "The small graph: a feeds b, b feeds both c and L, and c feeds L. So b's gradient has two "
+    "contributions, one from L and one from c."
+)
 
 # %% [markdown]
-# This is **reverse mode**: one pass back gives one loss's gradient for every weight. Lesson 1's
-# complex step is, in effect, *forward mode*: one pass gives every value's derivative for one
-# weight.
+# It matters. `b` is used twice, by `L` and by `c`. If it goes before `c`, it passes on a gradient
+# that is still incomplete. A Tensor must wait for everything that used it, just as a node waited
+# for its parent in lesson 5. So take a topological order, and reverse it. Python's standard library
+# can find one:
+
+# %%
+order = list(TopologicalSorter(made_from).static_order())[::-1]
+print(order)
+assert np.isclose(walk(order)["a"].grad, right)
+
+# %% [markdown]
+# That is all of `loss.backward()`: find the graph, sort it, and walk it. It is called
+# **reverse mode**, and one pass back gives the loss's gradient for every weight. Lesson 1's complex
+# step is, in effect, *forward mode*: one pass gives every value's derivative for just one weight.
 #
-# ## The model, forward only
+# ## The whole model, forward only
 #
-# Here is Model 1 with no backward pass at all. Nothing tells the engine about trees. The recursion
-# builds another graph for each sentence, which is called a *dynamic* graph.
+# With a few more operations, that is enough for a Tree-LSTM. Here is lesson 7's model with no
+# backward pass at all. Autograd need not be told about trees. The recursion simply records a
+# different graph for each sentence, which is called a *dynamic* graph.
 
 
 # %%
@@ -156,25 +186,9 @@ def by_name(cell, top):
 
 weights, by_hand = by_name(cell, top), by_name(dcell, dtop)
 
-# %%
-w = {name: Tensor(weight) for name, weight in weights.items()}
-embeddings = dict(zip(words, map(Tensor, table), strict=True))
-z = logits(SimpleNamespace(**w), trees, embeddings, Tensor(np.zeros(H)))
-size = backward(z, activations.softmax(z.value) - np.eye(3)[y])  # lesson 7's dz
-
-error = max(relative_error(w[name].grad, by_hand[name]) for name in w)
-print(f"{len(forest)} words made a graph of {size} values")
-print(f"our autograd against the hand-written pass: {error:.0e}")
-assert error < 1e-12
-
 # %% [markdown]
-# Nobody told it that $c$ is used twice, or that $dU_f$ pairs each gate with its own child. Both
-# follow from the `+=`.
-#
-# ## The same in PyTorch
-#
-# PyTorch's tensors have the same methods as ours, so the very same `logits` runs on them. This cell
-# needs `pip install torch`, and nothing else in the course does.
+# Now run `logits` on PyTorch's tensors, which record their graph as ours do. This cell needs
+# `pip install torch`. Nothing else in the course does, and the exercises do not.
 
 # %%
 if find_spec("torch") is None:
@@ -204,11 +218,14 @@ else:
 # | `adam` | `torch.optim.Adam` |
 # | `gradient_errors` | `torch.autograd.gradcheck` |
 #
-# So why ever do it by hand? Autograd pays for each operation that it records, and nine words made a
-# graph of hundreds. Lesson 8's kernel does a whole level in one step, and needs a hand-written
-# backward pass for that, as any fused operation in a framework does. And autograd will
-# differentiate a model whose gradient vanishes, or whose head cannot tell text from hypothesis,
-# without complaint. You found those faults by knowing what the backward pass does.
+# Nobody told PyTorch that $c$ is used twice, or that $dU_f$ pairs each gate with its own child.
+# Both follow from adding up the contributions.
+#
+# So why ever do it by hand? One reason is speed. Autograd pays for each operation that it records,
+# and a single node takes dozens. Lesson 8's kernel does a whole level in one step, and for that it
+# needs a hand-written backward pass, as a framework's own fast operations do. The other reason is
+# understanding. Autograd does not complain when a gradient vanishes, or when a head cannot tell the
+# text from the hypothesis. You found those faults by knowing what the backward pass does.
 #
 # ## What to keep
 #
@@ -218,8 +235,9 @@ else:
 #
 # ## Exercises
 #
-# The last exercise is a cell that the course never shows: a **gated recurrent unit** (GRU) that
-# weighs its children by **attention**. Its forward equations are in the file. The rest is yours.
+# You will get the gradients of a new cell twice: by hand, and from an autograd of your own. The
+# cell is a **gated recurrent unit** (GRU) that weighs its children by **attention**. Its forward
+# equations are in the file.
 #
 # ```console
 # python tutorials/check.py 13
@@ -227,13 +245,20 @@ else:
 #
 # 1. `node_forward`: the cell.
 # 2. `node_backward`: its gradients, by hand.
+# 3. `Tensor`: five more operations, each with its vector-Jacobian product.
+# 4. `backpropagate`: find the graph, sort it, and walk it backward.
+# 5. `tensor_forward`: the cell again, on your Tensors.
+# 6. `cell_errors`: check your hand-written gradients against your autograd's.
 #
-# Then train it, and see whether it beats the Child-Sum cell that you wrote in lesson 4:
+# When they pass, run your file to see how closely the two agree. Then train the new cell, and see
+# whether it beats the Child-Sum cell that you wrote in lesson 4.
 #
 # ```console
-# treelstm train --cell tutorials/answers/lesson13.py --preset paper-1
+# python tutorials/answers/lesson13.py
+# treelstm train --cell tutorials/answers/lesson13.py
 # ```
 #
-# From here, invent a cell of your own and [check it](../docs/checker.md), put
+# From here, try a hard [practice cell](../docs/checker.md#practice-cells), from 401 to 600. Or
+# invent a cell of your own and [check it](../docs/checker.md), put
 # [your own head and loss](../docs/library.md) on the kernel, or go on to the
 # [further reading](../docs/glossary.md#further-reading).

@@ -95,7 +95,7 @@ def check_lesson(lesson: int, tasks: Tasks, answers: Path, hint: int, timeout: f
     if not unsolved:
         click.echo("\nAll passed.")
         return True
-    if course.FAILED in verdicts.values() and (broken := failing_imports(path, timeout)):
+    if course.FAILED in verdicts.values() and (broken := course.failing_imports(path, timeout)):
         click.echo(f"\nMend these earlier answers first, since it uses them: {', '.join(broken)}.")
     number = min(unsolved, key=lambda number: verdicts[number] != course.FAILED)
     hints, solution = tasks[number].hints, course.TUTORIALS / "solutions" / path.name
@@ -106,24 +106,6 @@ def check_lesson(lesson: int, tasks: Tasks, answers: Path, hint: int, timeout: f
     elif solution.exists():
         click.echo(f"\nStill stuck? See {short(solution)}")
     return False
-
-
-def failing_imports(path: Path, timeout: float) -> list[str]:
-    """The earlier exercises that a file imports, directly or not, and that fail."""
-    files, failing = [path], set()
-    for file in files:  # the list grows as imports are found
-        source = file.read_text("utf-8", errors="replace")
-        for lesson, names in re.findall(r"^from lesson(\d\d) import (.*)", source, re.MULTILINE):
-            earlier = path.with_name(course.file_name(int(lesson)))
-            if int(lesson) not in course.lessons() or not earlier.exists():
-                continue
-            if earlier not in files:
-                files.append(earlier)
-            for number, task in course.exercises(int(lesson)).items():
-                used = task.name in re.findall(r"\w+", names)
-                if used and course.grade(task, earlier, timeout)[0] == course.FAILED:
-                    failing.add(number)
-    return sorted(failing, key=float)
 
 
 def mark(chosen: dict[int, Tasks], answers: Path, timeout: float) -> dict[str, Any]:

@@ -6,9 +6,11 @@ import signal
 import subprocess
 import sys
 
+import nbformat
 import pytest
 from click.testing import CliRunner
 
+from toolbox import corpora, logic
 from toolbox.exercises import TUTORIALS
 
 main = runpy.run_path(str(TUTORIALS / "check.py"))["main"]
@@ -68,7 +70,7 @@ def test_a_bad_choice_is_explained(check, tmp_path, words):
         ("def safe_abs(z):\n    return ...\n", ["unfinished"]),
         ("def safe_abs(z):\n    return z[:2]\n", ["shape (2,)"]),
         ("def safe_abs(z):\n    return -abs(z)\n", ["-1 times"]),
-        ("", ["no function called safe_abs", "blanks"]),
+        ("", ["does not define safe_abs", "blanks"]),
         ("def safe_abs(z):\n    while True: z = -z\n", ["line 2, in safe_abs", "endless loop"]),
     ],
 )
@@ -93,14 +95,14 @@ def test_a_long_wait_is_stopped_in_a_background_job_too(check, tmp_path):
 
 def test_an_unwritten_earlier_answer_is_named(check, tmp_path):
     shutil.copy(TUTORIALS / "solutions/lesson04.py", tmp_path)
-    assert "It needs your answer to 2.1, output_backward." in check("4.2").output
+    assert "It needs your answer to 2.2, output_backward." in check("4.3").output
 
 
 def test_a_wrong_earlier_answer_is_named(check, solved, tmp_path):
     shutil.copytree(solved, tmp_path, dirs_exist_ok=True)
     path = tmp_path / "lesson01.py"
     path.write_text(path.read_text("utf-8").replace("np.sign(z.real) * z", "z"), "utf-8")
-    assert "earlier answers first, since it uses them: 1.4." in check("7.5").output
+    assert "earlier answers first, since it uses them: 1.4." in check("7.1").output
 
 
 def test_marks_as_json(check, tmp_path):
@@ -123,22 +125,63 @@ def test_the_student_copy_has_no_solutions_and_works(tmp_path):
     assert CliRunner().invoke(copy, [str(handout)]).exit_code == 0
     assert {path.parent.name for path in handout.rglob("lesson05.*")} == {"blanks", "checks"}
     assert not list(handout.rglob("test_*.py"))
+    notebooks = [nbformat.read(path, 4) for path in sorted(handout.glob("tutorials/*.ipynb"))]
+    assert len(notebooks) == len(list(TUTORIALS.glob("[0-9]*.py")))
+    for notebook in notebooks:
+        nbformat.validate(notebook)
+        assert {cell.cell_type for cell in notebook.cells} == {"markdown", "code"}
+    assert "(11_capstone.ipynb)" in notebooks[6].cells[-1].source
     assert CliRunner().invoke(copy, [str(handout)]).exit_code == 2  # it never overwrites
-    command = [sys.executable, "tutorials/check.py", "5.3", "--hint", "--hint"]
+    command = [sys.executable, "tutorials/check.py", "5.4", "--hint", "--hint"]
     result = subprocess.run(command, cwd=handout, capture_output=True, text=True)
-    assert "Hint for 5.3" in result.stdout
+    assert "Hint for 5.4" in result.stdout
     assert "solutions" not in result.stdout
 
 
-def test_the_capstone_trains_the_learners_model(solved):
-    capstone = runpy.run_path(str(TUTORIALS / "capstone.py"))["main"]
-    words = ["--pairs", "48", "--epochs", "8", "--hidden", "16", "--answers", str(solved)]
-    result = CliRunner().invoke(capstone, words, catch_exceptions=False)
-    losses = [float(loss) for loss in re.findall(r"epoch \d+: loss (.*)", result.output)]
-    assert losses[-1] < 0.8 * losses[0]
+@pytest.fixture
+def capstone(solved, monkeypatch):
+    monkeypatch.setattr(logic, "PER_SIZE", 60)
+    command = runpy.run_path(str(TUTORIALS / "capstone.py"))["main"]
+    words = ["--hidden", "24", "--answers", str(solved)]
+    return lambda *more: CliRunner().invoke(command, [*words, *more], catch_exceptions=False)
+
+
+def test_the_capstone_trains_the_learners_model_and_the_tree_wins(capstone, solved):
+    result = capstone("--pairs", "2400")
+    rows = re.findall(r"^   (tree|chain|child-blind) +([\d ]+)$", result.output, re.MULTILINE)
+    total = {shape: sum(map(int, row.split())) for shape, row in rows}
+    assert total["tree"] > max(total["chain"], total["child-blind"]) + 60  # 10 points a size
     assert (solved / "curve.png").stat().st_size
 
+
+def test_the_capstone_waits_for_the_exercises(capstone, solved):
     shutil.copy(TUTORIALS / "blanks/lesson05.py", solved)
-    result = CliRunner().invoke(capstone, words)
+    result = capstone()
     assert result.exit_code == 1
     assert "11.1 does not pass" in result.output
+
+
+def test_the_capstone_stops_at_the_first_nan(capstone, solved):
+    path = solved / "lesson07.py"  # NaN for seven labels, which the checks never have
+    text = path.read_text("utf-8").replace("-log_p[y],", "-log_p[y] + 0 / np.float64(len(z) - 7),")
+    path.write_text(text, "utf-8")
+    result = capstone("--pairs", "64")
+    assert result.exit_code == 1
+    assert "loss_and_gradients returned NaN" in result.output
+    assert not (solved / "curve.png").exists()
+
+
+def test_the_capstone_says_what_rte3_needs(capstone, monkeypatch):
+    monkeypatch.setattr(corpora, "is_at_hand", lambda name: False)
+    result = capstone("rte3")
+    assert result.exit_code == 1
+    assert "treelstm download" in result.output
+
+
+def test_the_learners_autograd_agrees_with_their_hand(solved):
+    result = subprocess.run(
+        [sys.executable, solved / "lesson13.py"], capture_output=True, text=True
+    )
+    gaps = [float(gap) for gap in re.findall(r"differ by (\S+)", result.stdout)]
+    assert len(gaps) == 3
+    assert max(gaps) < 1e-14

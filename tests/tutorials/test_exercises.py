@@ -1,5 +1,7 @@
 import ast
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -33,8 +35,8 @@ def test_an_answer_that_does_nothing_fails(name, task, solved):
 def test_lesson_blank_and_solution_set_the_same_exercises(lesson):
     def functions(folder):
         source = (course.TUTORIALS / folder / course.file_name(lesson)).read_text("utf-8")
-        nodes = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
-        return {node.name: (ast.unparse(node.args), ast.get_docstring(node)) for node in nodes}
+        nodes = [node for node in ast.parse(source).body if hasattr(node, "name")]
+        return {n.name: (ast.unparse(getattr(n, "args", [])), ast.get_docstring(n)) for n in nodes}
 
     [path] = course.TUTORIALS.glob(f"{lesson:02}_*.py")
     blanks, solutions = functions("blanks"), functions("solutions")
@@ -54,3 +56,27 @@ def test_a_lesson_builds_on_earlier_answers(lesson):
     assert imports("blanks") == imports("solutions")
     assert imports("blanks")
     assert all(int(earlier) < lesson for earlier, _ in imports("blanks"))
+
+
+@pytest.mark.parametrize("lesson", [2, 4, 5, 7, 13])
+def test_a_forward_pass_is_set_before_any_backward_pass(lesson):
+    passes = [re.findall("forward|backward", t.name) for t in course.exercises(lesson).values()]
+    assert next(filter(None, passes)) == ["forward"]
+
+
+AS_IN_A_BROWSER = """
+import sys, threading
+sys.modules.update(dict.fromkeys(["scipy", "matplotlib", "threadpoolctl", "sklearn", "nltk"]))
+threading.Thread.start = None
+from toolbox import exercises as course
+for lesson in course.lessons():
+    for task in course.exercises(lesson).values():
+        verdict = course.grade(task, course.Path(sys.argv[1], course.file_name(lesson)), None)
+        assert verdict == (course.PASSED, ""), verdict
+"""
+
+
+def test_the_checks_need_no_more_than_a_browser_has(solved):
+    script = f"import sys; sys.path.insert(0, {str(course.TUTORIALS)!r})" + AS_IN_A_BROWSER
+    result = subprocess.run([sys.executable, "-c", script, solved], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr

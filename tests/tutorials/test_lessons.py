@@ -1,15 +1,18 @@
 """What the lessons do when something is missing. `python docs/build.py` runs each in full."""
 
+import re
 import runpy
+import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from toolbox import corpora, pictures
+from toolbox import corpora, logic, pictures
 from toolbox.backend import choose_backend
 from toolbox.exercises import TUTORIALS
 from treelstm_np import MissingResourceError, kernel
+from treelstm_np.data import formulas
 
 
 @pytest.fixture
@@ -54,3 +57,34 @@ def test_a_pictures_text_can_be_read_on_a_phone(lesson, figures):
         assert figure.get_figwidth() == pictures.WIDTH
         points = min(text.get_fontsize() for text in figure.findobj(plt.Text) if text.get_text())
         assert points / 72 / figure.get_figwidth() * 330 >= 10  # pixels
+
+
+def test_every_picture_has_alt_text():
+    lessons = [path.read_text("utf-8") for path in TUTORIALS.glob("[0-9]*.py")]
+    assert all("show_picture(" in text and "plt.show" not in text for text in lessons)
+
+
+def test_a_notebook_gets_the_alt_text(figures, monkeypatch):
+    display, published = pytest.importorskip("IPython.display"), []
+    monkeypatch.setitem(sys.modules, "ipykernel", None)
+    monkeypatch.setattr(display, "publish_display_data", published.append)
+    plt.plot([0, 1])
+    pictures.show_picture('A "line" that rises')
+    assert 'alt="A &quot;line&quot; that rises"' in published[0]["text/html"]
+
+
+def test_the_test_formulas_are_new_and_of_every_size():
+    corpus = logic.corpus(2000)
+    assert not set(corpus.train) & set(corpus.test)
+    assert sorted(logic.by_size(corpus.train)) == list(logic.TRAIN_SIZES)
+    sizes = {size: len(pairs) for size, pairs in logic.by_size(corpus.test).items()}
+    assert sizes == dict.fromkeys(logic.TEST_SIZES, logic.PER_SIZE)
+    for text, _, _ in corpus.test[::40]:  # a chain is told all that a tree is
+        assert formulas.parse(" ".join(corpus.tokens(text))) == text
+
+
+def test_lesson_11s_examples_have_the_relations_that_it_says():
+    lesson = (TUTORIALS / "11_capstone.py").read_text("utf-8")
+    rows = re.findall(r"^# \| ([a-z ]+) \|.*\| `(.*)`, `(.*)` \|$", lesson, re.MULTILINE)
+    found = [formulas.RELATIONS[formulas.relation(*map(formulas.parse, row[1:]))] for row in rows]
+    assert found == [row[0] for row in rows] == list(formulas.RELATIONS.values())

@@ -27,7 +27,7 @@ def test_the_derivation_quotes_real_lines_and_all_of_the_cells():
 
 
 def test_the_contents_list_every_lesson():
-    listed = re.findall(r"\]\((\d\w+\.py)\)", (TUTORIALS / "README.md").read_text("utf-8"))
+    listed = re.findall(r"\]\((\d\w+\.py)\) \|", (TUTORIALS / "README.md").read_text("utf-8"))
     assert listed == list(LESSONS)
 
 

@@ -49,7 +49,7 @@ def test_losses_gradients_and_updates_equal_paper_1():
         logits, cache = network.forward(examples.batch(np.arange(len(pairs))), rng)
         loss, dlogits = cross_entropy(logits, np.array([y for _, _, y in pairs]))
         network.backward(cache, dlogits)
-        masks = list(zip(*cache.head.mask, strict=True))
+        masks = list(zip(*cache.head.layers.mask, strict=True))
         tiny_loss, dw = tiny.loss_and_gradient(w, embeddings, pairs, masks)
         assert tiny_loss == pytest.approx(loss, rel=1e-10)
         for name, gradient in under_tiny_names(parameters.dweights).items():

@@ -15,30 +15,31 @@ def children_first(parents):
     raise NotImplementedError
 
 
-def table_backward(rows, dx, V):
-    """5.2  An embedding lookup was x = table[rows]. Given dx (N, D), return dtable (V, D)."""
-    raise NotImplementedError
-
-
-def backward(forest, weights, trace, direct):
-    """5.3  The backward pass through a whole forest, from your 4.2 and 5.2.
+def forward(forest, inputs, weights):
+    """5.2  The forward pass through a whole forest, from your 4.1.
 
         forest.order        the nodes, children before parents
         forest.children[j]  a list of node j's children
-        trace.inputs        table (V, D) and rows (N,): node j read table[rows[j]]
-        trace.i, .o, .u, .c, .h    (N, H), with row j for node j
-        trace.f             (N, H), where row k is the gate between child k and its parent
-        direct              (N, H), what the loss sends straight to each node's h
+        inputs              table (V, D) and rows (N,): node j reads table[rows[j]]
 
-    Return Grads(dweights, dtable, dh, dc). Row j of dh and of dc (N, H) is what reaches node j
-    from outside: the `dh` and `dc` that you would pass to `node_backward`. Leave `direct` as it is.
+    Return Trace(inputs, i, f, o, u, c, h). Each array is (N, H), with row j for node j. Row k of
+    f is the gate between child k and its parent, so a root's row of f is zero.
     """
     raise NotImplementedError
 
 
-def forward(forest, inputs, weights):
-    """5.4  The forward pass through a whole forest, from your 4.4. `inputs` is (table, rows).
+def table_backward(rows, dx, V):
+    """5.3  An embedding lookup was x = table[rows]. Given dx (N, D), return dtable (V, D)."""
+    raise NotImplementedError
 
-    Return Trace(inputs, i, f, o, u, c, h), as 5.3 describes it. A root's row of f is zero.
+
+def backward(forest, weights, trace, direct):
+    """5.4  The backward pass through a whole forest, from your 4.3 and 5.3.
+
+    `trace` is what your 5.2 returned, with the fields inputs, i, f, o, u, c and h. `direct` (N, H)
+    is the gradient that the loss sends straight to each node's h.
+
+    Return Grads(dweights, dtable, dh, dc). Row j of dh and of dc (N, H) is what reaches node j
+    from outside: the `dh` and `dc` that you would pass to `node_backward`.
     """
     raise NotImplementedError

@@ -33,9 +33,9 @@ def weight_gradients(parents, x, h, da_iou, da_f):
 
 
 def backward_by_levels(forest, weights, trace, direct):
-    """8.4  Your 5.3 again, with a loop over levels and none over nodes. Return dweights and dtable.
+    """8.4  Your 5.4 again, with a loop over levels and none over nodes. Return dweights and dtable.
 
-    Join 8.1 to 8.3 with your 2.1, which works on rows as it stands, and your 5.2. The lesson's
+    Join 8.1 to 8.3 with your 2.2, which works on rows as it stands, and your 5.3. The lesson's
     `by_levels` shows how to find a level's children `k` and their `up`.
     """
     raise NotImplementedError

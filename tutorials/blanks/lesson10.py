@@ -35,6 +35,6 @@ def two_losses_backward(backward, roots, dh_roots, dh_nodes, lam):
 def score_loss(z, score):
     """10.4  The cross-entropy -(t * log p).sum() of logits z (5,) against a score's soft target t.
 
-    Return the loss and dz (5,). Your 10.1 and 7.1 are enough: you need no new derivative.
+    Return the loss and dz (5,). Your 10.1 and 7.2 are enough: you need no new derivative.
     """
     raise NotImplementedError

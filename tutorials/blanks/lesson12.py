@@ -34,3 +34,13 @@ def compose(lemma, relation, below):
     or False.
     """
     raise NotImplementedError
+
+
+def truth_table(word, below):
+    """12.4  Be the cell again, on formulas. Return the truth table of your node's subformula.
+
+    `word` is "a", "b", "c", "not", "and" or "or", and `below` is a list of your children's tables.
+    A table is a list of 8 values, True or False. In row r, the letter a is true if r & 1, b is
+    true if r & 2, and c is true if r & 4.
+    """
+    raise NotImplementedError

@@ -1,6 +1,6 @@
-"""Lesson 13: a cell that the course never shows. Check with `python tutorials/check.py 13`.
+"""Lesson 13: a new cell, by hand and by autograd. Check with `python tutorials/check.py 13`.
 
-A Tree-GRU with attention over its children. It has a hidden state h, and no cell state.
+The cell is a Tree-GRU with attention over its children. It has a hidden state h, and no cell state.
 
     alpha = softmax(h_k @ (W_q @ x))            (K,)  how much to attend to each child
     m = alpha @ h_k                             (H,)  their weighted mean; zeros at a leaf
@@ -9,8 +9,10 @@ A Tree-GRU with attention over its children. It has a hidden state h, and no cel
     u = tanh(W_u @ x + U_u @ (r * m) + b_u)     candidate
     h = z * m + (1 - z) * u
 
-When both pass: treelstm train --cell tutorials/answers/lesson13.py --preset paper-1
+When all six pass, run this file to see your two backward passes agree.
 """
+
+from graphlib import TopologicalSorter
 
 import numpy as np
 from lesson02 import gate_backward
@@ -35,8 +37,85 @@ def node_forward(w, x, h_k):
 
 
 def node_backward(w, cache, dh):
-    """13.2  Derive it on paper first. Your 2.2 serves for the two sigmoid gates.
+    """13.2  Derive it on paper first. Your 2.3 serves for the two sigmoid gates.
 
     Return a dict with the gradient of each weight, and then dx (D,) and dh_k (K, H).
     """
     raise NotImplementedError
+
+
+class Tensor:
+    """13.3  An array that remembers how it was made. Write the five operations that are missing.
+
+    `inputs` has a pair for each Tensor that this one was computed from: that Tensor, and a
+    function that turns this one's gradient dz into that Tensor's contribution. In +, - and * both
+    sides have the same shape.
+    """
+
+    def __init__(self, value, *inputs):
+        """Given. `grad` stays 0 until your 13.4 fills it in."""
+        self.value, self.inputs, self.grad = value, inputs, np.zeros_like(value)
+
+    def __add__(p, q):
+        """Given. A sum copies its gradient."""
+        return Tensor(p.value + q.value, (p, lambda dz: dz), (q, lambda dz: dz))
+
+    def sigmoid(a):
+        """Given. A function scales the gradient by its slope."""
+        z = sigmoid(a.value)
+        return Tensor(z, (a, lambda dz: dz * z * (1 - z)))
+
+    def __sub__(p, q):
+        """p - q."""
+        raise NotImplementedError
+
+    def __mul__(p, q):
+        """p * q, entry by entry."""
+        raise NotImplementedError
+
+    def __matmul__(p, q):
+        """p @ q. Either p is a matrix and q is a vector, or p is a vector and q is a matrix."""
+        raise NotImplementedError
+
+    def tanh(a):
+        """The tanh of each entry."""
+        raise NotImplementedError
+
+    def softmax(a):
+        """The softmax of a vector, which may be empty."""
+        raise NotImplementedError
+
+
+def backpropagate(result, dresult):
+    """13.4  `loss.backward()`: fill in the `grad` of every Tensor that `result` was computed from.
+
+    `dresult` is the gradient of `result` itself. Call each recorded function just once. One graph
+    will be 5,000 operations deep, so do not recurse. You may sort it with TopologicalSorter.
+    """
+    raise NotImplementedError
+
+
+def tensor_forward(w, x, h_k):
+    """13.5  Your 13.1 again, but now x, h_k and each value of `w` is a Tensor. Return only h.
+
+    A Tensor cannot be taken from the number 1, so multiply out (1 - z) * u first.
+    """
+    raise NotImplementedError
+
+
+def cell_errors(step, w, x, h_k, dh):
+    """13.6  Check a hand-written backward step against your autograd. `step` is like your 13.2.
+
+    w, x, h_k and dh are plain arrays again. Get every gradient twice: from 13.1 and `step`, and
+    from 13.5 and 13.4. Return a dict with the largest absolute difference for each weight, for
+    "x" and for "h_k". An empty array has a difference of 0.
+    """
+    raise NotImplementedError
+
+
+if __name__ == "__main__":
+    rng, D, H = np.random.default_rng(0), 5, 4
+    for K in (0, 1, 3):
+        w, x, h_k = init_weights(rng, D, H), rng.normal(size=D), rng.normal(size=(K, H))
+        errors = cell_errors(node_backward, w, x, h_k, rng.normal(size=H))
+        print(f"K = {K}: your hand and your autograd differ by {max(errors.values()):.0e} at most")

@@ -3,13 +3,7 @@
 import numpy as np
 
 from toolbox.exercises import exercise
-from toolbox.expectations import (
-    copies,
-    expect,
-    expect_all,
-    expect_unchanged,
-    gradients,
-)
+from toolbox.expectations import expect, expect_all, gradients
 from treelstm_np.check.numerical import complex_step
 from treelstm_np.layers.activations import sigmoid
 
@@ -18,15 +12,11 @@ from treelstm_np.layers.activations import sigmoid
     "Run the forward pass to get y. Then find da, the gradient for a = w @ x + b.",
     "da = dy * (1 - y**2). Since a is w[0] * x[0] + w[1] * x[1] + ... + b, dw[n] is da * x[n].",
 )
-def neuron_backward(answer):
-    rng = np.random.default_rng(0)
-    (w, x), (b, dy) = rng.normal(size=(2, 3)), rng.normal(size=2)
-    expect_all(
-        answer(w.copy(), x.copy(), b, dy),
-        dw=complex_step(lambda w: dy * np.tanh(w @ x + b), w),
-        dx=complex_step(lambda x: dy * np.tanh(w @ x + b), x),
-        db=complex_step(lambda b: dy * np.tanh(w @ x + b), b),
-    )
+def neuron_backward(answer, draw):
+    for D in (3, 1):
+        (w, x), b, dy = draw(2, D), float(draw()), -0.7
+        true = gradients(lambda w, x, b, dy=dy: dy * np.tanh(w @ x + b), w=w, x=x, b=b)
+        expect_all(answer(w, x, b, dy), **true)
 
 
 @exercise(
@@ -34,9 +24,9 @@ def neuron_backward(answer):
     "The product sends dy * s to a, and ds = dy * a to s. Take ds back through the sigmoid, and "
     "add the two contributions.",
 )
-def swish_backward(answer):
-    a, dy = np.random.default_rng(0).normal(size=(2, 4))
-    expect("da", answer(a.copy(), dy.copy()), complex_step(lambda a: dy @ (a * sigmoid(a)), a))
+def swish_backward(answer, draw):
+    a, dy = draw(6), np.random.default_rng(0).normal(size=6)
+    expect("da", answer(a, dy), complex_step(lambda a: dy @ (a * sigmoid(a)), a))
 
 
 @exercise(
@@ -54,12 +44,11 @@ def numerical_gradient(answer):
         "a matrix": rng.normal(size=(2, 3)),
         "a transpose (on which ravel gives a copy)": rng.normal(size=(2, 3)).T,
         "a slice with a stride (on which ravel gives a copy)": rng.normal(size=(3, 5))[::2, ::2],
+        "a vector with 0 and tiny entries": np.array([0.0, 1e-30, -3e-13, 0.4]),
+        "an array of three dimensions": rng.normal(size=(2, 1, 2)),
     }
-    for case, given in cases.items():
-        x = given.copy()
-        yours = answer(f, given)
-        expect_unchanged("x", given, x)
-        expect(f"the gradient for {case}", yours, complex_step(f, x), tolerance=1e-8)
+    for case, x in cases.items():
+        expect(f"the gradient for {case}", answer(f, x), complex_step(f, x), tolerance=1e-8)
 
 
 @exercise(
@@ -67,25 +56,25 @@ def numerical_gradient(answer):
     "Let z.real choose between them, with np.where or np.sign.",
 )
 def safe_abs(answer):
-    z = np.array([-2.0, -1e-6, 0.5, 3.0])
-    expect("the value", answer(z.copy()), np.abs(z))
+    z = np.array([-2.0, -1e-6, 1e-12, 0.5, 3e3])
+    expect("the value", answer(z), np.abs(z))
     expect("the slope, by complex step,", np.diag(complex_step(answer, z)), np.sign(z))
+    expect("the value at 0", answer(np.zeros(2)), np.zeros(2))
 
 
 @exercise(
     "For one example, dy is (y - target) / B. Your 1.1 turns that into dw and db.",
     "All B examples use the same w and b, so add up their dw and db. Only then take the step.",
 )
-def fit_neuron(answer):
-    xs = np.random.default_rng(0).normal(size=(6, 2))
-    targets = np.tanh(xs @ [1.0, -0.5] + 0.3)
+def fit_neuron(answer, draw):
+    xs, targets = draw(6, 2), np.random.default_rng(0).uniform(-1, 1, 6)
 
     def loss(w, b):
         return np.mean((np.tanh(xs @ w + b) - targets) ** 2) / 2
 
     w, b = np.zeros(2), 0.0
-    for steps in range(1, 4):
+    for steps in range(4):
+        yours = answer(xs, targets, 0.4, steps)
+        expect_all(yours, **{f"w after {steps} steps": w, f"b after {steps} steps": b})
         true = gradients(loss, w=w, b=b)
-        w, b = w - 0.5 * true["dw"], b - 0.5 * true["db"]
-        yours = answer(*copies(xs, targets), 0.5, steps)
-        expect_all(yours, **{f"w after step {steps}": w, f"b after step {steps}": b})
+        w, b = w - 0.4 * true["dw"], b - 0.4 * true["db"]

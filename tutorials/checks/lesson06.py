@@ -5,10 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from toolbox.exercises import exercise
-from toolbox.expectations import (
-    copies,
-    expect_node_backward,
-)
+from toolbox.expectations import expect_node_backward
 from treelstm_np import Forest
 from treelstm_np.cells import child_sum
 from treelstm_np.check.problems import random_problem
@@ -27,8 +24,8 @@ def require(verdict, expected, story):
     "Look at the slope of the tanh in dc_total, at which side U_f is on, and at how the K forget "
     "gates are brought together for the bias.",
 )
-def three_bugs(answer):
-    expect_node_backward(answer)
+def three_bugs(answer, draw):
+    expect_node_backward(answer, draw)
 
 
 @exercise(
@@ -39,11 +36,11 @@ def three_bugs(answer):
     calls_package=True,
 )
 def trees_are_independent(answer):
-    def leaking_into(t):
+    def leaking_into(t, share):
         def forward(forest, inputs, weights):
             trace = child_sum.forward(forest, inputs, weights)
             if len(forest.roots) > 1:
-                trace.h[forest.roots[t]] += 0.1 * trace.h[forest.roots[t - 1]]
+                trace.h[forest.roots[t]] += share * trace.h[forest.roots[t - 1]]
             return trace
 
         return SimpleNamespace(forward=forward)
@@ -51,10 +48,11 @@ def trees_are_independent(answer):
     rng = np.random.default_rng(0)
     trees = [[1, -1, 1], [-1], [-1, 0]]
     arguments = trees, rng.normal(size=(6, D)), child_sum.init_weights(rng, D, H)
-    require(answer(child_sum, *copies(*arguments)), True, "the real cell")
+    require(answer(child_sum, *arguments), True, "the real cell")
     for t in range(len(trees)):
         story = f"a cell in which another tree leaks into tree {t}"
-        require(answer(leaking_into(t), *copies(*arguments)), False, story)
+        require(answer(leaking_into(t, 0.1), *arguments), False, story)
+        require(answer(leaking_into(t, np.nan), *arguments), False, f"{story}, as NaN")
 
 
 @exercise(
@@ -64,10 +62,12 @@ def trees_are_independent(answer):
     calls_package=True,
 )
 def sibling_order_is_ignored(answer):
-    def with_favourite(state):
+    def with_favourite(state, share):
         def node_forward(weights, x, h_k, c_k):
             h, c, cache = child_sum.node_forward(weights, x, h_k, c_k)
-            return (h + h_k[0], c, cache) if state == "h" else (h, c + c_k[0], cache)
+            return (
+                (h + share * h_k[0], c, cache) if state == "h" else (h, c + share * c_k[0], cache)
+            )
 
         return SimpleNamespace(node_forward=node_forward)
 
@@ -78,10 +78,12 @@ def sibling_order_is_ignored(answer):
             rng.normal(size=D),
             *rng.normal(size=(2, K, H)),
         )
-        require(answer(child_sum, *copies(*arguments)), True, f"the real cell, with {K} children")
+        require(answer(child_sum, *arguments), True, f"the real cell, with {K} children")
         for state in "hc":
             story = f"a cell whose {state} favours the first of {K} children"
-            require(answer(with_favourite(state), *copies(*arguments)), False, story)
+            require(answer(with_favourite(state, 1), *arguments), False, story)
+            story = f"a cell whose {state} is NaN"
+            require(answer(with_favourite(state, np.nan), *arguments), False, story)
 
 
 @exercise(
@@ -111,16 +113,18 @@ def witness(answer):
 )
 def gradients_are_right(answer):
     forest, *rest = random_problem(Forest([[1, -1, 1, 2, 2]]), np.random.default_rng(0))
-    require(answer(child_sum, forest, *copies(*rest)), True, "the real cell")
+    require(answer(child_sum, forest, *rest), True, "the real cell")
 
-    def wrong_in(name):
+    def wrong_in(name, factor):
         def backward(*arguments):
             grads = child_sum.backward(*arguments)
-            (grads.dweights | {"table": grads.dtable})[name][-1] *= 1.01
+            (grads.dweights | {"table": grads.dtable})[name][-1] *= factor
             return grads
 
         return SimpleNamespace(forward=child_sum.forward, backward=backward)
 
     for name in ("W", "U", "b", "table"):
         story = f"a cell that is 1% wrong in the last row of d{name}"
-        require(answer(wrong_in(name), forest, *copies(*rest)), False, story)
+        require(answer(wrong_in(name, 1.01), forest, *rest), False, story)
+        story = f"a cell with NaN in the last row of d{name}"
+        require(answer(wrong_in(name, np.nan), forest, *rest), False, story)

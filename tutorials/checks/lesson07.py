@@ -5,44 +5,80 @@ from unittest.mock import Mock
 import numpy as np
 
 from toolbox.exercises import exercise
-from toolbox.expectations import (
-    copies,
-    expect,
-    expect_all,
-    gradients,
-)
+from toolbox.expectations import expect, expect_all, gradients
 from treelstm_np.layers import comparison
 from treelstm_np.layers.activations import sigmoid
 from treelstm_np.layers.losses import cross_entropy
 from treelstm_np.training.optimisers import adam_step
+
+FEATURES = ("times", "plus", "angle", "minus")
+
+
+def head_problem(draw):
+    """The weights, h_txt and h_hyp."""
+    rng = np.random.default_rng(0)
+    shapes = {"W_s": (4, 12), "b_s": 4, "W_p": (3, 4), "b_p": 3}
+    return {name: rng.normal(size=shape) for name, shape in shapes.items()}, *draw(2, 3)
+
+
+def logits(W_s, b_s, W_p, b_p, h_txt, h_hyp):
+    r = comparison.forward(h_txt[None], h_hyp[None], FEATURES)[0]
+    return W_p @ sigmoid(W_s @ r + b_s) + b_p
+
+
+@exercise(
+    "Three lines: r as in the docstring, then h_s, then z. Leave the softmax to the loss.",
+    "h_s = sigmoid(W_s @ r + b_s) and z = W_p @ h_s + b_p. Cache h_txt, h_hyp, r and h_s.",
+)
+def head_forward(answer, draw):
+    weights, h_txt, h_hyp = head_problem(draw)
+    z = logits(**weights, h_txt=h_txt, h_hyp=h_hyp)
+    expect_all(answer(weights, h_txt, h_hyp), z=z, cache=None)
 
 
 @exercise(
     "np.exp(1000) is infinite, and np.log(0) is too. Shift the logits, and never take log(p).",
     "With z = z - z.max(), log p is z - np.log(np.exp(z).sum()). dz is p, less 1 at entry y.",
 )
-def softmax_loss(answer):
-    for z, y in [([0.5, -1.0, 2.0], 0), ([3000.0, 1000.0, 2999.0], 1)]:
-        loss, dz = cross_entropy(np.array([z]), np.array([y]))
-        with np.errstate(all="ignore"):
-            yours = answer(np.array(z), y)
-        expect_all(yours, **{f"the loss for z = {z}": loss, "dz": dz[0]})
+def softmax_loss(answer, draw):
+    z = draw(4)
+    for logits in (z, -abs(z), z + 3000):
+        for y in range(4):
+            loss, dz = cross_entropy(logits[None], np.array([y]))
+            expect_all(answer(logits, y), **{f"For z = {logits}, the loss": loss, "dz": dz[0]})
 
 
 @exercise(
     "np.split(dr, 4) gives the four features' gradients. Each vector adds up four contributions.",
     "The last two features both go through h_txt - h_hyp. Find that difference's gradient, add it "
-    "to dh_txt, and take it from dh_hyp.",
+    "to dh_txt, and take it from dh_hyp. np.sign gives the slope of abs, even at 0.",
 )
-def compare_backward(answer):
-    rng = np.random.default_rng(0)
-    (h_txt, h_hyp), dr = rng.normal(size=(2, 5)), rng.normal(size=20)
+def compare_backward(answer, draw):
+    (h_txt, h_hyp), dr = draw(2, 5), np.random.default_rng(0).normal(size=20)
 
     def loss(h_txt, h_hyp):
-        features = ("times", "plus", "angle", "minus")
-        return dr @ comparison.forward(h_txt[None], h_hyp[None], features)[0]
+        return dr @ comparison.forward(h_txt[None], h_hyp[None], FEATURES)[0]
 
-    expect_all(answer(*copies(h_txt, h_hyp, dr)), **gradients(loss, h_txt=h_txt, h_hyp=h_hyp))
+    expect_all(answer(h_txt, h_hyp, dr), **gradients(loss, h_txt=h_txt, h_hyp=h_hyp))
+
+
+@exercise(
+    "Each of the two layers is 2.3 again, and only the first has a sigmoid.",
+    "dh_s = dz @ W_p, da_s = dh_s * h_s * (1 - h_s) and dr = da_s @ W_s.",
+    also=("head_forward",),
+)
+def head_backward(answer, head_forward, draw):
+    weights, h_txt, h_hyp = head_problem(draw)
+    dz = np.array([0.3, -1.0, 0.6])
+    true = gradients(lambda **z: dz @ logits(**z), **weights, h_txt=h_txt, h_hyp=h_hyp)
+    forward = head_forward(weights, h_txt, h_hyp)
+    expect_all(forward, z=None, cache=None)
+    expect_all(
+        answer(weights, forward[1], dz),
+        dweights={name: true[f"d{name}"] for name in weights},
+        dh_txt=true["dh_txt"],
+        dh_hyp=true["dh_hyp"],
+    )
 
 
 @exercise(
@@ -57,64 +93,19 @@ def adam(answer):
     start = np.array([1.0, -2.0, 0.3])
     for case, curvature in cases.items():
         w, m, v = start.copy(), np.zeros(3), np.zeros(3)
-        for t in range(1, 9):
-            adam_step(w, curvature * w, m, v, 0.1, t)
+        for t in range(9):
             gradient = Mock(side_effect=curvature.__mul__)
-            with np.errstate(all="ignore"):
-                yours = answer(start.copy(), gradient, 0.1, t)
-            expect(f"For {case}, w after step {t}", yours, w)
+            expect(f"For {case}, w after {t} steps", answer(start, gradient, 0.1, t), w)
             assert gradient.call_count == t, "Call `gradient` just once for each step."
+            adam_step(w, curvature * w, m, v, 0.1, t + 1)
 
 
 @exercise(
     "Once `kept` is drawn, dropout just multiplies each entry by a constant. What is it?",
     "The constant is 1 / (1 - rate) where the entry was kept, and 0 elsewhere.",
 )
-def dropout_backward(answer):
-    x, dy = np.random.default_rng(0).normal(size=(2, 5))
-    kept = np.array([True, False, True, True, False])
-    true = gradients(lambda x: dy @ np.where(kept, x / (1 - 0.3), 0), x=x)
-    expect("dx", answer(kept.copy(), 0.3, dy.copy()), true["dx"])
-
-
-def head_problem():
-    """The weights, h_txt and h_hyp."""
-    rng = np.random.default_rng(0)
-    shapes = {"W_s": (4, 8), "b_s": 4, "W_p": (3, 4), "b_p": 3}
-    return {name: rng.normal(size=shape) for name, shape in shapes.items()}, *rng.normal(
-        size=(2, 2)
-    )
-
-
-def logits(W_s, b_s, W_p, b_p, h_txt, h_hyp):
-    r = comparison.forward(h_txt[None], h_hyp[None], ("times", "plus", "angle", "minus"))[0]
-    return W_p @ sigmoid(W_s @ r + b_s) + b_p
-
-
-@exercise(
-    "Three lines: r as in 7.2, then h_s, then z. The softmax belongs to the loss, in 7.1.",
-    "h_s = sigmoid(W_s @ r + b_s) and z = W_p @ h_s + b_p. Cache h_txt, h_hyp, r and h_s.",
-)
-def head_forward(answer):
-    weights, h_txt, h_hyp = head_problem()
-    z = logits(**weights, h_txt=h_txt, h_hyp=h_hyp)
-    expect_all(answer(*copies(weights, h_txt, h_hyp)), z=z, cache=None)
-
-
-@exercise(
-    "Each of the two layers is 2.2 again, and only the first has a sigmoid.",
-    "dh_s = dz @ W_p, da_s = dh_s * h_s * (1 - h_s) and dr = da_s @ W_s.",
-    also=("head_forward",),
-)
-def head_backward(answer, head_forward):
-    weights, h_txt, h_hyp = head_problem()
-    dz = np.array([0.3, -1.0, 0.6])
-    true = gradients(lambda **z: dz @ logits(**z), **weights, h_txt=h_txt, h_hyp=h_hyp)
-    forward = head_forward(*copies(weights, h_txt, h_hyp))
-    expect_all(forward, z=None, cache=None)
-    expect_all(
-        answer(*copies(weights, forward[1], dz)),
-        dweights={name: true[f"d{name}"] for name in weights},
-        dh_txt=true["dh_txt"],
-        dh_hyp=true["dh_hyp"],
-    )
+def dropout_backward(answer, draw):
+    dy = draw(5)
+    for rate, kept in [(0.3, [1, 0, 1, 1, 0]), (0.0, [1] * 5), (0.9, [0] * 5)]:
+        right = np.where(kept, dy / (1 - rate), 0)
+        expect(f"At a rate of {rate}, dx", answer(np.array(kept, bool), rate, dy), right)

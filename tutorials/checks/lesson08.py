@@ -3,11 +3,7 @@
 import numpy as np
 
 from toolbox.exercises import exercise
-from toolbox.expectations import (
-    copies,
-    expect_all,
-    expect_unchanged,
-)
+from toolbox.expectations import expect_all
 from toolbox.reading import look_inside
 from treelstm_np import Forest
 from treelstm_np.cells import child_sum
@@ -16,9 +12,10 @@ from treelstm_np.check.problems import random_problem
 FOREST = Forest([[2, 2, 3, -1, 5, 3], [-1], [-1, 0, 0, 0, 3]])
 
 
-def walk():
+def walk(draw):
     """A problem, its trace and gradients, and the reference's variables at each node."""
     problem = forest, inputs, weights, dh = random_problem(FOREST, np.random.default_rng(0))
+    inputs.table[:] = draw(*inputs.table.shape)
     steps = []
 
     def step(*arguments):
@@ -36,7 +33,7 @@ def walk():
     "count. Those that reach 0 make the next level.",
 )
 def split_into_levels(answer):
-    for forest in (Forest([[-1]]), FOREST):
+    for forest in (Forest([[-1]]), Forest([[-1], [-1]]), FOREST):
         parents, heights = forest.parents.tolist(), forest.heights
         right = [np.flatnonzero(heights == n).tolist() for n in range(heights.max() + 1)]
         levels = answer(list(parents))
@@ -51,8 +48,8 @@ def split_into_levels(answer):
     "They are lesson 4's lines, with dc_total[up] for dc_total, and dh_sum[up] for dh_sum, where "
     "dh_sum = da_iou @ U[: 3 * H].",
 )
-def level_backward(answer):
-    problem, _, _, at = walk()
+def level_backward(answer, draw):
+    problem, _, _, at = walk(draw)
     level = [at[j] for j in np.flatnonzero(FOREST.heights == 1)]
     up = np.repeat(np.arange(len(level)), [len(node.f) for node in level])
 
@@ -70,12 +67,12 @@ def level_backward(answer):
     "With np.add.at, add each child's h and da_f into its parent's row. Then dU is da_iou.T @ "
     "h_sum above da_f.T @ h, and dW is da.T @ x.",
 )
-def weight_gradients(answer):
-    (forest, (table, rows), _, _), trace, grads, at = walk()
+def weight_gradients(answer, draw):
+    (forest, (table, rows), _, _), trace, grads, at = walk(draw)
     da_iou, da_f = np.array([at[j].da_iou for j in range(len(forest))]), np.zeros_like(trace.h)
     for j, k in enumerate(forest.children):
         da_f[k] = at[j].da_f
-    yours = answer(*copies(forest.parents, table[rows], trace.h, da_iou, da_f))
+    yours = answer(forest.parents, table[rows], trace.h, da_iou, da_f)
     expect_all(yours, **{f"d{name}": grads.dweights[name] for name in "WUb"})
 
 
@@ -85,9 +82,7 @@ def weight_gradients(answer):
     "Row k of da_f belongs to the gate that read k's PARENT's x. So dx is da_iou @ W[: 3 * H], "
     "plus da_f[k] @ W[3 * H :] added into row parents[k] with np.add.at.",
 )
-def backward_by_levels(answer):
-    (forest, _, weights, direct), trace, grads, _ = walk()
-    given = direct.copy()
-    yours = answer(forest, *copies(weights, trace), given)
+def backward_by_levels(answer, draw):
+    (forest, _, weights, direct), trace, grads, _ = walk(draw)
+    yours = answer(forest, weights, trace, direct)
     expect_all(yours, dweights=grads.dweights, dtable=grads.dtable)
-    expect_unchanged("direct", given, direct)

@@ -1,13 +1,9 @@
 """The checks and hints for lesson 9."""
 
 import numpy as np
-from scipy.stats import binom
 
 from toolbox.exercises import exercise
-from toolbox.expectations import (
-    copies,
-    expect,
-)
+from toolbox.expectations import expect
 from treelstm_np.layers.losses import cross_entropy
 from treelstm_np.training.optimisers import adam_step
 
@@ -17,7 +13,7 @@ from treelstm_np.training.optimisers import adam_step
     "n = p * (1 - p) * (1.96 / margin) ** 2, rounded up.",
 )
 def pairs_needed(answer):
-    for p, margin, n in [(0.8, 0.01, 6147), (0.5, 0.03, 1068)]:
+    for p, margin, n in [(0.8, 0.01, 6147), (0.5, 0.03, 1068), (0.5, 0.06125, 256)]:
         expect(f"the answer for p = {p} and a margin of {margin}", answer(p, margin), n)
 
 
@@ -29,9 +25,10 @@ def pairs_needed(answer):
 def honest_score(answer):
     validation = [0.50, 0.60, 0.60, 0.55, 0.70, 0.65]
     test = [0.51, 0.57, 0.59, 0.72, 0.66, 0.68]
-    for patience, score in [(2, 0.57), (3, 0.66)]:
+    for patience, score in [(1, 0.57), (2, 0.57), (3, 0.66), (9, 0.66)]:
         name = f"the score for validation {validation}, test {test} and patience {patience}"
-        expect(name, answer(list(validation), list(test), patience), score)
+        expect(name, answer(validation, test, patience), score)
+    expect("the score when validation stays at 0", answer([0.0, 0.0], [0.4, 0.6], 3), 0.4)
 
 
 @exercise(
@@ -57,12 +54,15 @@ def split_by_text(answer):
     "A's wins to n.",
 )
 def sign_test(answer):
-    for both, only_a, only_b, neither in [(5, 3, 1, 2), (550, 30, 20, 200)]:
-        counts = [both, only_a, only_b, neither]
+    for only_a, only_b in [(3, 1), (30, 20), (0, 4), (0, 0), (560, 540)]:
+        counts = [5, only_a, only_b, 2]
         right_a = np.repeat([True, True, False, False], counts)
         right_b = np.repeat([True, False, True, False], counts)
+        heads = np.ones(1)  # entry k is the probability of k heads so far
+        for _ in range(only_a + only_b):
+            heads = np.convolve(heads, [0.5, 0.5])
         name = f"the probability when A wins {only_a} and B wins {only_b}"
-        expect(name, answer(right_a, right_b), binom.sf(only_a - 1, only_a + only_b, 0.5))
+        expect(name, answer(right_a, right_b), heads[only_a:].sum())
 
 
 @exercise(
@@ -71,8 +71,9 @@ def sign_test(answer):
 )
 def fit_baseline(answer):
     rng = np.random.default_rng(0)
-    xs, ys = rng.normal(size=(12, 2)), np.arange(12) % 3
-    W, m, v = np.zeros((3, 3, 2))
+    xs, ys = rng.normal(size=(12, 3)) * [1, 1, 0], np.arange(12) % 3
+    # One feature is always 0, and the last of the four labels never occurs.
+    W, m, v = np.zeros((3, 4, 3))
     for t in range(1, 51):
         adam_step(W, cross_entropy(xs @ W.T, ys)[1].T @ xs, m, v, 0.1, t)
-    expect("W", answer(*copies(xs, ys), 3), W, tolerance=1e-5)
+    expect("W", answer(xs, ys, 4), W, tolerance=1e-5)

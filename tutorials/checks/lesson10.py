@@ -3,14 +3,10 @@
 import numpy as np
 
 from toolbox.exercises import exercise
-from toolbox.expectations import (
-    expect,
-    expect_all,
-    expect_unchanged,
-)
+from toolbox.expectations import expect, expect_all
 from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.check.numerical import complex_step
-from treelstm_np.layers.activations import softmax
+from treelstm_np.layers.activations import log_softmax, softmax
 from treelstm_np.layers.losses import SCORES, sparse_target
 from treelstm_np.trees import Forest
 
@@ -22,7 +18,7 @@ from treelstm_np.trees import Forest
 )
 def soft_target(answer):
     scores = np.array([3.6, 1.0, 2.0, 4.25, 5.0])
-    expect("the targets", answer(scores.copy()), sparse_target(scores))
+    expect("the targets", answer(scores), sparse_target(scores))
 
 
 @exercise(
@@ -30,10 +26,10 @@ def soft_target(answer):
     "every probability.",
     "ds = s - gold and dp = ds * steps. A softmax gives dlogits = p * (dp - p @ dp).",
 )
-def mean_score_backward(answer):
-    logits, gold = np.random.default_rng(0).normal(size=5), 4.3
+def mean_score_backward(answer, draw):
+    logits, gold = draw(5), 4.3
     right = complex_step(lambda z: (softmax(z) @ SCORES - gold) ** 2 / 2, logits)
-    expect("dlogits", answer(logits.copy(), gold), right)
+    expect("dlogits", answer(logits, gold), right)
 
 
 @exercise(
@@ -42,8 +38,13 @@ def mean_score_backward(answer):
     calls_package=True,
 )
 def two_losses_backward(answer):
+    for lam in (0.3, 0.0, 1.0):
+        expect_one_pass(answer, lam)
+
+
+def expect_one_pass(answer, lam):
     rng = np.random.default_rng(0)
-    forest, lam = Forest([[1, -1, 1, 2], [2, 2, -1]]), 0.3
+    forest = Forest([[1, -1, 1, 2], [2, 2, -1]])
     inputs = Inputs(rng.normal(size=(len(forest), 2)), np.arange(len(forest)))
     weights = child_sum.init_weights(rng, 2, 3)
     dh_roots, dh_nodes = rng.normal(size=(2, 3)), rng.normal(size=(len(forest), 3))
@@ -57,10 +58,8 @@ def two_losses_backward(answer):
         h = child_sum.forward(forest, inputs, weights | {"W": W}).h
         return (dh_roots * h[forest.roots]).sum() + lam * (dh_nodes * h).sum()
 
-    given = dh_nodes.copy()
-    yours = answer(backward, forest.roots, dh_roots.copy(), given, lam)
-    expect("dW", yours, complex_step(loss, weights["W"]))
-    expect_unchanged("dh_nodes", given, dh_nodes)
+    yours = answer(backward, forest.roots, dh_roots, dh_nodes, lam)
+    expect(f"With lam = {lam}, dW", yours, complex_step(loss, weights["W"]))
     assert len(calls) == 1, f"That took {len(calls)} passes down the trees. One is enough."
 
 
@@ -68,8 +67,8 @@ def two_losses_backward(answer):
     "The loss is a weighted sum of five ordinary cross-entropies, one for each step.",
     "The gradient of a weighted sum is the same weighted sum of the gradients.",
 )
-def score_loss(answer):
-    z = np.random.default_rng(0).normal(size=5)
-    for score in (3.6, 5.0):
+def score_loss(answer, draw):
+    z = draw(5)
+    for score in (3.6, 1.0, 5.0):
         [t] = sparse_target(np.array([score]))
-        expect_all(answer(z.copy(), score), loss=-t @ np.log(softmax(z)), dz=softmax(z) - t)
+        expect_all(answer(z, score), loss=-t @ log_softmax(z), dz=softmax(z) - t)

@@ -3,7 +3,9 @@
 import numpy as np
 
 from toolbox.exercises import exercise
+from toolbox.expectations import expect
 from toolbox.stories import story
+from treelstm_np.data import formulas
 
 
 def stories():
@@ -57,3 +59,19 @@ def compose(answer):
         yours = state(tree, tree.root)
         assert isinstance(yours, bool | np.bool_), f"The root gave {yours!r}, not True or False."
         assert yours == happened, f'For "{tree.text}" the answer is {happened}. You gave {yours}.'
+
+
+@exercise(
+    "A letter has no children, so its table comes from the row numbers. An operator works row by "
+    "row, on its children's tables.",
+    "For a, the table is [bool(r & 1) for r in range(8)]. For an operator, zip(*below) gives one "
+    "row of every child at a time.",
+)
+def truth_table(answer):
+    def table(tree, j):
+        return answer(tree.words[j], [table(tree, k) for k in tree.children()[j]])
+
+    small = ["a", "b", "c", "not b", "a and c", "b or c", "a or a", "a and not a"]
+    for text in [*small, "not (a and (b or not c)) or (c and not not a)"]:
+        tree = formulas.parse(text)
+        expect(f'The table of "{text}"', table(tree, tree.root), formulas.truth_table(tree, "abc"))

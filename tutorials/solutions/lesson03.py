@@ -50,7 +50,7 @@ def chain_backward(weights, caches, direct):
 
 
 def gradient_norms(weights, xs, dh_last):
-    """3.4  Measure the vanishing gradient in an LSTM that is all your own: use 2.6 and 2.7.
+    """3.4  Measure the vanishing gradient in an LSTM that is all your own: use 2.1 and 2.6.
 
     Read xs (T, D), starting from h = c = 0. The loss sends dh_last (H,) to the last h. Return
     an array (T,) whose entry t is np.linalg.norm of word t's dx.

@@ -7,13 +7,27 @@ from treelstm_np.layers.activations import sigmoid
 
 
 def init_weights(rng, D, H):
-    """Given. With this, 4.2 and 4.4, the file is a cell that `treelstm` can check and train."""
+    """Given. With this, 4.1 and 4.3, the file is a cell that `treelstm` can check and train."""
     shapes = {"W": (4 * H, D), "U": (4 * H, H), "b": (4 * H,)}
     return {name: rng.uniform(-1, 1, shape) / np.sqrt(H) for name, shape in shapes.items()}
 
 
+def node_forward(weights, x, h_k, c_k):
+    """4.1  Equations 2 to 8: your 2.1, for any K. x is (D,), and h_k and c_k are (K, H).
+
+    Return h (H,), c (H,) and a cache for the backward step: (x, h_k, c_k, i, f, o, u, c).
+    """
+    H = h_k.shape[1]
+    Wx_b, U = weights["W"] @ x + weights["b"], weights["U"]
+    a_i, a_o, a_u = (Wx_b[: 3 * H] + U[: 3 * H] @ h_k.sum(axis=0)).reshape(3, H)
+    i, o, u = sigmoid(a_i), sigmoid(a_o), np.tanh(a_u)
+    f = sigmoid(Wx_b[3 * H :] + h_k @ U[3 * H :].T)
+    c = i * u + (f * c_k).sum(axis=0)
+    return o * np.tanh(c), c, (x, h_k, c_k, i, f, o, u, c)
+
+
 def forget_backward(U_f, h_k, c_k, f, dc_total):
-    """4.1  The forward pass was
+    """4.2  The forward pass was
 
         f = sigmoid(W_f @ x + h_k @ U_f.T + b_f)        c = i * u + (f * c_k).sum(axis=0)
 
@@ -25,7 +39,7 @@ def forget_backward(U_f, h_k, c_k, f, dc_total):
 
 
 def node_backward(weights, cache, dh, dc):
-    """4.2  The backward step for equations 2 to 8, for any K, including 0. Use your 2.1 and 4.1.
+    """4.3  The backward step for equations 2 to 8, for any K, including 0. Use your 2.2 and 4.2.
 
         x, h_k, c_k, i, f, o, u, c = cache
         U_i, U_o, U_u, U_f = np.split(weights["U"], 4)      # and the same for "W" and "b"
@@ -49,22 +63,10 @@ def node_backward(weights, cache, dh, dc):
 
 
 def child_max_backward(h_k, dh_max):
-    """4.3  In place of equation 2, take h_max = h_k.max(axis=0). There are no ties.
+    """4.4  In place of equation 2, take h_max = h_k.max(axis=0).
 
-    h_k is (K, H), with K at least 1. Given dh_max (H,), return dh_k (K, H).
+    h_k is (K, H), with K at least 1. Given dh_max (H,), return dh_k (K, H). Two equal leaves
+    tie for the largest value. Then give the gradient to one of them, or share it between them.
     """
-    return dh_max * (h_k == h_k.max(axis=0))
-
-
-def node_forward(weights, x, h_k, c_k):
-    """4.4  Equations 2 to 8: your 2.6, for any K. x is (D,), and h_k and c_k are (K, H).
-
-    Return h (H,), c (H,) and the cache that 4.2 takes: (x, h_k, c_k, i, f, o, u, c).
-    """
-    H = h_k.shape[1]
-    Wx_b, U = weights["W"] @ x + weights["b"], weights["U"]
-    a_i, a_o, a_u = (Wx_b[: 3 * H] + U[: 3 * H] @ h_k.sum(axis=0)).reshape(3, H)
-    i, o, u = sigmoid(a_i), sigmoid(a_o), np.tanh(a_u)
-    f = sigmoid(Wx_b[3 * H :] + h_k @ U[3 * H :].T)
-    c = i * u + (f * c_k).sum(axis=0)
-    return o * np.tanh(c), c, (x, h_k, c_k, i, f, o, u, c)
+    winners = h_k == h_k.max(axis=0)
+    return dh_max * winners / winners.sum(axis=0)

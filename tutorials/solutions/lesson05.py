@@ -22,25 +22,40 @@ def children_first(parents):
     return order[::-1]
 
 
+def forward(forest, inputs, weights):
+    """5.2  The forward pass through a whole forest, from your 4.1.
+
+        forest.order        the nodes, children before parents
+        forest.children[j]  a list of node j's children
+        inputs              table (V, D) and rows (N,): node j reads table[rows[j]]
+
+    Return Trace(inputs, i, f, o, u, c, h). Each array is (N, H), with row j for node j. Row k of
+    f is the gate between child k and its parent, so a root's row of f is zero.
+    """
+    table, rows = inputs
+    i, f, o, u, c, h = np.zeros((6, len(rows), weights["U"].shape[1]))
+    for j in forest.order:
+        k = forest.children[j]
+        h[j], c[j], cache = node_forward(weights, table[rows[j]], h[k], c[k])
+        i[j], f[k], o[j], u[j] = cache[3:7]
+    return Trace(inputs, i, f, o, u, c, h)
+
+
 def table_backward(rows, dx, V):
-    """5.2  An embedding lookup was x = table[rows]. Given dx (N, D), return dtable (V, D)."""
+    """5.3  An embedding lookup was x = table[rows]. Given dx (N, D), return dtable (V, D)."""
     dtable = np.zeros((V, dx.shape[1]))
     np.add.at(dtable, rows, dx)
     return dtable
 
 
 def backward(forest, weights, trace, direct):
-    """5.3  The backward pass through a whole forest, from your 4.2 and 5.2.
+    """5.4  The backward pass through a whole forest, from your 4.3 and 5.3.
 
-        forest.order        the nodes, children before parents
-        forest.children[j]  a list of node j's children
-        trace.inputs        table (V, D) and rows (N,): node j read table[rows[j]]
-        trace.i, .o, .u, .c, .h    (N, H), with row j for node j
-        trace.f             (N, H), where row k is the gate between child k and its parent
-        direct              (N, H), what the loss sends straight to each node's h
+    `trace` is what your 5.2 returned, with the fields inputs, i, f, o, u, c and h. `direct` (N, H)
+    is the gradient that the loss sends straight to each node's h.
 
     Return Grads(dweights, dtable, dh, dc). Row j of dh and of dc (N, H) is what reaches node j
-    from outside: the `dh` and `dc` that you would pass to `node_backward`. Leave `direct` as it is.
+    from outside: the `dh` and `dc` that you would pass to `node_backward`.
     """
     table, rows = trace.inputs
     i, f, o, u, c, h = trace.i, trace.f, trace.o, trace.u, trace.c, trace.h
@@ -55,17 +70,3 @@ def backward(forest, weights, trace, direct):
         for name in dweights:
             dweights[name] += dnode[name]
     return Grads(dweights, table_backward(rows, dx, len(table)), dh, dc)
-
-
-def forward(forest, inputs, weights):
-    """5.4  The forward pass through a whole forest, from your 4.4. `inputs` is (table, rows).
-
-    Return Trace(inputs, i, f, o, u, c, h), as 5.3 describes it. A root's row of f is zero.
-    """
-    table, rows = inputs
-    i, f, o, u, c, h = np.zeros((6, len(rows), weights["U"].shape[1]))
-    for j in forest.order:
-        k = forest.children[j]
-        h[j], c[j], cache = node_forward(weights, table[rows[j]], h[k], c[k])
-        i[j], f[k], o[j], u[j] = cache[3:7]
-    return Trace(inputs, i, f, o, u, c, h)

@@ -52,7 +52,7 @@ def sign_test(right_a, right_b):
 
 
 def fit_baseline(xs, ys, C):
-    """9.5  Logistic regression, the baseline to try first, from your 7.1 and 7.3.
+    """9.5  Logistic regression, the baseline to try first, from your 7.2 and 7.5.
 
     xs (B, D) holds each pair's features, such as its word overlap and a constant 1, and ys (B,)
     its label. The logits are W @ x. Start from W = 0, and take 50 steps of Adam at a learning

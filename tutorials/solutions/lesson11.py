@@ -40,14 +40,14 @@ def unflatten(w, like):
 
 
 def logits(weights, batch):
-    """11.1  The whole forward pass, from your 5.4 and 7.5. Return the logits (B, C)."""
+    """11.1  The whole forward pass, from your 5.2 and 7.1. Return the logits (B, C)."""
     cell, head = parts(weights)
     h_txt, h_hyp = np.split(forward(batch.forest, batch.inputs, cell).h[batch.forest.roots], 2)
     return np.array([head_forward(head, *pair)[0] for pair in zip(h_txt, h_hyp, strict=True)])
 
 
 def loss_and_gradients(weights, batch):
-    """11.2  Forward and backward, with your 7.1, 7.6 and 5.3 as well.
+    """11.2  Forward and backward, with your 7.2, 7.4 and 5.4 as well.
 
     Return the MEAN cross-entropy of the B pairs, and a dict with every weight's gradient. The
     embeddings are frozen, so ignore dtable.
@@ -76,7 +76,7 @@ def model_errors(model, weights, batch):
 
 
 def train(weights, batches, learning_rate):
-    """11.4  The training loop: one step of your 7.3 for each batch in a list, in order.
+    """11.4  The training loop: one step of your 7.5 for each batch in a list, in order.
 
     Return the new weights as a dict, and a list of each batch's loss before its step. Leave the
     given weights as they are.

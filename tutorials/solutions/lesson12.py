@@ -57,3 +57,17 @@ def compose(lemma, relation, below):
     if relation == "root":
         return happened
     return "settled" if relation == "relcl" else scope, happened
+
+
+def truth_table(word, below):
+    """12.4  Be the cell again, on formulas. Return the truth table of your node's subformula.
+
+    `word` is "a", "b", "c", "not", "and" or "or", and `below` is a list of your children's tables.
+    A table is a list of 8 values, True or False. In row r, the letter a is true if r & 1, b is
+    true if r & 2, and c is true if r & 4.
+    """
+    if word == "not":
+        return [not value for value in below[0]]
+    if word in ("and", "or"):
+        return [(all if word == "and" else any)(row) for row in zip(*below, strict=True)]
+    return [bool(r & {"a": 1, "b": 2, "c": 4}[word]) for r in range(8)]

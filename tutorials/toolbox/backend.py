@@ -9,6 +9,6 @@ def choose_backend() -> str:
     try:
         get_cell(backend="cython")
     except MissingResourceError:
-        print("The kernel is not built, so this lesson trains less, on the slower NumPy reference.")
+        print("The kernel is not built, so this lesson trains on the slower NumPy reference.")
         return "numpy"
     return "cython"

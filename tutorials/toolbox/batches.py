@@ -1,18 +1,25 @@
-"""The built-in synthetic corpus as batches, for the model that the learner writes."""
+"""Pairs of trees as batches, for the model that the learner writes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from treelstm_np import Forest, Pair
-from treelstm_np.arrays import Indices
+from treelstm_np import Forest, Tree
+from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs
-from treelstm_np.data import synthetic
 
-LABELS = ("entailment", "neutral", "contradiction")
-_parse, _vector = cache(synthetic.parse), cache(synthetic.vector)
+SHAPES = ("tree", "chain", "child-blind")
+LENGTH = 3.0  # of every embedding: enough for one word to open or shut a gate early in training
+
+
+class Example(NamedTuple):
+    """A text, a hypothesis, and the number of their label."""
+
+    text: Tree
+    hypothesis: Tree
+    y: int
 
 
 class Batch(NamedTuple):
@@ -23,17 +30,43 @@ class Batch(NamedTuple):
     y: Indices
 
 
-def make_batch(pairs: Sequence[Pair]) -> Batch:
-    """Parse labelled pairs in the synthetic grammar, and look up their embeddings."""
-    trees = [_parse(pair.text) for pair in pairs] + [_parse(pair.hypothesis) for pair in pairs]
-    words, rows = np.unique([word for tree in trees for word in tree.words], return_inverse=True)
-    vectors = [_vector(str(word)) for word in words]
-    table = np.array([np.zeros(synthetic.DIM) if v is None else v for v in vectors], np.float64)
-    y = np.array([LABELS.index(str(pair.label)) for pair in pairs])
-    return Batch(Forest(trees), Inputs(table, rows), y)
+class Corpus(NamedTuple):
+    """Labelled pairs, and what it takes to make batches of them.
+
+    Attributes:
+        labels: Their names, in the order of `Example.y`.
+        train: The training pairs.
+        test: The test pairs.
+        embedding: Gives a word's vector (D,).
+        tokens: Gives a tree's words as they are written, with any brackets.
+    """
+
+    labels: Sequence[str]
+    train: list[Example]
+    test: list[Example]
+    embedding: Callable[[str], Array]
+    tokens: Callable[[Tree], Sequence[str]]
+
+    def batch(self, examples: Sequence[Example], shape: str = "tree") -> Batch:
+        """The examples as one batch, with each side in one of the `SHAPES`."""
+        sides = [e.text for e in examples] + [e.hypothesis for e in examples]
+        trees = [_reshape(tree, shape, self.tokens) for tree in sides]
+        row_of: dict[str, int] = {}
+        rows = [row_of.setdefault(word, len(row_of)) for tree in trees for word in tree.words]
+        table = np.array([self.embedding(word) for word in row_of])
+        y = np.array([e.y for e in examples])
+        return Batch(Forest(trees), Inputs(table, np.array(rows)), y)
+
+    def majority(self, examples: Sequence[Example]) -> float:
+        """The accuracy of always answering with the commonest training label."""
+        commonest = np.bincount([e.y for e in self.train]).argmax()
+        return float(np.mean([e.y == commonest for e in examples]))
 
 
-def epoch(pairs: Sequence[Pair], size: int, rng: np.random.Generator) -> list[Batch]:
-    """All the pairs once, shuffled, in batches of about `size`."""
-    chosen = np.array_split(rng.permutation(len(pairs)), max(1, len(pairs) // size))
-    return [make_batch([pairs[n] for n in batch]) for batch in chosen]
+@cache
+def _reshape(tree: Tree, shape: str, tokens: Callable[[Tree], Sequence[str]]) -> Tree:
+    if shape == "chain":
+        return Tree.chain(tokens(tree))
+    if shape == "child-blind":  # a root that cannot see its children might as well have none
+        return Tree([tree.words[tree.root]], [-1])
+    return tree

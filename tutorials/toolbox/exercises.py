@@ -2,26 +2,29 @@
 
 A lesson's exercises are the functions of `checks/lessonNN.py` that carry `@exercise`. Each is
 handed the learner's function of the same name, and raises AssertionError if that is wrong.
+The lab runs this in a browser, so the checks import only NumPy, hypothesis and the package.
 """
 
 import _thread
+import inspect
+import re
 import runpy
 import signal
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache, wraps
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
-from types import FrameType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import treelstm_np
+import numpy as np
+
+from toolbox import guards
 from treelstm_np.errors import InputError
 
-TUTORIALS = Path(__file__).resolve().parent.parent
-PACKAGE = Path(treelstm_np.__file__).resolve().parent
+TUTORIALS = guards.TUTORIALS
 PASSED, FAILED, NOT_STARTED = "passed", "FAILED", "not started"
 TIME_LIMIT = 120.0  # seconds for one exercise
 Check = Callable[..., None]
@@ -32,7 +35,8 @@ class Exercise(NamedTuple):
 
     Attributes:
         name: The function's name.
-        check: Takes that function, and then those named in `also`.
+        check: Takes that function, and then those named in `also`. If it also takes `draw`, it
+            is run on ordinary numbers, and then on each kind of edge value.
         hints: Each gives away more than the last.
         also: Other functions of the same file that the check needs.
         calls_package: Whether the answer may run the package's maths.
@@ -93,29 +97,58 @@ def importing_from(folder: Path) -> Iterator[None]:
                 del sys.modules[path.stem]
 
 
-def grade(task: Exercise, answers: Path, seconds: float = TIME_LIMIT) -> tuple[str, str]:
-    """The verdict on one answer in a learner's file, and the reason for it."""
-    answers = answers.resolve()
+def grade(task: Exercise, answers: Path, seconds: float | None = TIME_LIMIT) -> tuple[str, str]:
+    """The verdict on one answer in a learner's file, and the reason for it.
+
+    With `seconds=None` there is no time limit, and no thread or signal is used.
+    """
+    answers, edge = answers.resolve(), None
     if not answers.exists():
         return NOT_STARTED, ""
+    limit = nullcontext() if seconds is None else _time_limit(seconds)
     try:
-        with importing_from(answers.parent), _time_limit(seconds):
+        with importing_from(answers.parent), limit, np.errstate(all="ignore"):
             names = runpy.run_path(str(answers))
             for name in (task.name, *task.also):
                 if name not in names:
                     hint = f"Copy it from tutorials/blanks/{answers.name}."
-                    return NOT_STARTED, f"{answers.name} has no function called {name}. {hint}"
-            answer = names[task.name]
-            answer = answer if task.calls_package else _own_work(answer, answers.parent)
-            task.check(answer, *(names[name] for name in task.also))
+                    return NOT_STARTED, f"{answers.name} does not define {name}. {hint}"
+            answer, others = names[task.name], [names[name] for name in task.also]
+            answer = answer if task.calls_package else guards.own_work(answer, answers.parent)
+            answer = guards.stays_finite(guards.keeps_arguments(answer))
+            if "draw" in inspect.signature(task.check).parameters:
+                for edge, draw in guards.draws():  # noqa: B007 (a failure names the edge)
+                    task.check(answer, *others, draw=draw)
+            else:
+                task.check(answer, *others)
     except NotImplementedError as error:
-        last = traceback.extract_tb(error.__traceback__)[-1]
-        if last.name != task.name and (number := number_of(last.filename, last.name)):
-            return NOT_STARTED, f"It needs your answer to {number}, {last.name}."
+        code = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)][-1]
+        name = code.co_qualname.partition(".")[0]  # a method belongs to its class's exercise
+        if name != task.name and (number := number_of(code.co_filename, name)):
+            return NOT_STARTED, f"It needs your answer to {number}, {name}."
         return NOT_STARTED, str(error)
     except (Exception, SystemExit) as error:
-        return FAILED, _explain(error, answers.parent)
+        case = f"It is right on ordinary numbers, but not when {edge}.\n" if edge else ""
+        return FAILED, case + _explain(error, answers.parent)
     return PASSED, ""
+
+
+def failing_imports(path: Path, seconds: float | None = TIME_LIMIT) -> list[str]:
+    """The earlier exercises that a file imports, directly or not, and that fail."""
+    files, failing = [path], set()
+    for file in files:  # the list grows as imports are found
+        source = file.read_text("utf-8", errors="replace")
+        for lesson, names in re.findall(r"^from lesson(\d\d) import (.*)", source, re.MULTILINE):
+            earlier = path.with_name(file_name(int(lesson)))
+            if int(lesson) not in lessons() or not earlier.exists():
+                continue
+            if earlier not in files:
+                files.append(earlier)
+            for number, task in exercises(int(lesson)).items():
+                used = task.name in re.findall(r"\w+", names)
+                if used and grade(task, earlier, seconds)[0] == FAILED:
+                    failing.add(number)
+    return sorted(failing, key=float)
 
 
 @contextmanager
@@ -141,39 +174,6 @@ def _time_limit(seconds: float) -> Iterator[None]:
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, handler)
-
-
-def _own_work(answer: Callable[..., Any], folder: Path) -> Callable[..., Any]:
-    """Wrap an answer, so that its first call fails if it runs a ready-made version of the maths."""
-    ready_made = [PACKAGE / name for name in ("cells", "layers", "networks", "training", "check")]
-    ready_made += [TUTORIALS / "solutions", TUTORIALS / "tiny_treelstm.py"]
-    allowed = [folder, PACKAGE / "layers/activations.py", PACKAGE / "cells/interface.py"]
-    called: dict[tuple[str, str], None] = {}
-
-    def record(frame: FrameType, event: str, _: object) -> None:
-        if event == "call":
-            called[frame.f_code.co_filename, frame.f_code.co_name] = None
-
-    @wraps(answer)
-    def watched(*arguments: Any) -> Any:
-        if called:
-            return answer(*arguments)
-        before = sys.getprofile()
-        sys.setprofile(record)
-        try:
-            result = answer(*arguments)
-        finally:
-            sys.setprofile(before)
-        for file, function in called:
-            inside = Path(file).resolve().is_relative_to
-            if any(map(inside, ready_made)) and not any(map(inside, allowed)):
-                raise AssertionError(
-                    f"That calls {function} in {Path(file).name}, which is not your work. "
-                    "Write it yourself, or import your own earlier answer."
-                )
-        return result
-
-    return watched
 
 
 def _explain(error: BaseException, folder: Path) -> str:

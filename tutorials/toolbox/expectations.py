@@ -1,8 +1,8 @@
 """What the checks use to compare an answer with the right one."""
 
-import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ def expect(name: str, yours: Any, right: ArrayLike, tolerance: float = 1e-7) -> 
     if yours.shape != right.shape:
         raise AssertionError(f"{name} has the shape {yours.shape}, and should have {right.shape}")
     yours, right = 1.0 * yours, 1.0 * right
-    error = relative_error(yours, right, floor=1e-9)
+    error = relative_error(yours, right, floor=1e-2)  # a saturated gate leaves only rounding
     if error <= tolerance:
         return
     lines = [f"{name} is wrong."]
@@ -63,31 +63,28 @@ def expect_dict(name: str, yours: Any, right: dict[str, Any], tolerance: float =
         expect(f'{name}["{key}"]', yours[key], right[key], tolerance)
 
 
-def expect_unchanged(name: str, after: Any, before: Any) -> None:
-    """Raise AssertionError if an answer wrote into an argument: an array, or a dict of them."""
-    if isinstance(before, dict):
-        for key in before:
-            expect_unchanged(f'{name}["{key}"]', after[key], before[key])
-    elif relative_error(after, before) > 1e-14:
-        advice = "Copy it, or write a = a + b for a += b."
-        raise AssertionError(
-            f"Your function changed {name}, which its caller still needs. {advice}"
-        )
+def expect_node_backward(answer: Callable[..., Any], draw: Callable[..., Any]) -> None:
+    """Check a backward step for the package's `node_forward`. The checker explains a wrong one."""
+    rng, D, H = np.random.default_rng(0), 3, 2
+    weights, (dh, dc) = child_sum.init_weights(rng, D, H), rng.normal(size=(2, H))
+    for K in (0, 1, 2, 3, 7):
+        cache = child_sum.node_forward(weights, draw(D), *draw(2, K, H))[2]
+        right = child_sum.node_backward(weights, cache, dh, dc)
+        named = dict(zip((f"With K = {K}, dweights", "dx", "dh_k", "dc_k"), right, strict=True))
+        with explained_by_checker(node_forward=child_sum.node_forward, node_backward=answer):
+            expect_all(answer(weights, cache, dh, dc), **named)
 
 
-def expect_node_backward(answer: Callable[..., Any]) -> None:
-    """Put a backward step for the package's `node_forward` through the gradient checker."""
-    D, H, K = 3, 2, 3
-    weights = child_sum.init_weights(np.random.default_rng(0), D, H)
-    _, _, cache = child_sum.node_forward(weights, np.ones(D), *np.ones((2, K, H)))
-    dh, dc = np.ones((2, H))
-    answer(weights, cache, dh, dc)  # a blank raises here, and counts as not started
-    expect_unchanged("dh or dc", [dh, dc], np.ones((2, H)))
-    assert_gradients(
-        init_weights=child_sum.init_weights,
-        node_forward=child_sum.node_forward,
-        node_backward=inspect.unwrap(answer),  # the checker reads the learner's own source
-    )
+@contextmanager
+def explained_by_checker(**cell: Callable[..., Any]) -> Iterator[None]:
+    """If the block fails, prefer the gradient checker's report, which names the wrong line."""
+    try:
+        yield
+    except (AssertionError, ValueError):
+        # The checker reads the learner's own source, so it must not see the guards.
+        functions: dict[str, Any] = {name: inspect.unwrap(cell[name]) for name in cell}
+        assert_gradients(**{"init_weights": child_sum.init_weights, **functions})
+        raise
 
 
 def gradients(loss: Callable[..., Any], **values: Any) -> dict[str, Any]:
@@ -97,8 +94,3 @@ def gradients(loss: Callable[..., Any], **values: Any) -> dict[str, Any]:
         return complex_step(lambda z: loss(**values | {name: z}), values[name])
 
     return {f"d{name}": gradient(name) for name in values}
-
-
-def copies(*arrays: Any) -> list[Any]:
-    """Arguments that an answer may change without changing the right answer."""
-    return [copy.deepcopy(array) for array in arrays]

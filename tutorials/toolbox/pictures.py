@@ -1,5 +1,9 @@
 """The lessons' diagrams. Blue is always the forward pass, and red the backward pass."""
 
+import base64
+import html
+import io
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -37,6 +41,20 @@ def set_style() -> None:
     plt.switch_backend(plt.get_backend())  # a notebook's back end sets its own style on loading
     plt.rcParams.update(STYLE)
     np.set_printoptions(precision=4, suppress=True)
+
+
+def show_picture(alt: str) -> None:
+    """`plt.show()`, with alt text: what the picture says, for a reader who cannot see it."""
+    if "ipykernel" not in sys.modules:
+        plt.show()
+        return
+    from IPython import display
+
+    plt.savefig(file := io.BytesIO(), format="png", bbox_inches="tight")
+    plt.close()
+    png = base64.b64encode(file.getvalue()).decode()
+    image = f'<img src="data:image/png;base64,{png}" alt="{html.escape(alt)}">'
+    display.publish_display_data({"text/html": image, "text/plain": alt})  # type: ignore[no-untyped-call]
 
 
 def panels(count: int, height: float, **shared: Any) -> list[Axes]:
@@ -94,7 +112,6 @@ def draw_graph(
     for edge in edges.split():
         start, end = edge.split(">")
         arrow(axes, boxes[start], boxes[end])
-    plt.show()
 
 
 def draw_tree(
