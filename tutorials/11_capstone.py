@@ -19,7 +19,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from toolbox import experiment, logic
+from toolbox import curves, experiment, logic
 from toolbox.backend import choose_backend
 from toolbox.pictures import draw_tree, set_style, show_picture
 from toolbox.reference import Reference
@@ -124,7 +124,7 @@ print(f"always giving the commonest label: {corpus.majority(pairs):.0%}")
 assert abs(losses[0] - np.log(7)) < 0.3 and accuracy > corpus.majority(pairs) + 0.3
 
 # %% tags=["hide-input"]
-experiment.plot_losses(plt.gca(), {"tree": losses}, corpus)
+curves.plot_losses(plt.gca(), {"tree": losses}, corpus)
 show_picture(
     "The training loss starts just below log 7, and falls to a small fraction of that over 750 "
     "steps."

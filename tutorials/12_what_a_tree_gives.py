@@ -22,7 +22,7 @@ from functools import cache
 
 import numpy as np
 
-from toolbox import corpora, experiment, logic
+from toolbox import corpora, curves, experiment, logic
 from toolbox.backend import choose_backend
 from toolbox.pictures import GREY, draw_tree, panels, set_style, show_picture
 from toolbox.reference import Reference
@@ -55,7 +55,7 @@ with threads.limit(1):
             scores[shape].append(experiment.scores_by_size(model, weights, corpus, shape))
 
 # %% tags=["hide-input"]
-experiment.plot_sizes(panels(1, 4)[0], scores, corpus)
+curves.plot_sizes(panels(1, 4)[0], scores, corpus)
 show_picture(
     "Test accuracy against the size of the formulas. The tree is highest at every size. The chain "
     "starts near it, and falls much faster. The child-blind cell stays near the commonest label. "

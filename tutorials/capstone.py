@@ -15,7 +15,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from toolbox import corpora, experiment, guards, logic
+from toolbox import corpora, curves, experiment, guards, logic
 from toolbox import exercises as course
 from toolbox.batches import SHAPES, Corpus
 from toolbox.pictures import STYLE, WIDTH
@@ -141,8 +141,8 @@ def on_logic(model: Any, corpus: Corpus, fit: Fit) -> Figure:
         click.echo(f"   -> {corpus.labels[z.argmax()]} ({verdict})")
 
     figure = Figure(figsize=(2 * WIDTH, 3.8))
-    experiment.plot_losses(figure.add_subplot(1, 2, 1), losses, corpus)
-    experiment.plot_sizes(figure.add_subplot(1, 2, 2), scores, corpus)
+    curves.plot_losses(figure.add_subplot(1, 2, 1), losses, corpus)
+    curves.plot_sizes(figure.add_subplot(1, 2, 2), scores, corpus)
     return figure
 
 
@@ -159,7 +159,7 @@ def on_rte3(model: Any, corpus: Corpus, fit: Fit) -> Figure:
         click.echo(f"   {name:34}{score:6.1%}")
     click.echo("\nLesson 12 explains why English is so much harder than logic.")
     figure = Figure()
-    experiment.plot_losses(figure.add_subplot(), {"tree": losses}, corpus)
+    curves.plot_losses(figure.add_subplot(), {"tree": losses}, corpus)
     return figure
 
 

@@ -68,7 +68,7 @@ AS_IN_A_BROWSER = """
 import sys, threading
 sys.modules.update(dict.fromkeys(["scipy", "matplotlib", "threadpoolctl", "sklearn", "nltk"]))
 threading.Thread.start = None
-from toolbox import exercises as course
+from toolbox import exercises as course, experiment
 for lesson in course.lessons():
     for task in course.exercises(lesson).values():
         verdict = course.grade(task, course.Path(sys.argv[1], course.file_name(lesson)), None)

@@ -73,13 +73,13 @@ def keeps_arguments(answer: Function) -> Function:
     """Wrap an answer, so that a call fails if it changes an argument by so much as one bit."""
 
     @wraps(answer, updated=())
-    def guarded(*arguments: Any) -> Any:
+    def guarded(*arguments: Any, **keywords: Any) -> Any:
         def contents() -> dict[str, Any]:
-            named = inspect.signature(answer).bind(*arguments).arguments
+            named = inspect.signature(answer).bind(*arguments, **keywords).arguments
             return dict(leaf for name in named for leaf in leaves(name, named[name]))
 
         before = copy.deepcopy(contents())
-        result = answer(*arguments)
+        result = answer(*arguments, **keywords)
         after = contents()
         for name in before | after:
             old, new = np.asarray(before.get(name)), np.asarray(after.get(name))
@@ -101,8 +101,8 @@ def stays_finite(answer: Function) -> Function:
     """Wrap an answer, so that a call fails if any number that it returns is NaN or infinite."""
 
     @wraps(answer, updated=())
-    def guarded(*arguments: Any) -> Any:
-        result = answer(*arguments)
+    def guarded(*arguments: Any, **keywords: Any) -> Any:
+        result = answer(*arguments, **keywords)
         for name, value in leaves("result", result):
             if np.asarray(value).dtype.kind in "fc" and not np.isfinite(value).all():
                 kind = "NaN" if np.isnan(value).any() else "infinity"
