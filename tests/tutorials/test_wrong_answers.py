@@ -1,7 +1,10 @@
 """Each check refuses the mistakes that its exercise is about."""
 
+import copy
 import re
+import runpy
 import sys
+from functools import wraps
 
 import numpy as np
 import pytest
@@ -165,6 +168,26 @@ ALMOST_RIGHT = [
     ),
     ("12.3", 'below = [*below, ("in scope", True)]', 'below.append(("in scope", True))', "changed"),
     ("13.1", "softmax(h_k @ q)", "np.exp(h_k @ q) / np.exp(h_k @ q).sum()", "huge"),
+    ("3.2", "dh = da @ U", "dh = np.clip(da @ U, -50, 50)", "gradient is huge"),
+    ("2.7", "    di = dc", "    dc = dc / abs(dc) * abs(dc)\n    di = dc", "gradient is 0"),
+    ("5.4", "    return Grads(", "    forest.children.reverse()\n    return Grads(", "children"),
+    ("6.3", "h_k[::-1], c_k[::-1]", "h_k[::-1] + 0 * h_k[0], c_k[::-1]", "IndexError"),
+    ("7.5", "dw = gradient(w)", "dw = np.clip(gradient(w), -500, 500)", "huge"),
+    ("9.3", "round(fraction * len(different))", "round(fraction * len(different)) or 1", "0%"),
+    ("11.1", "strict=True)])", "strict=True)]).squeeze()", "one pair"),
+    ("11.2", "+= pair_loss /", "-= np.log(np.exp(-pair_loss) + 1e-99) /", "thousands"),
+    (
+        "13.4",
+        "    result.grad = dresult",
+        "    result.grad = dresult; result.value *= 0",
+        "changed",
+    ),
+    (
+        "13.5",
+        "    return z * m + u - z * u",
+        "    x.value *= 2\n    return z * m + u - z * u",
+        "changed",
+    ),
     ("13.3", "lambda dz: dz * (1 - z**2)", "lambda dz: dz.__imul__(1 - z**2)", "changed dz"),
 ]
 # Other ways to be right, which the edge values must not refuse.
@@ -208,6 +231,64 @@ def test_an_answer_that_is_almost_right_fails(number, right, wrong, said, solved
 @pytest.mark.parametrize(("number", "ours", "theirs"), ALSO_RIGHT)
 def test_another_right_answer_passes(number, ours, theirs, solved):
     assert grade(number, solved, lambda text: text.replace(ours, theirs)) == (course.PASSED, "")
+
+
+def last_part(value, wanted):
+    """The last thing inside a value for which `wanted` holds, or None."""
+    if isinstance(value, dict | list | tuple):
+        parts = list(value.values() if isinstance(value, dict) else value)
+        for part in reversed(parts):
+            if (found := last_part(part, wanted)) is not None:
+                return found
+    return value if wanted(value) else None
+
+
+def is_floats(value):
+    return isinstance(value, np.ndarray) and value.dtype == float and value.size > 0
+
+
+def change_an_argument(arguments, result):
+    """Move one number of an argument by one bit, or else lengthen a list."""
+    if (array := last_part(arguments, is_floats)) is not None:
+        array.flat[-1] = np.nextafter(array.flat[-1], np.inf)
+    elif (items := last_part(arguments, lambda value: isinstance(value, list))) is not None:
+        items.append(0)
+    return result
+
+
+def return_nan(arguments, result):
+    """Put NaN in the result's last array, or else in place of the result."""
+    result = copy.deepcopy(result)
+    if (array := last_part(result, is_floats)) is None:
+        return np.nan
+    array.flat[-1] = np.nan
+    return result
+
+
+NUMBERS = [number for lesson in course.lessons() for number in course.exercises(lesson)]
+# These are given nothing that could be changed, or have cases of their own in ALMOST_RIGHT.
+NOTHING_TO_CHANGE = ("3.1", "6.4", "9.1", "9.4", "12.1", "12.2", "13.5")
+
+
+@pytest.mark.parametrize(
+    ("number", "spoil", "said"),
+    [(n, change_an_argument, "changed") for n in NUMBERS if n not in NOTHING_TO_CHANGE]
+    + [(n, return_nan, "returned NaN") for n in NUMBERS],
+)
+def test_every_exercise_holds_an_answer_to_the_rules(number, spoil, said, solved, monkeypatch):
+    lesson = int(number.partition(".")[0])
+    task, run_path = course.exercises(lesson)[number], runpy.run_path
+
+    def with_a_spoilt_answer(path):
+        names = run_path(path)
+        right = names[task.name]
+        spoilt = wraps(right, updated=())(lambda *given: spoil(given, right(*given)))
+        return names | {task.name: spoilt}
+
+    monkeypatch.setattr(runpy, "run_path", with_a_spoilt_answer)
+    verdict, reason = course.grade(task, solved / course.file_name(lesson))
+    assert verdict == course.FAILED
+    assert said in reason
 
 
 def test_a_learners_own_sigmoid_passes_everywhere(solved):

@@ -14,7 +14,7 @@ from treelstm_np.layers.activations import sigmoid
 )
 def neuron_backward(answer, draw):
     for D in (3, 1):
-        (w, x), b, dy = draw(2, D), float(draw()), -0.7
+        (w, x), b, dy = draw(2, D), float(draw()), float(draw.gradient())
         true = gradients(lambda w, x, b, dy=dy: dy * np.tanh(w @ x + b), w=w, x=x, b=b)
         expect_all(answer(w, x, b, dy), **true)
 
@@ -25,7 +25,7 @@ def neuron_backward(answer, draw):
     "add the two contributions.",
 )
 def swish_backward(answer, draw):
-    a, dy = draw(6), np.random.default_rng(0).normal(size=6)
+    a, dy = draw(6), draw.gradient(6)
     expect("da", answer(a, dy), complex_step(lambda a: dy @ (a * sigmoid(a)), a))
 
 
@@ -72,9 +72,9 @@ def fit_neuron(answer, draw):
     def loss(w, b):
         return np.mean((np.tanh(xs @ w + b) - targets) ** 2) / 2
 
-    w, b = np.zeros(2), 0.0
+    w, b, rate = np.zeros(2), 0.0, 0.37
     for steps in range(4):
-        yours = answer(xs, targets, 0.4, steps)
+        yours = answer(xs, targets, rate, steps)
         expect_all(yours, **{f"w after {steps} steps": w, f"b after {steps} steps": b})
         true = gradients(loss, w=w, b=b)
-        w, b = w - 0.4 * true["dw"], b - 0.4 * true["db"]
+        w, b = w - rate * true["dw"], b - rate * true["db"]

@@ -32,7 +32,7 @@ def lstm_forward(answer, draw):
     "tanh(c) gets dh * o, and its slope is 1 - tanh(c)**2. Add dc to that.",
 )
 def output_backward(answer, draw):
-    o, c, (dh, dc) = sigmoid(draw(H)), draw(H), np.random.default_rng(0).normal(size=(2, H))
+    o, c, (dh, dc) = sigmoid(draw(H)), draw(H), draw.gradient(2, H)
     true = gradients(lambda o, c: dh @ (o * np.tanh(c)) + dc @ c, o=o, c=c)
     expect_all(answer(o, c, dh, dc), do=true["do"], dc_total=true["dc"])
 
@@ -43,8 +43,8 @@ def output_backward(answer, draw):
 )
 def gate_backward(answer, draw):
     rng = np.random.default_rng(0)
-    W, U, (b, dgate) = rng.normal(size=(H, D)), rng.normal(size=(H, H)), rng.normal(size=(2, H))
-    x, h_k = draw(D), draw(H)
+    W, U, b = rng.normal(size=(H, D)), rng.normal(size=(H, H)), rng.normal(size=H)
+    x, h_k, dgate = draw(D), draw(H), draw.gradient(H)
 
     def loss(W, U, b, x, h_k):
         return dgate @ sigmoid(W @ x + U @ h_k + b)
@@ -61,7 +61,7 @@ def gate_backward(answer, draw):
 def leaf_backward(answer, draw):
     rng = np.random.default_rng(0)
     (W_i, W_o, W_u), x = rng.normal(size=(3, H, D)), draw(D)
-    dh, dc = rng.normal(size=(2, H))
+    dh, dc = draw.gradient(2, H)
 
     def loss(W_i, W_o, W_u, x):
         c = sigmoid(W_i @ x) * np.tanh(W_u @ x)
@@ -107,7 +107,7 @@ def gradient_errors(answer):
 )
 def lstm_backward(answer, lstm_forward, draw):
     weights, x, h_k, c_k = one_child(draw)
-    dh, dc = np.random.default_rng(1).normal(size=(2, H))
+    dh, dc = draw.gradient(2, H)
     cache = child_sum.node_forward(weights, x, h_k[None], c_k[None])[2]
     dweights, dx, dh_k, dc_k = child_sum.node_backward(weights, cache, dh, dc)
     forward = lstm_forward(weights, x, h_k, c_k)
@@ -121,7 +121,7 @@ def lstm_backward(answer, lstm_forward, draw):
     "i * u sends dc * u to i. (1 - i) * c_k sends dc * c_k to 1 - i, and so minus that to i.",
 )
 def coupled_backward(answer, draw):
-    (a_i, a_u, c_k), dc = draw(3, H), np.random.default_rng(0).normal(size=H)
+    (a_i, a_u, c_k), dc = draw(3, H), draw.gradient(H)
 
     def loss(a_i, a_u, c_k):
         return dc @ (sigmoid(a_i) * np.tanh(a_u) + (1 - sigmoid(a_i)) * c_k)

@@ -47,7 +47,7 @@ def forget_bias_for(answer):
 )
 def rnn_backward(answer, draw):
     rng = np.random.default_rng(0)
-    W, dh = rng.normal(size=(H, D)), rng.normal(size=H)
+    W, dh = rng.normal(size=(H, D)), draw.gradient(H)
     U = np.array([[0.6, -0.8], [0.8, 0.6]])  # a rotation, so that the gradient does not vanish
 
     def read(W, U, xs):
@@ -72,7 +72,7 @@ def rnn_backward(answer, draw):
 def chain_backward(answer, draw):
     for T in LENGTHS:
         weights, _, forest, trace, caches = lstm_chain(T, draw)
-        direct = np.random.default_rng(1).normal(size=(T, H))
+        direct = draw.gradient(T, H)
         true = child_sum.backward(forest, weights, trace, direct)
         right = {f"With T = {T}, dweights": true.dweights, "dxs": true.dtable}
         expect_all(answer(weights, caches, direct), **right)
@@ -87,6 +87,6 @@ def gradient_norms(answer, draw):
     for T in LENGTHS:
         weights, xs, forest, trace, _ = lstm_chain(T, draw)
         direct = np.zeros((T, H))
-        direct[-1] = 1, -2
+        direct[-1] = draw.gradient(H)
         true = np.linalg.norm(child_sum.backward(forest, weights, trace, direct).dtable, axis=1)
         expect(f"With T = {T}, the result", answer(weights, xs, direct[-1]), true)

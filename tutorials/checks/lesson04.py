@@ -35,7 +35,7 @@ def node_forward(answer, draw):
 def forget_backward(answer, draw):
     rng = np.random.default_rng(0)
     U_f, (h_k, c_k) = rng.normal(size=(H, H)), draw(2, K, H)
-    b_f, dc_total = rng.normal(size=(2, H))
+    b_f, dc_total = rng.normal(size=H), draw.gradient(H)
 
     def loss(U_f, b_f, c_k, h_k):
         return dc_total @ (sigmoid(h_k @ U_f.T + b_f) * c_k).sum(axis=0)
@@ -65,7 +65,7 @@ def node_backward(answer, draw):
     "h_k == h_k.max(axis=0) marks the winners. With a tie, divide by how many there are.",
 )
 def child_max_backward(answer, draw):
-    dh_max = np.random.default_rng(0).normal(size=5)
+    dh_max = draw.gradient(5)
     for children in (K, 1):
         h_k = draw(children, 5)
         yours, winners = answer(h_k, dh_max), h_k == h_k.max(axis=0)

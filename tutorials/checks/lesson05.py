@@ -8,13 +8,13 @@ from treelstm_np import Forest
 from treelstm_np.cells import Grads, Inputs, Trace, child_sum
 from treelstm_np.check.problems import random_problem
 
-FOREST = Forest([[2, 2, 3, -1, 5, 3], [-1], [-1, 0, 0, 0, 3], range(-1, 15)])
+TREES = [[2, 2, 3, -1, 5, 3], [-1], [-1, 0, 0, 0, 3], range(-1, 15)]
 
 
 def problem(draw):
     """The forest, its inputs, the weights, and what the loss sends to each node."""
-    forest, (table, rows), weights, direct = random_problem(FOREST, np.random.default_rng(0))
-    return forest, Inputs(draw(*table.shape), rows), weights, direct
+    forest, (table, rows), weights, direct = random_problem(Forest(TREES), np.random.default_rng(0))
+    return forest, Inputs(draw(*table.shape), rows), weights, draw.gradient(*direct.shape)
 
 
 def expect_trace(yours, true):
@@ -54,9 +54,9 @@ def forward(answer, draw):
     "Start from np.zeros((V, D)), and use np.add.at or a loop.",
 )
 def table_backward(answer, draw):
-    for rows in map(np.array, ([2, 0, 2, 2], [3], [1, 1, 0, 1, 3, 3])):
-        dx = draw(len(rows), 2)
-        expect(f"For rows {rows}, dtable", answer(rows, dx, 4), np.eye(4)[rows].T @ dx)
+    for V, used in [(4, [2, 0, 2, 2]), (5, [3]), (4, [1, 1, 0, 1, 3, 3]), (1, [0, 0])]:
+        rows, dx = np.array(used), draw(len(used), 2)
+        expect(f"For rows {rows}, dtable", answer(rows, dx, V), np.eye(V)[rows].T @ dx)
 
 
 @exercise(

@@ -72,13 +72,15 @@ def sibling_order_is_ignored(answer):
         return SimpleNamespace(node_forward=node_forward)
 
     rng = np.random.default_rng(0)
-    for K in (2, 3, 8):
+    for K in (2, 3, 8, 1, 0):
         arguments = (
             child_sum.init_weights(rng, D, H),
             rng.normal(size=D),
             *rng.normal(size=(2, K, H)),
         )
         require(answer(child_sum, *arguments), True, f"the real cell, with {K} children")
+        if K < 2:  # there is no other order
+            continue
         for state in "hc":
             story = f"a cell whose {state} favours the first of {K} children"
             require(answer(with_favourite(state, 1), *arguments), False, story)
@@ -114,6 +116,9 @@ def witness(answer):
 def gradients_are_right(answer):
     forest, *rest = random_problem(Forest([[1, -1, 1, 2, 2]]), np.random.default_rng(0))
     require(answer(child_sum, forest, *rest), True, "the real cell")
+    inputs, weights, direct = rest
+    story = "the real cell, when every gradient is 0"
+    require(answer(child_sum, forest, inputs, weights, 0 * direct), True, story)
 
     def wrong_in(name, factor):
         def backward(*arguments):

@@ -54,7 +54,7 @@ def softmax_loss(answer, draw):
     "to dh_txt, and take it from dh_hyp. np.sign gives the slope of abs, even at 0.",
 )
 def compare_backward(answer, draw):
-    (h_txt, h_hyp), dr = draw(2, 5), np.random.default_rng(0).normal(size=20)
+    (h_txt, h_hyp), dr = draw(2, 5), draw.gradient(20)
 
     def loss(h_txt, h_hyp):
         return dr @ comparison.forward(h_txt[None], h_hyp[None], FEATURES)[0]
@@ -69,7 +69,7 @@ def compare_backward(answer, draw):
 )
 def head_backward(answer, head_forward, draw):
     weights, h_txt, h_hyp = head_problem(draw)
-    dz = np.array([0.3, -1.0, 0.6])
+    dz = draw.gradient(3)
     true = gradients(lambda **z: dz @ logits(**z), **weights, h_txt=h_txt, h_hyp=h_hyp)
     forward = head_forward(weights, h_txt, h_hyp)
     expect_all(forward, z=None, cache=None)
@@ -89,15 +89,16 @@ def adam(answer):
     cases = {
         "gradients of ordinary size": np.array([100, 1, 0.01]),
         "gradients as small as epsilon": np.array([1e-7, 1e-8, 0]),
+        "huge gradients": np.array([1e9, 1e6, 1e3]),
     }
-    start = np.array([1.0, -2.0, 0.3])
+    start, rate = np.array([1.0, -2.0, 0.3]), 0.07
     for case, curvature in cases.items():
         w, m, v = start.copy(), np.zeros(3), np.zeros(3)
         for t in range(9):
             gradient = Mock(side_effect=curvature.__mul__)
-            expect(f"For {case}, w after {t} steps", answer(start, gradient, 0.1, t), w)
+            expect(f"For {case}, w after {t} steps", answer(start, gradient, rate, t), w)
             assert gradient.call_count == t, "Call `gradient` just once for each step."
-            adam_step(w, curvature * w, m, v, 0.1, t + 1)
+            adam_step(w, curvature * w, m, v, rate, t + 1)
 
 
 @exercise(

@@ -9,13 +9,13 @@ from treelstm_np import Forest
 from treelstm_np.cells import child_sum
 from treelstm_np.check.problems import random_problem
 
-FOREST = Forest([[2, 2, 3, -1, 5, 3], [-1], [-1, 0, 0, 0, 3]])
+TREES = [[2, 2, 3, -1, 5, 3], [-1], [-1, 0, 0, 0, 3]]
 
 
 def walk(draw):
     """A problem, its trace and gradients, and the reference's variables at each node."""
-    problem = forest, inputs, weights, dh = random_problem(FOREST, np.random.default_rng(0))
-    inputs.table[:] = draw(*inputs.table.shape)
+    problem = forest, inputs, weights, dh = random_problem(Forest(TREES), np.random.default_rng(0))
+    inputs.table[:], dh[:] = draw(*inputs.table.shape), draw.gradient(*dh.shape)
     steps = []
 
     def step(*arguments):
@@ -33,7 +33,7 @@ def walk(draw):
     "count. Those that reach 0 make the next level.",
 )
 def split_into_levels(answer):
-    for forest in (Forest([[-1]]), Forest([[-1], [-1]]), FOREST):
+    for forest in (Forest([[-1]]), Forest([[-1], [-1]]), Forest(TREES)):
         parents, heights = forest.parents.tolist(), forest.heights
         right = [np.flatnonzero(heights == n).tolist() for n in range(heights.max() + 1)]
         levels = answer(list(parents))
@@ -50,15 +50,17 @@ def split_into_levels(answer):
 )
 def level_backward(answer, draw):
     problem, _, _, at = walk(draw)
-    level = [at[j] for j in np.flatnonzero(FOREST.heights == 1)]
-    up = np.repeat(np.arange(len(level)), [len(node.f) for node in level])
 
-    def stacked(name):
-        return np.vstack([getattr(node, name) for node in level])
+    def stacked(level, *names):
+        return {name: np.vstack([getattr(node, name) for node in level]) for name in names}
 
-    given = map(stacked, ("c_k", "f", "da_iou", "dc_total"))
-    yours = answer(problem.weights["U"], up, *given)
-    expect_all(yours, **{name: stacked(name) for name in ("da_f", "dh_k", "dc_k")})
+    for height in (1, 2, 0):
+        level = [at[j] for j in np.flatnonzero(problem.forest.heights == height)]
+        up = np.repeat(np.arange(len(level)), [len(node.f) for node in level])
+        given = stacked(level, "c_k", "f", "da_iou", "dc_total").values()
+        right = stacked(level, "da_f", "dh_k", "dc_k")
+        yours = answer(problem.weights["U"], up, *given)
+        expect_all(yours, **{f"At level {height}, {name}": z for name, z in right.items()})
 
 
 @exercise(

@@ -46,6 +46,9 @@ def split_by_text(answer):
         assert not both, f"{min(both)!r} is on both sides."
         assert 0.08 < held.mean() < 0.32, f"{held.mean():.0%} is held out, and 20% was asked for."
     assert not np.array_equal(*splits), "Two seeds gave the same split. Choose with `rng`."
+    for fraction in (0.0, 1.0):
+        held = np.mean(answer(texts.tolist(), fraction, np.random.default_rng(0)))
+        assert held == fraction, f"{held:.0%} is held out, and {fraction:.0%} was asked for."
 
 
 @exercise(

@@ -27,9 +27,10 @@ def soft_target(answer):
     "ds = s - gold and dp = ds * steps. A softmax gives dlogits = p * (dp - p @ dp).",
 )
 def mean_score_backward(answer, draw):
-    logits, gold = draw(5), 4.3
-    right = complex_step(lambda z: (softmax(z) @ SCORES - gold) ** 2 / 2, logits)
-    expect("dlogits", answer(logits, gold), right)
+    logits = draw(5)
+    for gold in (4.3, 1.0, 3.0):
+        right = complex_step(lambda z, gold=gold: (softmax(z) @ SCORES - gold) ** 2 / 2, logits)
+        expect(f"For a gold score of {gold}, dlogits", answer(logits, gold), right)
 
 
 @exercise(
@@ -37,17 +38,17 @@ def mean_score_backward(answer, draw):
     "lam * dh_nodes is a new array. Add dh_roots to its rows `roots`, with += and not with =.",
     calls_package=True,
 )
-def two_losses_backward(answer):
+def two_losses_backward(answer, draw):
     for lam in (0.3, 0.0, 1.0):
-        expect_one_pass(answer, lam)
+        expect_one_pass(answer, lam, draw)
 
 
-def expect_one_pass(answer, lam):
+def expect_one_pass(answer, lam, draw):
     rng = np.random.default_rng(0)
     forest = Forest([[1, -1, 1, 2], [2, 2, -1]])
     inputs = Inputs(rng.normal(size=(len(forest), 2)), np.arange(len(forest)))
     weights = child_sum.init_weights(rng, 2, 3)
-    dh_roots, dh_nodes = rng.normal(size=(2, 3)), rng.normal(size=(len(forest), 3))
+    dh_roots, dh_nodes = draw.gradient(2, 3), draw.gradient(len(forest), 3)
     trace, calls = child_sum.forward(forest, inputs, weights), []
 
     def backward(dh):

@@ -21,9 +21,19 @@ def problem(seed=0, draw=None):
     inputs = Inputs(draw(8, D) if draw else table, np.arange(len(forest)) % 8)
     shapes = {"W_s": (S, 4 * H), "b_s": S, "W_p": (C, S), "b_p": C}
     weights = {name: rng.normal(size=shape) for name, shape in shapes.items()}
-    return child_sum.init_weights(rng, D, H) | weights, Batch(
-        forest, inputs, np.array([2, 0, 1, 2])
-    )
+    batch = Batch(forest, inputs, np.array([2, 0, 1, 2]))
+    return child_sum.init_weights(rng, D, H) | weights, batch
+
+
+def cases(draw):
+    """The weights and the batch of each case, under the words that start its message."""
+    weights, batch = problem(draw=draw)
+    one = Batch(Forest([[1, -1], [-1]]), Inputs(batch.inputs.table, np.arange(3)), np.array([1]))
+    return {
+        "With four pairs,": (weights, batch),
+        "With one pair,": (weights, one),
+        "With logits in the thousands,": (weights | {"W_p": 3000 * weights["W_p"]}, batch),
+    }
 
 
 @exercise(
@@ -31,8 +41,8 @@ def problem(seed=0, draw=None):
     "np.split(trace.h[batch.forest.roots], 2) gives the texts' h and the hypotheses' h.",
 )
 def logits(answer, draw):
-    weights, batch = problem(draw=draw)
-    expect("the logits", answer(weights, batch), REFERENCE.run(weights, batch)[0])
+    for case, given in cases(draw).items():
+        expect(f"{case} the result", answer(*given), REFERENCE.run(*given)[0])
 
 
 @exercise(
@@ -42,9 +52,9 @@ def logits(answer, draw):
     "add up their gradients for it.",
 )
 def loss_and_gradients(answer, draw):
-    weights, batch = problem(draw=draw)
-    _, loss, dweights = REFERENCE.run(weights, batch)
-    expect_all(answer(weights, batch), loss=loss, dweights=dweights)
+    for case, given in cases(draw).items():
+        _, loss, dweights = REFERENCE.run(*given)
+        expect_all(answer(*given), **{f"{case} the loss": loss, f"{case} dweights": dweights})
 
 
 @exercise(
@@ -74,8 +84,8 @@ def model_errors(answer):
 def train(answer):
     weights, batch = problem()
     batches = [batch, problem(1)[1], batch]
-    w, losses = REFERENCE.train(weights, batches, 0.05)
-    yours = answer(weights, batches, 0.05)
+    w, losses = REFERENCE.train(weights, batches, 0.03)
+    yours = answer(weights, batches, 0.03)
     expect_all(yours, weights=None, losses=losses)
     expect_dict("weights", yours[0], w, tolerance=1e-6)
     last = answer(weights, [batch] * 80, 0.05)[1][-1]

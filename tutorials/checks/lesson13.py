@@ -13,7 +13,7 @@ from treelstm_np.layers.activations import sigmoid, softmax
 
 D, H = 4, 2
 CHILDREN = (1, 3, H, 0)
-DH = np.array([0.8, -1.3])
+DH = (0.8, -1.3)
 
 
 def problem(K, draw):
@@ -34,14 +34,14 @@ def true_h(w, x, h_k):
     return u + sigmoid(a("z", m)) * (m - u)
 
 
-def true_gradients(w, x, h_k):
+def true_gradients(w, x, h_k, dh):
     """For each weight, "x" and "h_k"."""
     values = w | {"x": x, "h_k": h_k}
 
     def gradient(name):
         def loss(z):
             moved = values | {name: z}
-            return DH @ true_h(moved, moved["x"], moved["h_k"])
+            return dh @ true_h(moved, moved["x"], moved["h_k"])
 
         return complex_step(loss, values[name])
 
@@ -69,12 +69,12 @@ def node_forward(answer, draw):
 def node_backward(answer, init_weights, node_forward, draw):
     cell = {"init_weights": init_weights, "node_forward": node_forward, "node_backward": answer}
     for K in CHILDREN:
-        w, x, h_k = problem(K, draw)
-        forward, true = node_forward(w, x, h_k), true_gradients(w, x, h_k)
+        (w, x, h_k), dh = problem(K, draw), draw.gradient(H)
+        forward, true = node_forward(w, x, h_k), true_gradients(w, x, h_k, dh)
         expect_all(forward, **{"13.1's h": true_h(w, x, h_k), "cache": None})
         right = {f"With K = {K}, dw": {n: true[n] for n in w}, "dx": true["x"], "dh_k": true["h_k"]}
         with explained_by_checker(**cell):
-            expect_all(answer(w, forward[1], DH), **right)
+            expect_all(answer(w, forward[1], dh), **right)
 
 
 @exercise(
@@ -101,7 +101,7 @@ def Tensor(answer, draw):
         z = on_tensors(*tensors)
         assert hasattr(z, "inputs"), f"{name} should return a Tensor."
         expect(f"The value of {name}", z.value, on_arrays(*values))
-        dz = np.random.default_rng(0).normal(size=z.value.shape)
+        dz = draw.gradient(*z.value.shape)
         for n, tensor in enumerate(tensors):
             side = f"input {n + 1} of {name}"
             recorded = [keeps_arguments(function) for p, function in z.inputs if p is tensor]
@@ -131,9 +131,11 @@ def backpropagate(answer, Tensor):
         return Tensor(sum(k * p.value for k, p in terms), *inputs)
 
     def check(name, result, expected):
-        answer(result, DH.copy())
-        for tensor, factor in [*expected, (result, 1)]:
-            expect(f"For {name}, a Tensor's grad", tensor.grad, factor * DH)
+        expected = [(p, p.value.copy(), factor) for p, factor in [*expected, (result, 1)]]
+        answer(result, np.array(DH))
+        for tensor, value, factor in expected:
+            expect(f"For {name}, a Tensor's grad", tensor.grad, factor * np.array(DH))
+            assert np.array_equal(tensor.value, value), f"For {name}, you changed a Tensor's value."
             for _, function in tensor.inputs:
                 assert function.call_count == 1, f"For {name}, call each function just once."
 
@@ -162,13 +164,16 @@ def backpropagate(answer, Tensor):
 def tensor_forward(answer, Tensor, backpropagate, draw):
     for K in CHILDREN:
         w, x, h_k = problem(K, draw)
-        tensors = {name: Tensor(z.copy()) for name, z in (w | {"x": x, "h_k": h_k}).items()}
+        values, dh = w | {"x": x, "h_k": h_k}, draw.gradient(H)
+        tensors = {name: Tensor(z.copy()) for name, z in values.items()}
         h = answer({name: tensors[name] for name in w}, tensors["x"], tensors["h_k"])
         assert isinstance(h, Tensor), "Return h alone, as a Tensor."
         expect(f"With K = {K}, h", h.value, true_h(w, x, h_k))
-        backpropagate(h, DH.copy())
+        for name, z in values.items():
+            assert np.array_equal(tensors[name].value, z), f"You changed the value of {name}."
+        backpropagate(h, dh.copy())
         yours = {name: tensor.grad for name, tensor in tensors.items()}
-        expect_dict(f"With K = {K}, your autograd's grad", yours, true_gradients(w, x, h_k))
+        expect_dict(f"With K = {K}, your autograd's grad", yours, true_gradients(w, x, h_k, dh))
 
 
 @exercise(
@@ -191,8 +196,8 @@ def cell_errors(answer, node_backward, draw):
     for K in CHILDREN:
         w, x, h_k = problem(K, draw)
         zeros = dict.fromkeys([*w, "x", "h_k"], 0.0)
-        errors = answer(node_backward, w, x, h_k, DH)
+        errors = answer(node_backward, w, x, h_k, np.array(DH))
         expect_dict(f"For your own 13.2 with K = {K}, errors", errors, zeros)
     for name in ("U_r", "x", "h_k"):
-        errors = answer(wrong_in(name), *problem(3, draw), DH)
+        errors = answer(wrong_in(name), *problem(3, draw), np.array(DH))
         expect_dict(f"With one entry of d{name} 0.25 too low, errors", errors, zeros | {name: 0.25})

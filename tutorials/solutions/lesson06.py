@@ -51,7 +51,8 @@ def trees_are_independent(cell, trees, table, weights):
 def sibling_order_is_ignored(cell, weights, x, h_k, c_k):
     """6.3  Return True if the node's h and c stay the same when its children change places.
 
-    `cell.node_forward(weights, x, h_k, c_k)` returns h, c and a cache.
+    `cell.node_forward(weights, x, h_k, c_k)` returns h, c and a cache. h_k and c_k are (K, H),
+    and K may be any number, even 0.
     """
     h, c, _ = cell.node_forward(weights, x, h_k, c_k)
     h_again, c_again, _ = cell.node_forward(weights, x, h_k[::-1], c_k[::-1])

@@ -117,7 +117,8 @@ def grade(task: Exercise, answers: Path, seconds: float | None = TIME_LIMIT) -> 
             answer = answer if task.calls_package else guards.own_work(answer, answers.parent)
             answer = guards.stays_finite(guards.keeps_arguments(answer))
             if "draw" in inspect.signature(task.check).parameters:
-                for edge, draw in guards.draws():  # noqa: B007 (a failure names the edge)
+                for draw in guards.draws():
+                    edge = draw.edge
                     task.check(answer, *others, draw=draw)
             else:
                 task.check(answer, *others)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from toolbox.guards import Draw
 from treelstm_np.cells import child_sum
 from treelstm_np.check import assert_gradients
 from treelstm_np.check.numerical import complex_step, relative_error
@@ -63,10 +64,10 @@ def expect_dict(name: str, yours: Any, right: dict[str, Any], tolerance: float =
         expect(f'{name}["{key}"]', yours[key], right[key], tolerance)
 
 
-def expect_node_backward(answer: Callable[..., Any], draw: Callable[..., Any]) -> None:
+def expect_node_backward(answer: Callable[..., Any], draw: Draw) -> None:
     """Check a backward step for the package's `node_forward`. The checker explains a wrong one."""
     rng, D, H = np.random.default_rng(0), 3, 2
-    weights, (dh, dc) = child_sum.init_weights(rng, D, H), rng.normal(size=(2, H))
+    weights, (dh, dc) = child_sum.init_weights(rng, D, H), draw.gradient(2, H)
     for K in (0, 1, 2, 3, 7):
         cache = child_sum.node_forward(weights, draw(D), *draw(2, K, H))[2]
         right = child_sum.node_backward(weights, cache, dh, dc)

@@ -9,7 +9,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
-from functools import partial, wraps
+from functools import wraps
 from itertools import product
 from pathlib import Path
 from types import FrameType
@@ -18,18 +18,24 @@ from typing import Any
 import numpy as np
 
 import treelstm_np
+from treelstm_np import Forest
 from treelstm_np.arrays import Array
 
 TUTORIALS = Path(__file__).resolve().parent.parent
 PACKAGE = Path(treelstm_np.__file__).resolve().parent
 Function = Callable[..., Any]
+Edges = dict[str, Callable[[Array], Array]]
 
 # Each kind of edge value, and how to make it from numbers that are drawn from a normal.
-EDGES: dict[str, Callable[[Array], Array]] = {
+EDGES: Edges = {
     "the inputs are all 0": np.zeros_like,
     "many inputs are equal": lambda z: 0.5 * np.sign(z),
     "the inputs are tiny, near 1e-9": lambda z: 1e-9 * z,
     "the inputs are huge, in the thousands": lambda z: 1e3 * (z + np.sign(z)),
+}
+GRADIENT_EDGES: Edges = {
+    "the upstream gradient is 0": np.zeros_like,
+    "the upstream gradient is huge, in the millions": lambda z: 1e6 * z,
 }
 
 
@@ -37,18 +43,34 @@ class NotFinite(AssertionError):
     """An answer returned NaN or infinity."""
 
 
-def draws() -> Iterator[tuple[str | None, Function]]:
-    """Functions `draw(*shape)` that give ordinary numbers, and then each kind of edge value.
+class Draw:
+    """Seeded numbers for one run of a check.
 
-    Each comes with its key in `EDGES`, and comes twice: the second time with every sign flipped.
+    Args:
+        edge: A key of `EDGES` or `GRADIENT_EDGES`, or None for ordinary numbers.
+        sign: 1, or -1 to flip the sign of every number.
     """
-    for edge, sign in product((None, *EDGES), (1, -1)):
-        yield edge, partial(_draw, np.random.default_rng(3), edge, sign)
+
+    def __init__(self, edge: str | None, sign: int) -> None:
+        self.edge, self.sign, self.rng = edge, sign, np.random.default_rng(3)
+
+    def __call__(self, *shape: int) -> Array:
+        """An input of the forward pass."""
+        return self._numbers(EDGES, shape)
+
+    def gradient(self, *shape: int) -> Array:
+        """An upstream gradient."""
+        return self._numbers(GRADIENT_EDGES, shape)
+
+    def _numbers(self, edges: Edges, shape: tuple[int, ...]) -> Array:
+        z = self.sign * self.rng.normal(size=shape)
+        return edges[self.edge](z) if self.edge in edges else z
 
 
-def _draw(rng: np.random.Generator, edge: str | None, sign: int, *shape: int) -> Array:
-    z = sign * rng.normal(size=shape)
-    return EDGES[edge](z) if edge else z
+def draws() -> list[Draw]:
+    """Ordinary numbers first, and then each kind of edge value. Inputs come with both signs."""
+    inputs = [Draw(edge, sign) for edge, sign in product((None, *EDGES), (1, -1))]
+    return inputs + [Draw(edge, 1) for edge in GRADIENT_EDGES]
 
 
 def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -59,6 +81,8 @@ def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         parts = {f"{name}.{key}": part for key, part in value._asdict().items()}
     elif isinstance(value, list | tuple):
         parts = {f"{name}[{n}]": part for n, part in enumerate(value)}
+    elif isinstance(value, Forest):  # its arrays are read-only, but these lists are not
+        parts = {f"{name}.children": str(value.children)}
     elif is_dataclass(value) and hasattr(value, "__dict__"):
         parts = {f"{name}.{key}": part for key, part in vars(value).items()}
     else:
