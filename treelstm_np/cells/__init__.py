@@ -13,7 +13,7 @@ from treelstm_np.cells.compiled import CompiledLayer
 from treelstm_np.cells.contract import Contract, names_in
 from treelstm_np.cells.interface import CellSpec, Grads, Inputs, Layer, Trace
 from treelstm_np.cells.reference import ReferenceLayer
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 
 __all__ = [
     "CELLS",
@@ -28,6 +28,7 @@ __all__ = [
     "get_cell",
     "is_own",
     "nary",
+    "own_spec",
 ]
 
 CELLS = {
@@ -47,7 +48,8 @@ def is_own(cell: Any) -> bool:
     return cell is not None
 
 
-def _own_spec(code: Any) -> CellSpec:
+def own_spec(code: Any) -> CellSpec:
+    """A row of the table for a user's cell, given as a module or the path of its file."""
     module = source.load_file(Path(code)) if isinstance(code, str | os.PathLike) else code
     contract = Contract(names_in(module))
     if not (contract.by_node or contract.by_tree):
@@ -65,7 +67,7 @@ def add_cell(module: Any, fingerprint: str) -> str:
     Returns:
         The cell's name, for `get_cell` and `Settings.cell`.
     """
-    _custom_cells[CUSTOM + fingerprint] = _own_spec(module)
+    _custom_cells[CUSTOM + fingerprint] = own_spec(module)
     return CUSTOM + fingerprint
 
 
@@ -86,7 +88,7 @@ def cell_spec(name: str) -> CellSpec:
     if name.startswith(CUSTOM):
         raise InputError(
             "this model was trained with a custom cell, and a model file holds no code: "
-            "give the same file with --cell"
+            f"give that cell with {option('cell')}"
         )
     raise InputError(f"there is no cell {name!r}: choose {' or '.join(CELLS)}")
 
@@ -118,7 +120,7 @@ def get_cell(name: Any = "child_sum", backend: str | None = None) -> Layer:
         >>> h.shape
         (1, 4)
     """
-    spec = _own_spec(name) if is_own(name) else cell_spec(name)
+    spec = own_spec(name) if is_own(name) else cell_spec(name)
     if backend is None:
         backend = "cython" if spec in CELLS.values() else "numpy"
     if backend not in BACKENDS:
@@ -126,5 +128,7 @@ def get_cell(name: Any = "child_sum", backend: str | None = None) -> Layer:
     if backend == "numpy":
         return ReferenceLayer(spec)
     if spec.kernel is None:
-        raise InputError(f"the {spec.title} has no compiled kernel: use --backend numpy")
+        raise InputError(
+            f"the {spec.title} has no compiled kernel: use {option('backend', 'numpy')}"
+        )
     return CompiledLayer(spec)

@@ -109,6 +109,12 @@ class Contract:
                 raise ContractError("CHILDREN must list numbers of children, as in (0, 1, 2)")
             self.children = {0, *counts}
 
+    @property
+    def always_draws(self) -> bool:
+        """Whether the forward pass takes an `rng` that cannot be `None`, as in prediction."""
+        rng = self.signatures["node_forward" if self.by_node else "forward"].get("rng")
+        return rng is not None and rng.default is not None
+
     def _named(self, name: str) -> dict[str, int]:
         """The position of each optional argument that a function names."""
         parameters = list(self.signatures[name])

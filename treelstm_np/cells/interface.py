@@ -4,6 +4,7 @@ Shapes: N nodes, V rows of input, D input size, H hidden size.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -36,16 +37,21 @@ class CellSpec:
     arity: int | None = None
     said: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
+    @cached_property
+    def contract(self) -> Contract:
+        """The reference's functions and settings."""
+        return Contract(names_in(self.reference))
+
     @property
     def asks(self) -> frozenset[str]:
         """Which of "word" and "relation" the cell needs. See `Forest.with_ids`."""
-        return Contract(names_in(self.reference)).asks
+        return self.contract.asks
 
     def check_arity(self, forest: Forest) -> None:
         """Raise an `InputError` if some node has a number of children that the cell cannot take."""
         if self.arity is None:
             return
-        allowed = sorted({0, *getattr(self.reference, "CHILDREN", range(self.arity + 1))})
+        allowed = sorted(self.contract.children or range(self.arity + 1))
         counts = np.bincount(forest.parents + 1, minlength=len(forest) + 1)[1:]
         if len(wrong := np.flatnonzero(~np.isin(counts, allowed))):
             raise InputError(

@@ -35,6 +35,7 @@ class ReferenceLayer:
 
     Attributes:
         unbatched: Why the cell runs node by node, once an attempt to batch it has failed.
+        has_drawn: Whether the cell has drawn from a global generator when it was given no `rng`.
     """
 
     def __init__(self, spec: CellSpec) -> None:
@@ -42,6 +43,7 @@ class ReferenceLayer:
         self.plain = TreeWalk if self.cell.by_tree and not self.cell.asks else NodeWalk
         self.batcher = Batcher(self.cell, self.plain)
         self.unbatched: str | None = None
+        self.has_drawn = False
         self.sizes: dict[Any, int] = {}  # the H that goes with the shapes of each set of weights
         self.constants: dict[str, Any] = {}  # entries of the weights that are not floats
 
@@ -70,7 +72,7 @@ class ReferenceLayer:
         rng: np.random.Generator | None = None,
     ) -> tuple[Array, Memo]:
         job = self._job(forest, inputs, weights, rng)
-        walk = self._batched(job) or self.plain(self.cell, job)
+        walk = self._batched(job) or self._unbatched(job)
         slots = walk.slot if nodes is None else walk.slot[nodes]
         return walk.h[slots], Memo(walk, slots)
 
@@ -83,7 +85,7 @@ class ReferenceLayer:
         memo.walk.backward(memo.walk.gathered(dh, memo.slots), own, dtable)
 
     def forward(self, forest: Forest, inputs: Inputs, weights: Weights) -> Trace:
-        walk = self.plain(self.cell, self._job(forest, inputs, weights, None))
+        walk = self._unbatched(self._job(forest, inputs, weights, None))
         if isinstance(walk, TreeWalk) and isinstance(walk.cache, Trace):
             return walk.cache
         i, f, o, u, c = np.zeros((5, len(forest), 0), walk.h.dtype)
@@ -92,7 +94,7 @@ class ReferenceLayer:
     def backward(self, forest: Forest, weights: Weights, trace: Trace, dh: Array) -> Grads:
         job = self._job(forest, trace.inputs, weights, None)
         # A trace without gates does not hold the cell's cache, so the forward pass is run again.
-        walk = TreeWalk(self.cell, job, trace) if trace.c.size else self.plain(self.cell, job)
+        walk = TreeWalk(self.cell, job, trace) if trace.c.size else self._unbatched(job)
         dweights = {name: np.zeros_like(w, job.dtype) for name, w in weights.items()}
         dtable = np.zeros_like(trace.inputs.table, job.dtype)
         dstates = [*walk.backward(dh.astype(job.dtype), dweights, dtable), dh[:, :0], dh[:, :0]]
@@ -109,6 +111,15 @@ class ReferenceLayer:
         if not H and self.plain is NodeWalk:
             raise InputError("make the weights with this layer's init_weights, which sets its size")
         return Job(forest, inputs, weights, self.constants, H, rng)
+
+    def _unbatched(self, job: Job) -> Walk:
+        """The plain walk. In prediction it is repeatable, even if the cell uses `np.random`."""
+        if job.rng is not None:
+            return self.plain(self.cell, job)
+        with self.cell.generators.seeded(0):
+            before, walk = self.cell.generators.states(), self.plain(self.cell, job)
+            self.has_drawn |= self.cell.generators.states() != before
+        return walk
 
     def _batched(self, job: Job) -> Walk | None:
         cell, is_real = self.cell, job.dtype in (np.float32, np.float64)

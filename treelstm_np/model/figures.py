@@ -61,13 +61,11 @@ def ablations(model: Model, run: Run, with_chain: bool) -> dict[str, Any]:
 
     A user's own cell is also set beside the built-in one.
     """
-    variants = model.task.ablations(model.settings)
-    if not with_chain or 1 not in getattr(
-        cell_spec(model.settings.cell).reference, "CHILDREN", [1]
-    ):
+    variants, spec = model.task.ablations(model.settings), cell_spec(model.settings.cell)
+    if not with_chain or 1 not in (spec.contract.children or [1]):
         del variants["chain"]
     if run.request.own is not None and run.material.init is None:
-        built_in = {"cell": "child_sum"}
+        built_in = {"cell": "nary" if spec.arity == 2 else "child_sum"}
         variants = {"built_in": built_in} | variants
         variants["children_hidden"] |= built_in
     scores = {}

@@ -1,6 +1,7 @@
 """What a user asked a run to be: the preset, the cell, the initial model and any settings."""
 
 import dataclasses
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +15,12 @@ from treelstm_np.model.transfer import inherit_settings
 from treelstm_np.settings import Settings, check_names
 from treelstm_np.tasks import TASKS, Task, get_task
 
-# A user's cell runs in NumPy. With no data given, these keep its first run short.
-FIRST_TRY = {"hidden": 48, "head": 64, "rate": 0.01, "epochs": 6}
-FIRST_TRY_SHARE = 5  # it takes one in this many of the pairs of `logic`
+log = logging.getLogger(__name__)
+
+# A user's cell runs in NumPy. With no data given, these keep its first run short. The weight decay
+# rescues a cell whose initial weights are so large that its units start saturated.
+FIRST_TRY = {"hidden": 64, "head": 128, "rate": 0.004, "weight_decay": 0.4, "epochs": 4}
+FIRST_TRY_SHARE = 5  # a cell that cannot be batched gets one in this many of the pairs
 FIRST_TRY_ON_TEXT = {"hidden": 32, "members": 1, "epochs": 4}
 
 
@@ -82,12 +86,13 @@ class Request:
         if names:
             return data, self
         if self.own is not None and not self.init and self.preset in (None, "logic"):
+            first_try = dataclasses.replace(self, short=FIRST_TRY)
+            if own_cell.is_batched(self.changes["cell"]):
+                return "logic", first_try
             whole = load_splits("logic")
-            parts: Any = {
-                "train": whole.train[::FIRST_TRY_SHARE],
-                "dev": whole.dev[::FIRST_TRY_SHARE],
-            }
-            return dataclasses.replace(whole, **parts), dataclasses.replace(self, short=FIRST_TRY)
+            log.info(f"The cell is not batched, so it gets one pair in {FIRST_TRY_SHARE} of those.")
+            parts = (part[::FIRST_TRY_SHARE] for part in (whole.train, whole.dev, whole.test))
+            return Splits(whole.name, *parts), first_try
         preset = self.preset or (self.init and self.init.settings.preset)
         if preset in ("logic", "listops"):  # each is the preset of one generated corpus
             return self.with_corpus(preset)
@@ -104,12 +109,13 @@ class Request:
             short = {name: value for name, value in self.short.items() if name not in self.changes}
             if "hidden" in short:
                 short["hidden"] = [short["hidden"]] * len(settings.hidden)
-            settings = Settings(settings.preset, **short | self.changes)
+            needed = own_cell.needed_settings(settings)
+            settings = Settings(settings.preset, **short | needed | self.changes)
         elif KINDS[self.init.task.kind] != KINDS[task.kind]:
             raise InputError(f"the initial model is for {self.init.task.name}, not {task.name}")
         else:
             changes = dict(self.changes)
-            if own_cell.same(changes.get("cell", ""), self.init.settings.cell):
+            if own_cell.same(changes.get("cell", ""), self.init.settings.cell, in_order=False):
                 del changes["cell"]
             settings = inherit_settings(self.init.settings, self.preset, changes)
         if has_dev and "folds" in self.changes and "automatic" not in self.changes:

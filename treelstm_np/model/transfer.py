@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from treelstm_np.arrays import Array
+from treelstm_np.cells import cell_spec
 from treelstm_np.errors import InputError
 from treelstm_np.model.model import Model
+from treelstm_np.networks.lexicon import Lexicon
 from treelstm_np.networks.objective import STEPS
 from treelstm_np.settings import PRESETS, Settings
 from treelstm_np.tasks import build_network
@@ -69,6 +72,8 @@ def start_from(initial: Model, model: Model) -> None:
         old_weights, wider_weights = source.parameters.named(), wider.parameters.named()
         for name, new in network.parameters.named().items():
             old = old_weights.get(name, np.empty(0))
+            if name.startswith("cell") and cell_spec(settings.cell).asks:
+                old = _with_new_words(old, new.shape, initial.lexicon)
             is_output = np.not_equal(new.shape, wider_weights[name].shape)
             if old.shape != tuple(np.where(is_output, len(old_outputs), new.shape)):
                 raise InputError(f"the initial model's {name} cannot fit these settings")
@@ -84,6 +89,15 @@ def start_from(initial: Model, model: Model) -> None:
         tables = itertools.cycle(initial.tuned or [initial.lexicon.table])
         V = len(initial.lexicon.words)  # its words come first in the new lexicon
         model.tuned = [np.vstack([next(tables), lexicon.table[V:]]) for _ in model.networks]
+
+
+def _with_new_words(weight: Array, shape: tuple[int, ...], old: Lexicon) -> Array:
+    """Lengthen a cell's weight for each word. A new word starts as the unknown word was."""
+    V = len(old.words)
+    for axis, (before, now) in enumerate(zip(weight.shape, shape, strict=False)):
+        if before == V + 1 < now:
+            weight = weight.take([*range(V), *[old.unknown] * (now - V)], axis)
+    return weight
 
 
 def has_own_vectors(model: Model) -> bool:

@@ -42,6 +42,7 @@ class Lexicon:
     ) -> None:
         self.words, self.table, self.source, self.relations = list(words), table, source, relations
         self._rows = {word: row for row, word in enumerate(self.words)}
+        self.unknown = self._rows.get(UNKNOWN, len(self.words))  # the id of any other word
 
     def embed(self, words: Sequence[str], table: Array | None = None) -> Inputs:
         """An embedding matrix, and each word's row in it.
@@ -80,7 +81,7 @@ class Lexicon:
 
     @property
     def id_counts(self) -> dict[str, Any]:
-        """How many ids of `words` and of `relations` there are. The last of each means unknown."""
+        """How many ids of `words` and of `relations` there are, with one spare for the unknown."""
         return {"words": len(self.words) + 1, "relations": len(self.relations or ()) + 1}
 
     def forest(self, trees: Iterable[Tree]) -> Forest:
@@ -92,7 +93,7 @@ class Lexicon:
         relations = chain.from_iterable(tree.relations or repeat("", len(tree)) for tree in trees)
         words = chain.from_iterable(tree.words for tree in trees)
         return Forest(trees).with_ids(
-            _ids(self._rows, words, len(self.words)), _ids(known, relations, len(known))
+            _ids(self._rows, words, self.unknown), _ids(known, relations, len(known))
         )
 
 
