@@ -6,6 +6,7 @@ TREELSTM_BOUNDS_CHECK=1   check every index that the kernel uses
 """
 
 import os
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -42,8 +43,9 @@ def builds() -> dict[str, tuple[int, list[str], list[str]]]:
     only_x86 = target.endswith(("x86_64", "amd64")) and "arm64" not in target
     if switch("PORTABLE") or not only_x86:
         return PORTABLE
-    # AVX-512 is for the register tiles, which MSVC cannot compile.
-    return PORTABLE | AVX2 if os.name == "nt" else PORTABLE | AVX2 | AVX512
+    # AVX-512 is for the register tiles, which MSVC cannot compile. macOS does not report that it
+    # saves AVX-512's registers until a thread has used them, so the choice there would vary.
+    return PORTABLE | AVX2 if sys.platform in ("win32", "darwin") else PORTABLE | AVX2 | AVX512
 
 
 class BuildKernel(build_ext):

@@ -59,29 +59,38 @@ static inline unsigned flush_denormals(void) {
 #define relax() ((void)0)
 #endif
 
-/* Whether both the processor and the operating system offer AVX2 and FMA. */
-#if X86_64 && defined(_MSC_VER)
+/* These ask the processor itself. `__builtin_cpu_supports` would need the symbol `__cpu_model`,
+   from a runtime library that some toolchains for macOS do not link. */
+#if X86_64
+#ifdef _MSC_VER
 #include <intrin.h>
-static inline int has_avx2(void) {
-    const int fma_and_osxsave = 1 << 12 | 1 << 27, wide_registers_saved = 6, avx2 = 1 << 5;
-    int info[4];
-    __cpuid(info, 1);
-    if ((info[2] & fma_and_osxsave) != fma_and_osxsave) return 0;
-    if ((_xgetbv(0) & wide_registers_saved) != wide_registers_saved) return 0;
-    __cpuidex(info, 7, 0);
-    return (info[1] & avx2) != 0;
-}
-#elif X86_64
-#define has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#define read_cpuid(leaf, info) __cpuidex(info, leaf, 0)
+#define read_xcr0(low) ((low) = (unsigned)_xgetbv(0))
 #else
-#define has_avx2() 0
+#include <cpuid.h>
+#define read_cpuid(leaf, info) __cpuid_count(leaf, 0, info[0], info[1], info[2], info[3])
+#define read_xcr0(low) __asm__ __volatile__("xgetbv" : "=a"(low) : "c"(0) : "edx")
 #endif
 
-/* The same for AVX-512, which has no build on Windows. */
-#if X86_64 && !defined(_WIN32)
-#define has_avx512() (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl"))
+/* Whether the processor has FMA and these `features` (CPUID leaf 7, EBX), and the operating system
+   saves these `registers` (XCR0) when it switches threads. */
+static inline int offers(unsigned features, unsigned registers) {
+    const int fma_osxsave_avx = 1 << 12 | 1 << 27 | 1 << 28;
+    int info[4];
+    unsigned saved;
+    read_cpuid(0, info);
+    if (info[0] < 7) return 0;
+    read_cpuid(1, info);
+    if ((info[2] & fma_osxsave_avx) != fma_osxsave_avx) return 0;
+    read_xcr0(saved);
+    read_cpuid(7, info);
+    return (saved & registers) == registers && ((unsigned)info[1] & features) == features;
+}
 #else
-#define has_avx512() 0
+#define offers(features, registers) 0
 #endif
+
+#define has_avx2() offers(1u << 5, 0x06)
+#define has_avx512() offers(1u << 5 | 1u << 16 | 1u << 31, 0xE6) /* AVX2, AVX-512F and VL */
 
 #endif

@@ -158,3 +158,11 @@ def test_the_checked_build_stops_at_a_bad_index(dtype):
         command = [sys.executable, "-c", script.format(name=module.__name__, row=row)]
         done = subprocess.run(command, capture_output=True, text=True)
         assert (done.returncode != 0, "out of bounds" in done.stderr) == (stops, stops)
+
+
+def test_the_processor_offers_what_numpy_finds_in_it():
+    found = np._core._multiarray_umath.__cpu_features__
+    offered = kernel.load(np.dtype(np.float64)).instruction_sets()
+    assert ("avx2" in offered) == (found["AVX2"] and found["FMA3"])
+    if sys.platform != "darwin":  # see setup.py
+        assert ("avx512" in offered) == (found["AVX512F"] and found["AVX512VL"])
