@@ -3,12 +3,13 @@
 # An `In` or an `Out` is a row that overlaps no other, so the compiler can take many units at once.
 
 
-cdef inline void input_forward(Index n, In Wx_i, In Wx_u, Out i, Out u, Out c) noexcept nogil:
-    """`i` and `u` hold Uh_i and Uh_u on entry."""
+cdef inline void input_forward(
+    Index n, In Wx_i, In Uh_i, In Wx_u, In Uh_u, Out i, Out u, Out c
+) noexcept nogil:
     cdef Index d
     for d in range(n):
-        i[d] = sigmoid(Wx_i[d] + i[d])  # (3)
-        u[d] = tanh(Wx_u[d] + u[d])  # (6)
+        i[d] = sigmoid(Wx_i[d] + Uh_i[d])  # (3)
+        u[d] = tanh(Wx_u[d] + Uh_u[d])  # (6)
         c[d] = i[d] * u[d]  # (7)
 
 
@@ -20,11 +21,10 @@ cdef inline void forget_forward(Index n, In Wx_f, In Uh_f, In c_k, Out f, Out c)
         c[d] += f[d] * c_k[d]  # (7)
 
 
-cdef inline void output_forward(Index n, In Wx_o, In c, Out o, Out h) noexcept nogil:
-    """`o` holds Uh_o on entry."""
+cdef inline void output_forward(Index n, In Wx_o, In Uh_o, In c, Out o, Out h) noexcept nogil:
     cdef Index d
     for d in range(n):
-        o[d] = sigmoid(Wx_o[d] + o[d])  # (5)
+        o[d] = sigmoid(Wx_o[d] + Uh_o[d])  # (5)
         h[d] = o[d] * tanh(c[d])  # (8)
 
 

@@ -77,37 +77,62 @@ cdef inline real sign(real z) noexcept nogil:
     return <real>((z > 0) - (z < 0))
 
 
-def linear_forward(W, b, x, bint with_sigmoid):
-    """y = x @ W.T + b (B, n_out), or its sigmoid."""
-    cdef Index B = x.shape[0], n_out = W.shape[0], n_in = W.shape[1], pair, d
-    result = np.empty((B, n_out), dtype)
-    cdef Matrix y = view(result, B, n_out), x_ = view(x, B, n_in), W_ = view(W, n_out, n_in)
-    cdef Matrix b_ = view(b, 1, n_out)
-    prepare_products(B)
-    with nogil:
-        mode = flush_denormals()
-        product(y, A_BT, x_, W_)
-        for pair in range(B):
-            add_row(y, pair, b_, 0, span(0, n_out))
-        if with_sigmoid:
-            for d in range(B * n_out):
-                y.data[d] = sigmoid(y.data[d])  # (12)
-        restore_denormals(mode)
-    return result
+@cython.final
+cdef class Linear(Job):
+    """y = x @ W.T + b, forward or backward. Shapes: x (B, n_in), W (n_out, n_in), y (B, n_out)."""
+
+    cdef Matrix W, b, x, y, dW, db, dx, dy
+    cdef bint forwards
+
+    def __init__(self, W, x):
+        self.W, self.x = view(W, W.shape[0], W.shape[1]), view(x, x.shape[0], W.shape[1])
+        prepare_products(self.x.rows)
+
+    cdef int perform(self, bint forwards, Index threads) except -1:
+        self.forwards = forwards
+        self.start_workers(threads)
+        with nogil:  # x and y must move between the cores, so a thread needs more work than usual
+            self.share(self.x.rows * self.W.rows * self.W.columns // 8)
+        return 0
+
+    cdef void run(self, int part, int parts) noexcept nogil:
+        cdef Span rows = span(0, self.x.rows), outputs = span(0, self.W.rows)
+        if not self.forwards:
+            self.backward(portion(self.W.columns, part, parts), portion(size(outputs), part, parts))
+        elif size(rows) > size(outputs):
+            self.forward(portion(size(rows), part, parts), outputs)
+        else:
+            self.forward(rows, portion(size(outputs), part, parts))
+
+    cdef void forward(self, Span rows, Span outputs) noexcept nogil:
+        cdef Index n
+        product(block(self.y, rows, outputs), A_BT, rows_of(self.x, rows), rows_of(self.W, outputs))
+        for n in range(rows.start, rows.stop):
+            add_row(self.y, n, self.b, 0, outputs)
+
+    cdef void backward(self, Span inputs, Span outputs) noexcept nogil:
+        cdef Index n
+        product(columns_of(self.dW, inputs), AT_B, self.dy, columns_of(self.x, inputs))
+        product(columns_of(self.dx, inputs), A_B, self.dy, columns_of(self.W, inputs))
+        for n in range(self.dy.rows):
+            add_row(self.db, 0, self.dy, n, outputs)
 
 
-def linear_backward(W, x, dy):
+def linear_forward(W, b, x, Index threads):
+    """Return y."""
+    cdef Linear layer = Linear(W, x)
+    y = np.empty((len(x), len(W)), dtype)
+    layer.b, layer.y = view(b, 1, len(W)), view(y, len(x), len(W))
+    layer.perform(True, threads)
+    return y
+
+
+def linear_backward(W, x, dy, Index threads=1):
     """Return dW, db and dx."""
-    cdef Index B = x.shape[0], n_out = W.shape[0], n_in = W.shape[1], pair
+    cdef Linear layer = Linear(W, x)
+    cdef Index B = layer.x.rows, n_out = layer.W.rows, n_in = layer.W.columns
     dW, db, dx = np.empty(W.shape, dtype), np.zeros(n_out, dtype), np.empty(x.shape, dtype)
-    cdef Matrix W_ = view(W, n_out, n_in), x_ = view(x, B, n_in), dy_ = view(dy, B, n_out)
-    cdef Matrix dW_ = view(dW, n_out, n_in), db_ = view(db, 1, n_out), dx_ = view(dx, B, n_in)
-    prepare_products(B)
-    with nogil:
-        mode = flush_denormals()
-        product(dW_, AT_B, dy_, x_)
-        for pair in range(B):
-            add_row(db_, 0, dy_, pair, span(0, n_out))
-        product(dx_, A_B, dy_, W_)
-        restore_denormals(mode)
+    layer.dW, layer.db = view(dW, n_out, n_in), view(db, 1, n_out)
+    layer.dx, layer.dy = view(dx, B, n_in), view(dy, B, n_out)
+    layer.perform(False, threads)
     return dW, db, dx

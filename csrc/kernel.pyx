@@ -15,6 +15,7 @@ include "gates.pxi"  # equations 3 to 8 at one node, forward and backward
 include "recursion.pxi"  # what both cells share: inputs, and the walk over levels
 include "child_sum.pxi"
 include "nary.pxi"
+include "shards.pxi"  # a large batch, with its trees divided among threads
 include "head.pxi"  # the comparison of two sentences, and linear layers
 include "pooling.pxi"  # the mean and maximum of h over each tree
 include "optimiser.pxi"  # clipping, L2, Adam or AdaGrad and the average, in one sweep

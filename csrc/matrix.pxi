@@ -82,6 +82,16 @@ cdef inline void add_row(Matrix A, Index j, Matrix B, Index k, Span columns) noe
     add_scaled(size(columns), row(A, j, columns), ONE, row(B, k, columns))
 
 
+cdef inline void sum_row(
+    Matrix A, Index j, Matrix B, Index k, Span columns, bint first
+) noexcept nogil:
+    """One term of a sum. The first is copied, so A[j] need not be cleared."""
+    if first:
+        copy_row(A, j, B, k, columns)
+    else:
+        add_row(A, j, B, k, columns)
+
+
 cdef inline void add_scaled(Index n, Out a, real factor, In b) noexcept nogil:
     """a += factor * b"""
     cdef Index d

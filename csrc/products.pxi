@@ -8,6 +8,7 @@ cdef extern from "tiles.h" nogil:
     const Index TILED_ROWS, LANES
     void tiled_A_B(Index m, Index n, Index k, real*, Index, Index, real*, Index, real*, Index, bint)
     void tiled_A_BT(Index m, Index n, Index k, real*, Index, real*, Index, real*, Index)
+    void tiled_transpose(Index n, Index k, real*, Index, real*, Index)
 
 ctypedef void (*Gemm)(
     char*, char*, int*, int*, int*, real*, real*, int*, real*, int*, real*, real*, int*
@@ -48,7 +49,7 @@ cdef void product(Matrix C, Form form, Matrix A, Matrix B, bint add=False) noexc
         blas_product(C, form, A, B, k, add)
     elif form != A_BT and n >= LANES and k > 0:
         tiled_A_B(m, n, k, A.data, row_step, column_step, B.data, B.stride, C.data, C.stride, add)
-    elif form == A_BT and n >= LANES and k >= LANES and not add:
+    elif form == A_BT and k >= LANES and not add:
         tiled_A_BT(m, n, k, A.data, A.stride, B.data, B.stride, C.data, C.stride)
     else:  # narrower than one vector
         if not add:
@@ -58,6 +59,18 @@ cdef void product(Matrix C, Form form, Matrix A, Matrix B, bint add=False) noexc
                 for j in range(n):
                     b = B.data[j * B.stride + p] if form == A_BT else B.data[p * B.stride + j]
                     C.data[i * C.stride + j] += A.data[i * row_step + p * column_step] * b
+
+
+cdef void transpose_into(Matrix T, Matrix B) noexcept nogil:
+    """T = B.T"""
+    cdef Index j, p
+    check(T.rows == B.columns and T.columns == B.rows)
+    if TILED_ROWS and min(B.rows, B.columns) >= LANES:
+        tiled_transpose(B.rows, B.columns, B.data, B.stride, T.data, T.stride)
+    else:
+        for j in range(B.rows):
+            for p in range(B.columns):
+                T.data[p * T.stride + j] = B.data[j * B.stride + p]
 
 
 cdef void blas_product(Matrix C, Form form, Matrix A, Matrix B, int k, bint add) noexcept nogil:

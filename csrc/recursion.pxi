@@ -1,10 +1,10 @@
-# The forward and backward pass over one batch. Shapes: M slots, E edges, V words.
+# The forward and backward pass over one batch. Shapes: M slots, E edges, V words, G groups.
 #
 #   forward    project every word; then each level, from the leaves up
 #   backward   each level, from the roots down; then dW, db, dU and dx, by products over the batch
 #
-# Threads divide the hidden units, not the trees: each computes its own `units` of every node in
-# a level, and so reads only its own rows of W and U. They synchronise once a level.
+# Here threads divide the hidden units: each computes its own `units` of every node in a level, and
+# so reads only its own rows of W and U. They synchronise once a level. shards.pxi divides the trees.
 
 cdef enum Stage:
     PROJECT, FORWARD_LEVEL, SEED, BACKWARD_LEVEL, WEIGHT_GRADIENTS, INPUT_GRADIENTS
@@ -12,10 +12,13 @@ cdef enum Stage:
 cdef enum:
     GATE_I, GATE_O, GATE_U, GATE_F  # the order of the blocks in W, U and b
 
+cdef enum:
+    MANY_LEVELS = 12  # beyond this, U is transposed once a batch and not by each product
+
 
 @cython.no_gc  # __dealloc__ needs its attributes, and they form no cycle
 cdef class Recursion(Job):
-    """A subclass says how children reach their parent's gates. The rest is here."""
+    """A subclass says how children reach their parent's forget gates. The rest is here."""
 
     cdef readonly Plan plan
     cdef Index D, H
@@ -23,13 +26,19 @@ cdef class Recursion(Job):
     cdef Index level
     cdef object arrays  # keeps alive what the views below point to
     cdef Matrix table, W, U, b, dW, dU, db
+    cdef Matrix UT  # U.T, or no rows if the forward pass reads U as it is
     cdef Matrix x, dx  # (V, D)
     cdef Matrix[4] Wx, dWx  # (V, H) for each gate: W @ x + b
-    cdef Matrix[3] iou, da  # (M, H) for each of i, o and u: the gate, and its input's gradient
+    cdef Index blocks  # how many blocks of U multiply h_sum
+    cdef Matrix h_sum, dh_sum  # (G, H)
+    cdef Matrix[5] Uh, dUh  # (G, H) for each block: U @ h_sum
+    cdef Matrix[3] iou  # (M, H) for each of the gates i, o and u
     cdef Matrix c, h, dc, dh  # (M, H)
-    cdef Matrix dc_total  # (1, H) for the current node
+    cdef Matrix dc_total  # for the current node. See `current`
+    cdef Matrix[5] Uh_total, da  # likewise: Uh summed over the node's groups, and its gradient
     cdef Matrix f  # (E, H)
-    cdef Matrix dh_given  # one row for each of `nodes`
+    cdef Matrix h_wanted, dh_given  # one row for each of `nodes`
+    cdef bint wants_dx
     cdef const Index[::1] nodes  # those whose h the caller reads
 
     cdef list spare  # scratch that earlier batches have finished with
@@ -45,8 +54,9 @@ cdef class Recursion(Job):
         self.W, self.b = view(W, 4 * self.H, self.D), view(b, 1, 4 * self.H)
         self.U = view(U, U.shape[0], U.shape[1])
         for n in range(nodes.shape[0]):
-            if not 0 <= nodes[n] < plan.slot.shape[0]:
+            if not 0 <= nodes[n] < plan.forest_size:
                 raise ValueError(f"there is no node {nodes[n]}")
+        plan.group_children(self.U.columns // self.H)
         prepare_products(plan.slots)
         self.lay_out()  # the first call only counts the memory
         self.reserve(self.used)
@@ -62,39 +72,58 @@ cdef class Recursion(Job):
 
     def forward(self, Index threads):
         """Run the forward pass, and return h at `nodes`."""
-        cdef Plan plan = self.plan
-        cdef Index n
-        result = np.empty(self.h_shape, dtype)
-        cdef Matrix h = view(result, self.nodes.shape[0], self.H)
+        h = np.empty(self.h_shape, dtype)
+        self.h_wanted = view(h, self.nodes.shape[0], self.H)
         self.start_workers(threads)
         with nogil:
-            self.read_words()
-            self.perform(PROJECT, 0, plan.words * self.D)
-            for n in range(plan.levels):
-                self.perform(FORWARD_LEVEL, n, size(plan.level(n)) * self.H)
-            for n in range(h.rows):
-                copy_row(h, n, self.h, plan.slot[self.nodes[n]], span(0, self.H))
-        return result
+            self.walk_up()
+        return h
 
     def backward(self, dh, dW, dU, db, dtable, Index threads):
         """From dh at `nodes`, overwrite dW, dU and db, and add to dtable unless it is None."""
-        cdef Plan plan = self.plan
-        cdef Index n
-        cdef bint wants_dx = dtable is not None
-        cdef Matrix dx_out = view(dtable, self.table.rows, self.D, True) if wants_dx else self.dx
-        self.dh_given = view(dh, self.nodes.shape[0], self.H)
-        self.dW, self.db = view(dW, 4 * self.H, self.D, True), view(db, 1, 4 * self.H, True)
-        self.dU = view(dU, self.U.rows, self.U.columns, True)
+        self.take_gradients(dh, dW, dU, db, dtable is not None)
         self.start_workers(threads)
         with nogil:
-            self.perform(SEED, 0, plan.slots * 4)
-            for n in reversed(range(plan.levels)):
-                self.perform(BACKWARD_LEVEL, n, size(plan.level(n)) * self.H)
-            self.perform(WEIGHT_GRADIENTS, 0, plan.words * self.D + plan.slots * self.H)
-            if wants_dx:
-                self.perform(INPUT_GRADIENTS, 0, plan.words * self.D)
-                for n in range(plan.words):
-                    add_row(dx_out, plan.table_row[n], self.dx, n, span(0, self.D))
+            self.walk_down()
+        self.add_dx(dtable)
+
+    @cython.final
+    cdef void walk_up(self) noexcept nogil:
+        cdef Index n, j
+        self.read_words()
+        self.perform(PROJECT, 0, self.plan.words * self.D + self.UT.rows * 8)
+        for n in range(self.plan.levels):
+            self.perform(FORWARD_LEVEL, n, size(self.plan.level(n)) * self.H)
+        for n in range(self.nodes.shape[0]):
+            if (j := self.plan.slot_of(self.nodes[n])) >= 0:
+                copy_row(self.h_wanted, n, self.h, j, span(0, self.H))
+
+    @cython.final
+    cdef int take_gradients(self, dh, dW, dU, db, bint wants_dx) except -1:
+        self.dh_given, self.wants_dx = view(dh, self.nodes.shape[0], self.H), wants_dx
+        self.dW, self.db = view(dW, 4 * self.H, self.D, True), view(db, 1, 4 * self.H, True)
+        self.dU = view(dU, self.U.rows, self.U.columns, True)
+        return 0
+
+    @cython.final
+    cdef void walk_down(self) noexcept nogil:
+        cdef Index n, V = self.plan.words, M = self.plan.slots
+        self.perform(SEED, 0, M * 4)
+        for n in reversed(range(self.plan.levels)):
+            rows = max(size(self.plan.level(n)), size(self.plan.level(n + 1)))
+            self.perform(BACKWARD_LEVEL, n, rows * self.H)
+        self.perform(WEIGHT_GRADIENTS, 0, V * self.D + M * self.H)
+        if self.wants_dx:
+            self.perform(INPUT_GRADIENTS, 0, V * self.D)
+
+    @cython.final
+    cdef int add_dx(self, dtable) except -1:
+        cdef Index w
+        if dtable is not None:
+            out = view(dtable, self.table.rows, self.D, True)
+            for w in range(self.plan.words):
+                add_row(out, self.plan.table_row[w], self.dx, w, span(0, self.D))
+        return 0
 
     @cython.final
     cdef void perform(self, Stage stage, Index level, Index work_per_unit) noexcept nogil:
@@ -105,6 +134,7 @@ cdef class Recursion(Job):
         cdef Span units = portion(self.H, part, parts)
         if self.stage == PROJECT:
             self.project(units)
+            self.transpose_U(units)
         elif self.stage == FORWARD_LEVEL:
             self.forward_level(self.level, units)
         elif self.stage == SEED:
@@ -166,57 +196,155 @@ cdef class Recursion(Job):
             words, W = self.words_for(g), block(self.W, self.gate(g, span(0, self.H)), inputs)
             product(block(self.dx, words, inputs), A_B, rows_of(self.dWx[g], words), W, add=g > 0)
 
-    # One node. `Uh_f` and `dUh_f` say where a subclass keeps U_f's term for an edge.
+    # One level. Where the reference multiplies U by one node's vector, this takes a whole level's.
+
+    @cython.final
+    cdef void transpose_U(self, Span units) noexcept nogil:
+        cdef Index g
+        for g in range(self.UT.columns // self.H if self.UT.rows else 0):
+            rows = self.gate(g, units)
+            transpose_into(columns_of(self.UT, rows), rows_of(self.U, rows))
+
+    @cython.final
+    cdef void times_U(
+        self, Matrix Uh, Matrix h, Span rows, Index g, Index side, Span units
+    ) noexcept nogil:
+        """Uh = h @ U.T, for some rows of h and one block of U."""
+        cdef Span outputs = self.gate(g, units), inputs = self.gate(side, span(0, self.H))
+        if self.UT.rows:
+            product(block(Uh, rows, units), A_B, rows_of(h, rows), block(self.UT, inputs, outputs))
+        else:
+            product(block(Uh, rows, units), A_BT, rows_of(h, rows), block(self.U, outputs, inputs))
+
+    cdef void forward_level(self, Index n, Span units) noexcept nogil:
+        cdef Span level = self.plan.level(n)
+        cdef Index side, g, j
+        for side in range(self.plan.sides):
+            groups = self.plan.groups_of(side, n, n + 1)
+            for g in range(self.blocks):  # (3 to 6)
+                self.times_U(self.Uh[g], self.h_sum, groups, g, side, units)
+        for j in range(level.start, level.stop):
+            self.node_forward(j, units)  # (3 to 8)
+        for side in range(self.plan.sides):
+            self.sum_children(self.plan.groups_of(side, n + 1, n + 2), units)  # for the next level
+
+    @cython.final
+    cdef void sum_children(self, Span groups, Span units) noexcept nogil:
+        cdef Index s, e
+        for s in range(groups.start, groups.stop):
+            edges = self.plan.edges_to(s)
+            for e in range(edges.start, edges.stop):
+                sum_row(self.h_sum, s, self.h, self.plan.child[e], units, e == edges.start)  # (2)
+
+    cdef void backward_level(self, Index n, Span units) noexcept nogil:
+        """The levels above are done, so dUh is complete for the groups of level n + 1."""
+        cdef Span level = self.plan.level(n)
+        cdef Index side, g, s, e, j
+        for side in range(self.plan.sides):
+            groups = self.plan.groups_of(side, n + 1, n + 2)
+            dh_sum = block(self.dh_sum, span(0, size(groups)), units)  # every level uses these rows
+            for g in range(self.blocks):  # (3 to 6)
+                U_g = block(self.U, self.gate(g, span(0, self.H)), self.gate(side, units))
+                product(dh_sum, A_B, rows_of(self.dUh[g], groups), U_g, add=g > 0)
+            for s in range(groups.start, groups.stop):
+                edges = self.plan.edges_to(s)
+                for e in range(edges.start, edges.stop):
+                    add_row(self.dh, self.plan.child[e], self.dh_sum, s - groups.start, units)  # (2)
+        for j in range(level.start, level.stop):
+            self.node_backward(j, units)  # (8 to 3)
+
+    cdef void recurrent_gradient(self, Span units) noexcept nogil:
+        """dU = dUh.T @ h_sum, over all groups."""
+        cdef Index side, g
+        for side in range(self.plan.sides):
+            groups = self.plan.groups_of(side, 0, self.plan.levels)
+            for g in range(self.blocks):
+                dU_g = block(self.dU, self.gate(g, units), self.gate(side, span(0, self.H)))
+                product(dU_g, AT_B, block(self.dUh[g], groups, units), rows_of(self.h_sum, groups))
+
+    # One node.
+
+    @cython.final
+    cdef inline Matrix current(self, Matrix A, Span units) noexcept nogil:
+        """This thread's row of A. Threads that wrote to one row would compete for its lines."""
+        return rows_of(A, span(units.start // LINE, units.start // LINE + 1))
 
     @cython.final
     cdef void node_forward(self, Index j, Span units) noexcept nogil:
-        cdef Index e, k, n = size(units), w = self.plan.word[j]
+        cdef Index e, k, g, n = size(units), w = self.plan.word[j]
+        cdef Span edges = self.plan.edges_of(j), uses = self.plan.uses_of(j)
         cdef real* c = row(self.c, j, units)
+        cdef Matrix[5] Uh
+        for g in range(self.blocks):
+            Uh[g] = self.current(self.Uh_total[g], units)
+            if not size(uses):
+                clear(columns_of(Uh[g], units))  # h_sum is zero at a leaf
+            for e in range(uses.start, uses.stop):
+                sum_row(Uh[g], 0, self.Uh[g], self.plan.group[e], units, e == uses.start)
         input_forward(
-            n, row(self.Wx[GATE_I], w, units), row(self.Wx[GATE_U], w, units),
+            n, row(self.Wx[GATE_I], w, units), row(Uh[GATE_I], 0, units),
+            row(self.Wx[GATE_U], w, units), row(Uh[GATE_U], 0, units),
             row(self.iou[GATE_I], j, units), row(self.iou[GATE_U], j, units), c,
         )
-        for e in range(self.plan.first_edge[j], self.plan.first_edge[j + 1]):
+        for e in range(edges.start, edges.stop):
             k = self.plan.child[e]
             forget_forward(
-                n, row(self.Wx[GATE_F], w, units), self.Uh_f(j, e, units),
+                n, row(self.Wx[GATE_F], w, units), self.Uh_f(k, e - edges.start, units),
                 row(self.c, k, units), row(self.f, e, units), c,
             )
         output_forward(
-            n, row(self.Wx[GATE_O], w, units), c,
+            n, row(self.Wx[GATE_O], w, units), row(Uh[GATE_O], 0, units), c,
             row(self.iou[GATE_O], j, units), row(self.h, j, units),
         )
 
     @cython.final
     cdef void node_backward(self, Index j, Span units) noexcept nogil:
-        cdef Index e, k, g, n = size(units), w = self.plan.word[j]
-        cdef real* dc_total = row(self.dc_total, 0, units)
+        cdef Index e, k, g, s, n = size(units), w = self.plan.word[j]
+        cdef Span edges = self.plan.edges_of(j), uses = self.plan.uses_of(j)
+        cdef real* dc_total = row(self.current(self.dc_total, units), 0, units)
+        cdef Matrix[5] da
+        for g in range(self.blocks):
+            da[g] = self.current(self.da[g], units)
         output_backward(
             n, row(self.iou[GATE_O], j, units), row(self.c, j, units), row(self.dh, j, units),
-            row(self.dc, j, units), row(self.da[GATE_O], j, units), dc_total,
+            row(self.dc, j, units), row(da[GATE_O], 0, units), dc_total,
         )
-        for e in range(self.plan.first_edge[j], self.plan.first_edge[j + 1]):
+        for g in range(GATE_F, self.blocks):
+            clear(columns_of(da[g], units))
+        for e in range(edges.start, edges.stop):
             k = self.plan.child[e]
             forget_backward(
                 n, row(self.f, e, units), row(self.c, k, units), dc_total, row(self.dc, k, units),
-                row(self.dWx[GATE_F], w, units), self.dUh_f(j, e, units),
+                row(self.dWx[GATE_F], w, units), self.dUh_f(k, e - edges.start, units),
             )
         input_backward(
             n, row(self.iou[GATE_I], j, units), row(self.iou[GATE_U], j, units), dc_total,
-            row(self.da[GATE_I], j, units), row(self.da[GATE_U], j, units),
+            row(da[GATE_I], 0, units), row(da[GATE_U], 0, units),
         )
         for g in range(3):  # a word can occur at several nodes
-            add_row(self.dWx[g], w, self.da[g], j, units)
+            add_row(self.dWx[g], w, da[g], 0, units)
+        for e in range(uses.start, uses.stop):  # and a group can have several parents
+            s = self.plan.group[e]
+            for g in range(self.blocks):
+                sum_row(self.dUh[g], s, da[g], 0, units, e == self.plan.top_use[s])
+
+    cdef real* Uh_f(self, Index k, Index position, Span units) noexcept nogil:
+        """U_f's term in the current node's forget gate for child k. A subclass says where it is."""
+        return NULL
+
+    cdef real* dUh_f(self, Index k, Index position, Span units) noexcept nogil:
+        return NULL
 
     cdef void seed(self, Span units) noexcept nogil:
         """Start every sum at zero, and dh at what the loss sends directly."""
-        cdef Index n
+        cdef Index n, j
         for n in range(4):
             self.clear_units(rows_of(self.dWx[n], self.words_for(n)), units)
         self.clear_units(self.dc, units)
         self.clear_units(self.dh, units)
         for n in range(self.nodes.shape[0]):
-            add_row(self.dh, self.plan.slot[self.nodes[n]], self.dh_given, n, units)
+            if (j := self.plan.slot_of(self.nodes[n])) >= 0:
+                add_row(self.dh, j, self.dh_given, n, units)
 
     @cython.final
     cdef void clear_units(self, Matrix A, Span units) noexcept nogil:
@@ -226,38 +354,24 @@ cdef class Recursion(Job):
         else:
             clear(columns_of(A, units))
 
-    # What each cell fills in.
-
-    cdef void forward_level(self, Index n, Span units) noexcept nogil:
-        pass
-
-    cdef void backward_level(self, Index n, Span units) noexcept nogil:
-        pass
-
-    cdef void recurrent_gradient(self, Span units) noexcept nogil:
-        pass
-
-    cdef void read_children(self, Span slots, Span units) noexcept nogil:
-        pass
-
-    cdef real* Uh_f(self, Index j, Index e, Span units) noexcept nogil:
-        return NULL
-
-    cdef real* dUh_f(self, Index j, Index e, Span units) noexcept nogil:
-        return NULL
-
     # Memory. Every array is cut from one piece of scratch, which the next batch uses again.
 
     cdef void lay_out(self) noexcept:
-        cdef Index g, M = self.plan.slots, V = self.plan.words, H = self.H
+        cdef Index g, M = self.plan.slots, V = self.plan.words, G = self.plan.groups, H = self.H
         self.used = 0
         self.x, self.dx = self.cut(V, self.D), self.cut(V, self.D)
+        self.UT = self.cut(self.U.columns if self.plan.levels > MANY_LEVELS else 0, self.U.rows)
         for g in range(4):
             self.Wx[g], self.dWx[g] = self.cut(V, H), self.cut(V, H)
         for g in range(3):
-            self.iou[g], self.da[g] = self.cut(M, H), self.cut(M, H)
+            self.iou[g] = self.cut(M, H)
+        self.h_sum, self.dh_sum = self.cut(G, H), self.cut(G, H)
+        for g in range(self.blocks):
+            self.Uh[g] = self.dUh[g] = self.cut(G, H)  # the backward pass does not read Uh
+            self.Uh_total[g] = self.da[g] = self.cut(H // LINE + 1, H)
         self.c, self.h, self.f = self.cut(M, H), self.cut(M, H), self.cut(self.plan.edges, H)
-        self.dc, self.dh, self.dc_total = self.cut(M, H), self.cut(M, H), self.cut(1, H)
+        self.dc, self.dh = self.cut(M, H), self.cut(M, H)
+        self.dc_total = self.cut(H // LINE + 1, H)
 
     @cython.final
     cdef Matrix cut(self, Index rows, Index columns) noexcept:
@@ -306,4 +420,4 @@ cdef class Recursion(Job):
         """Use in place of `forward`, once a Trace has been copied to `inside()`."""
         with nogil:
             self.read_words()
-            self.read_children(span(self.plan.leaves, self.plan.slots), span(0, self.H))
+            self.sum_children(span(0, self.plan.groups), span(0, self.H))

@@ -14,6 +14,7 @@
 #define LANES 1
 #define tiled_A_B(m, n, k, A, row_step, column_step, B, ldb, C, ldc, add) ((void)0)
 #define tiled_A_BT(m, n, k, A, lda, B, ldb, C, ldc) ((void)0)
+#define tiled_transpose(n, k, B, ldb, T, ldt) ((void)0)
 
 #else
 
@@ -113,8 +114,8 @@ static void tiled_A_B(
     }
 }
 
-/* Transpose a square of LANES rows of B, into rows of WIDTH numbers. */
-INLINE void transpose(const real *B, ptrdiff_t ldb, real *packed) {
+/* Transpose a square of LANES rows of B, into rows that lie ldt apart. */
+INLINE void transpose(const real *B, ptrdiff_t ldb, real *T, ptrdiff_t ldt) {
 #if REAL_BITS == 32 && defined(__AVX2__)
     EACH(down, LANES / 8) EACH(across, LANES / 4) { /* 8 rows and 4 columns at a time */
         __m256 rows[4], pairs[4];
@@ -128,15 +129,25 @@ INLINE void transpose(const real *B, ptrdiff_t ldb, real *packed) {
             pairs[r + 2] = _mm256_unpackhi_ps(rows[2 * r], rows[2 * r + 1]);
         }
         EACH(r, 2) {
-            real *out = packed + (4 * across + 2 * r) * WIDTH + 8 * down;
+            real *out = T + (4 * across + 2 * r) * ldt + 8 * down;
             __m256 left = pairs[2 * r], right = pairs[2 * r + 1];
             _mm256_storeu_ps(out, _mm256_shuffle_ps(left, right, 0x44));
-            _mm256_storeu_ps(out + WIDTH, _mm256_shuffle_ps(left, right, 0xEE));
+            _mm256_storeu_ps(out + ldt, _mm256_shuffle_ps(left, right, 0xEE));
         }
     }
 #else
-    EACH(r, LANES) EACH(c, LANES) packed[c * WIDTH + r] = B[r * ldb + c];
+    EACH(r, LANES) EACH(c, LANES) T[c * ldt + r] = B[r * ldb + c];
 #endif
+}
+
+/* T (k, n) = B (n, k).T. It needs n >= LANES and k >= LANES. */
+static void tiled_transpose(
+    ptrdiff_t n, ptrdiff_t k, const real *B, ptrdiff_t ldb, real *T, ptrdiff_t ldt
+) {
+    for (ptrdiff_t j = 0; j < n; j += LANES) for (ptrdiff_t p = 0; p < k; p += LANES) {
+        ptrdiff_t row = MIN(j, n - LANES), column = MIN(p, k - LANES); /* the last ones overlap */
+        transpose(B + row * ldb + column, ldb, T + column * ldt + row, ldt);
+    }
 }
 
 #define OPERANDS const real *A, ptrdiff_t lda, const real *B, ptrdiff_t ldb, real *C, ptrdiff_t ldc
@@ -148,8 +159,8 @@ static void packed_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
         ptrdiff_t second = width - LANES;
         for (ptrdiff_t q = 0; q < depth; q += LANES) {
             ptrdiff_t at = MIN(q, depth - LANES); /* the last square may overlap the one before */
-            transpose(B + j * ldb + p + at, ldb, packed + at * WIDTH);
-            transpose(B + (j + second) * ldb + p + at, ldb, packed + at * WIDTH + second);
+            transpose(B + j * ldb + p + at, ldb, packed + at * WIDTH, WIDTH);
+            transpose(B + (j + second) * ldb + p + at, ldb, packed + at * WIDTH + second, WIDTH);
         }
         strip_A_B(height, (Strip){
             A + i * lda + p, packed, C + i * ldc + j, depth, lda, 1, WIDTH, ldc, second, p > 0,
@@ -185,38 +196,46 @@ INLINE vec load_once(const real *address) {
     return loaded;
 }
 
-/* R rows and 4 columns of C = A @ B.T. Each is a dot product of two rows. */
-INLINE void tile_A_BT(int R, vec fresh, ptrdiff_t k, OPERANDS) {
+/* R rows and n <= 4 columns of C = A @ B.T. Each is a dot product of two rows. */
+INLINE void tile_A_BT(int R, int n, vec fresh, ptrdiff_t k, OPERANDS) {
     vec sum[2][4], a[2];
+    const real *B_row[4];
+    real total[4];
+    EACH(c, 4) B_row[c] = B + MIN(c, n - 1) * ldb;
     /* The last vector ends at column k. `fresh` is 0 in the lanes that the loop will cover. */
     EACH(r, R) a[r] = fresh * AT(A + r * lda + k - LANES);
-    EACH(c, 4) EACH(r, R) sum[r][c] = a[r] * AT(B + c * ldb + k - LANES);
+    EACH(c, 4) EACH(r, R) sum[r][c] = a[r] * AT(B_row[c] + k - LANES);
     for (ptrdiff_t p = 0; p < k - LANES; p += LANES) {
         EACH(r, R) a[r] = load_once(A + r * lda + p);
         EACH(c, 4) {
-            vec b = load_once(B + c * ldb + p);
+            vec b = load_once(B_row[c] + p);
             EACH(r, R) sum[r][c] += a[r] * b;
         }
     }
-    EACH(r, R) add_lanes(sum[r], C + r * ldc);
-}
-
-/* C = A @ B.T for few rows, reading B in place. The last four columns may overlap those before. */
-static void dotted_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
-    vec fresh = {0};
-    for (int lane = (int)(-k & (LANES - 1)); lane < LANES; lane++) fresh[lane] = 1;
-    for (ptrdiff_t j = 0; j < n; j += 4) {
-        ptrdiff_t i = 0, at = MIN(j, n - 4);
-        for (; i + 2 <= m; i += 2)
-            tile_A_BT(2, fresh, k, A + i * lda, lda, B + at * ldb, ldb, C + i * ldc + at, ldc);
-        if (i < m)
-            tile_A_BT(1, fresh, k, A + i * lda, lda, B + at * ldb, ldb, C + i * ldc + at, ldc);
+    EACH(r, R) {
+        add_lanes(sum[r], total);
+        EACH(c, 4) if (c < n) C[r * ldc + c] = total[c];
     }
 }
 
-/* C (m, n) = A (m, k) @ B (n, k).T. It needs n >= LANES and k >= LANES. */
+INLINE void tiles_A_BT(ptrdiff_t m, int n, vec fresh, ptrdiff_t k, OPERANDS) {
+    ptrdiff_t i = 0;
+    for (; i + 2 <= m; i += 2) tile_A_BT(2, n, fresh, k, A + i * lda, lda, B, ldb, C + i * ldc, ldc);
+    if (i < m) tile_A_BT(1, n, fresh, k, A + i * lda, lda, B, ldb, C + i * ldc, ldc);
+}
+
+/* C = A @ B.T for few rows or few columns, reading B in place. */
+static void dotted_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
+    vec fresh = {0};
+    ptrdiff_t j = 0;
+    for (int lane = (int)(-k & (LANES - 1)); lane < LANES; lane++) fresh[lane] = 1;
+    for (; j + 4 <= n; j += 4) tiles_A_BT(m, 4, fresh, k, A, lda, B + j * ldb, ldb, C + j, ldc);
+    if (j < n) tiles_A_BT(m, (int)(n - j), fresh, k, A, lda, B + j * ldb, ldb, C + j, ldc);
+}
+
+/* C (m, n) = A (m, k) @ B (n, k).T. It needs k >= LANES. */
 static void tiled_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
-    (m <= FEW_ROWS && n >= 4 ? dotted_A_BT : packed_A_BT)(m, n, k, A, lda, B, ldb, C, ldc);
+    (m <= FEW_ROWS || n < LANES ? dotted_A_BT : packed_A_BT)(m, n, k, A, lda, B, ldb, C, ldc);
 }
 
 #endif

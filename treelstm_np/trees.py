@@ -239,7 +239,6 @@ class Forest:
         heights: (N,) 0 for a leaf, otherwise one more than the tallest child.
         starts: (T + 1,) tree t owns nodes `starts[t]:starts[t + 1]`.
         roots: (T,) each tree's root.
-        order: (N,) the nodes sorted by height, so children come before their parents.
         words: (N,) the id of each node's word, or `None`. See `with_ids`.
         relations: (N,) the id of each node's relation to its parent, or `None`.
     """
@@ -248,7 +247,6 @@ class Forest:
     heights: Indices
     starts: Indices
     roots: Indices
-    order: Indices
     words: Indices | None = None
     relations: Indices | None = None
 
@@ -269,15 +267,8 @@ class Forest:
         self._fill(flat, np.fromiter(chain.from_iterable(heights), np.intp, starts[-1]), starts)
 
     def _fill(self, parents: Indices, heights: Indices, starts: Indices) -> None:
-        # NumPy sorts 16-bit integers by radix, which is several times faster.
-        keys = heights.astype(np.uint16) if heights.max() < 2**16 else heights
-        arrays = {
-            "parents": parents,
-            "heights": heights,
-            "starts": starts,
-            "roots": (parents < 0).nonzero()[0],
-            "order": keys.argsort(kind="stable"),
-        }
+        roots = (parents < 0).nonzero()[0]
+        arrays = {"parents": parents, "heights": heights, "starts": starts, "roots": roots}
         for array in arrays.values():
             array.setflags(write=False)
         vars(self).update(arrays)
@@ -286,11 +277,20 @@ class Forest:
         raise AttributeError("a Forest is read-only: build a new one")
 
     def __setstate__(self, state: dict[str, Indices]) -> None:
-        vars(self).update(state)
+        vars(self).update(words=state.get("words"), relations=state.get("relations"))
         self._fill(state["parents"], state["heights"], state["starts"])  # copies are read-only too
 
     def __len__(self) -> int:
         return len(self.parents)
+
+    @cached_property
+    def order(self) -> Indices:
+        """(N,) the nodes sorted by height, so children come before their parents."""
+        # NumPy sorts 16-bit integers by radix, which is several times faster.
+        keys = self.heights.astype(np.uint16) if self.heights.max() < 2**16 else self.heights
+        order = keys.argsort(kind="stable")
+        order.setflags(write=False)
+        return order
 
     @cached_property
     def children(self) -> list[list[int]]:
@@ -343,10 +343,10 @@ class Forest:
         if len(trees) == len(self.roots) and trees.tolist() == list(range(len(trees))):
             return self, np.arange(len(self))  # as when one pair is predicted
         nodes, starts, shift = spans(self.starts, trees)
-        parents = self.parents[nodes]
+        parents = self.parents.take(nodes)
         # Whole trees of a valid forest are valid, so they are not checked again.
         forest = Forest.__new__(Forest)
-        forest._fill(np.where(parents < 0, -1, parents - shift), self.heights[nodes], starts)
+        forest._fill(np.where(parents < 0, -1, parents - shift), self.heights.take(nodes), starts)
         for name in ("words", "relations"):
             if (ids := getattr(self, name)) is not None:
                 vars(forest)[name] = ids[nodes]

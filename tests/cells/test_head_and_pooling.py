@@ -59,13 +59,14 @@ def test_pooling_refuses_trees_that_do_not_cover_the_nodes(starts):
 
 
 @pytest.mark.parametrize("B", [1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 64, 65, 250])
-def test_products_at_the_edges_of_every_tile(dtype, B):
-    rng, module = np.random.default_rng(B), kernel.load(dtype)
+def test_products_at_the_edges_of_every_tile(dtype, thread_count, B):
+    rng, module, threads = np.random.default_rng(B), kernel.load(dtype), thread_count
     narrow = [(1, 1), (3, 9), (8, 8), (9, 3), (16, 16), (17, 23), (24, 31), (33, 47), (48, 49)]
-    for n_in, n_out in [*narrow, (161, 16), (15, 330), (330, 35)]:
+    for n_in, n_out in [*narrow, (161, 16), (15, 330), (330, 35), (40, 2), (40, 7)]:
         shapes = [(n_out, n_in), (n_out,), (B, n_in), (B, n_out)]
         W, b, x, dy = (rng.integers(-4, 5, shape).astype(dtype) for shape in shapes)  # exact sums
-        np.testing.assert_array_equal(module.linear_forward(W, b, x, False), x @ W.T + b)
-        dW, _, dx = module.linear_backward(W, x, dy)
+        np.testing.assert_array_equal(module.linear_forward(W, b, x, threads), x @ W.T + b)
+        dW, db, dx = module.linear_backward(W, x, dy, threads)
         np.testing.assert_array_equal(dW, dy.T @ x)
+        np.testing.assert_array_equal(db, dy.sum(axis=0))
         np.testing.assert_array_equal(dx, dy @ W)

@@ -6,7 +6,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.cells.problems import assert_close, batch_problem, cast, lean, problems, traced
-from treelstm_np.cells import get_cell
+from treelstm_np.cells import CELLS, Inputs, get_cell
+from treelstm_np.check.problems import random_problem
+from treelstm_np.trees import Forest
 
 pytestmark = pytest.mark.usefixtures("thread_count")
 TOLERANCE = {"float64": 1e-12, "float32": 2e-5}
@@ -38,3 +40,20 @@ def test_any_forest_and_any_nodes_read(name, dtype, data):
 def test_batches_as_in_training(name, dtype, trees, D, H, words):
     problem = batch_problem(name, trees, D, H, words)
     compare(name, problem, dtype, problem.forest.roots)
+
+
+@pytest.mark.parametrize("H", [5, 21])
+def test_deep_trees_with_children_shared_between_levels(name, dtype, H):
+    """Each step of a comb takes a leaf from three words. So many levels make U be transposed."""
+    comb = [j + 2 - j % 2 for j in range(30)] + [-1]
+    rng, forest = np.random.default_rng(0), Forest([comb, comb, [2, 2, -1]])
+    problem = random_problem(forest, rng, 6, H, CELLS[name].reference.init_weights)
+    inputs = Inputs(rng.normal(size=(3, 6)), rng.integers(3, size=len(forest)))
+    compare(name, problem._replace(inputs=inputs), dtype, forest.roots)
+
+
+def test_many_trees_with_few_units_are_divided_among_the_threads(name, dtype, thread_count):
+    problem = batch_problem(name, trees=50, D=4, H=17, words=3)
+    memo = get_cell(name).encode(*problem[:3])[1]
+    assert (type(memo).__name__ == "Shards") == (thread_count > 1)
+    compare(name, problem, dtype, np.arange(len(problem.forest))[::-2].repeat(2))

@@ -1,6 +1,8 @@
 """The Cython kernel as a `Layer`. It trusts its arguments, so they are checked here."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from treelstm_np.errors import InputError
 from treelstm_np.trees import Forest
 
 STATES = ("i", "o", "u", "c", "h")  # one row for each slot, while f has one for each edge
+MAX_SHARDS = 64  # the kernel's limit on threads
+TREES_IN_SHARD = 8  # with fewer, the shards would differ much in size
 
 
 class CompiledLayer:
@@ -20,7 +24,7 @@ class CompiledLayer:
     def __init__(self, spec: CellSpec) -> None:
         kernel.load(np.dtype(np.float32))  # fail early if it is missing
         self.spec = spec
-        self._spare: dict[np.dtype[Any], list[Array]] = defaultdict(list)
+        self._spare: dict[tuple[Any, int], list[Array]] = defaultdict(list)  # by dtype and shard
 
     def __reduce__(self) -> tuple[type, tuple[CellSpec]]:
         return CompiledLayer, (self.spec,)
@@ -90,18 +94,29 @@ class CompiledLayer:
         _require_shape("b", b, (4 * H,))
         _require_shape("W", W, (4 * H, D))
         _require_shape("U", U, ((3 + sides) * H, sides * H))
-        self.spec.check_arity(forest)
         dtype = np.result_type(table, W, U, b)
         module = kernel.load(dtype)
         rows = _indices("rows", inputs.rows)
         nodes = np.arange(len(forest)) if nodes is None else _indices("nodes", nodes)
         arrays = [np.ascontiguousarray(array, dtype) for array in (table, W, U, b)]
+        cell, shards = getattr(module, str(self.spec.kernel)), []
+        divide = merge and len(forest) * H > W.size + U.size  # see csrc/shards.pxi
         try:
-            plan = module.Plan(forest, rows, len(table), merge)
-            cell = getattr(module, str(self.spec.kernel))
-            return cell(plan, *arrays, nodes, self._spare[dtype])
+            for n, (start, stop) in enumerate(_cuts(forest, threads.current() if divide else 1)):
+                plan = module.Plan(forest, rows, len(table), merge, sides == 1, start, stop)
+                if plan.most_children > (self.spec.arity or len(forest)):
+                    self.spec.check_arity(forest)  # which words the error
+                shards.append(cell(plan, *arrays, nodes, self._spare[dtype, n]))
         except ValueError as error:
             raise InputError(str(error)) from None
+        return module.Shards(shards) if len(shards) > 1 else shards[0]
+
+
+def _cuts(forest: Forest, count: int) -> Iterable[tuple[int, int]]:
+    """The nodes start:stop of at most `count` shards of whole trees, of about equal size."""
+    N, count = len(forest), min(count, MAX_SHARDS, len(forest.roots) // TREES_IN_SHARD)
+    inner = (forest.starts[forest.starts.searchsorted(N * n // count)] for n in range(1, count))
+    return pairwise(sorted({0, *inner, N}))
 
 
 def _lower_nodes(plan: Any) -> Indices:

@@ -45,11 +45,11 @@ class Examples:
     def batch(self, chosen: Indices) -> Batch:
         """The examples at these positions."""
         forest, nodes = self.forest.select(self.sides.take(chosen, axis=1).ravel())
-        table, rows = self.inputs.table, self.inputs.rows[nodes]
+        table, rows = self.inputs.table, self.inputs.rows.take(nodes)
         if not self.narrow:
             return Batch(forest, Inputs(table, rows), _every_row(len(table)))
         words, rows = np.unique(rows, return_inverse=True)
-        return Batch(forest, Inputs(table[words], rows), words)
+        return Batch(forest, Inputs(table.take(words, axis=0), rows), words)
 
 
 @lru_cache(maxsize=1)

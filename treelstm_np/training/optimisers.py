@@ -138,5 +138,5 @@ class Optimiser:
         `words` (V,) are distinct: dtable (V, D) already sums a repeated word's gradients.
         """
         v, rate = self.state["v_table"], self._remaining() * self.settings.vector_rate
-        v[words] += (dtable**2).sum(axis=1)
-        self.table[words] -= rate * dtable / np.sqrt(v[words, None] + EPSILON)
+        v[words] += np.vecdot(dtable, dtable)
+        self.table[words] -= dtable * (rate / np.sqrt(v[words, None] + EPSILON))
