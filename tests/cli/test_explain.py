@@ -69,7 +69,7 @@ def test_a_pair_can_be_taken_from_a_file(run, from_file):
     typed = run("--parses", "trees.conllu", "--json")
     assert json.loads(from_file("--id", "b", "--json").stdout) == json.loads(typed.stdout)
     assert "The file says not_entailment." in from_file("--id", "a", "--out", "page.html").stdout
-    assert "no pair has the id 'c'" in from_file("--id", "c", "--json").stderr
+    assert "no example has the id 'c'" in from_file("--id", "c", "--json").stderr
     assert "go together" in from_file("--json").stderr
 
 

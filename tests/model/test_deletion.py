@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from treelstm_np.model import deletion
-from treelstm_np.model.deletion import delete, measure, sentence_spans
+from treelstm_np.model.explanation import deletion
+from treelstm_np.model.explanation.deletion import delete, measure, sentence_spans
 from treelstm_np.trees import Tree
 
 DOG = Tree(

@@ -18,7 +18,7 @@ from treelstm_np.cells import Inputs, child_sum
 from treelstm_np.data import synthetic
 from treelstm_np.data.corpora import Splits
 from treelstm_np.errors import InputError
-from treelstm_np.model.deletion import delete
+from treelstm_np.model.explanation.deletion import delete
 from treelstm_np.networks.parameters import Parameters
 from treelstm_np.settings import PRESETS
 from treelstm_np.trees import Tree

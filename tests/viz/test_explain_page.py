@@ -31,6 +31,7 @@ LONG = {
 # What, in any one picture, is too small to read, is cut off, or lies on top of something else.
 ILLEGIBLE = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
   const frame = svg.getBoundingClientRect(), faults = [];
+  if (!frame.width) return []; // the layout for another width
   const texts = [...svg.querySelectorAll("text")].map((t) => [t, t.getBoundingClientRect()]);
   texts.forEach(([text, a], n) => {
     if (text.matches(".word") && 14 * text.getScreenCTM().a < 11) faults.push("small");

@@ -5,7 +5,7 @@ reading order, so `not (a and b)` has the words not, a, and, b and the parents -
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from sys import intern
@@ -140,6 +140,11 @@ def truth_table(tree: Tree, atoms: Sequence[str]) -> NDArray[np.bool_]:
     Raises:
         InputError: If there are more than `MAX_ATOMS` atoms.
     """
+    return next(table for j, table in _tables(tree, atoms) if tree.parents[j] < 0)
+
+
+def _tables(tree: Tree, atoms: Sequence[str]) -> Iterator[tuple[int, NDArray[np.bool_]]]:
+    """Each node with the truth table of its subformula, children first."""
     if len(atoms) > MAX_ATOMS:
         raise InputError(f"a truth table is limited to {MAX_ATOMS} atoms, not {len(atoms):,}")
     rows = np.arange(2 ** len(atoms))
@@ -153,7 +158,7 @@ def truth_table(tree: Tree, atoms: Sequence[str]) -> NDArray[np.bool_]:
             tables[j] = below[0] & below[1] if word == "and" else below[0] | below[1]
         else:
             tables[j] = columns[word]
-    return tables[tree.root]
+        yield j, tables[j]
 
 
 def relation(a: Tree, b: Tree) -> str:
@@ -168,6 +173,19 @@ def relation(a: Tree, b: Tree) -> str:
     """
     atoms = sorted({*a.words, *b.words} - {*OPERATORS})
     return _relations(truth_table(a, atoms)[None], truth_table(b, atoms)[None])[0]
+
+
+def node_relations(a: Tree, b: Tree) -> tuple[list[str], list[str]]:
+    """For each node of a and of b, the relation if its subformula stood for its whole formula.
+
+    >>> node_relations(parse("a and b"), parse("a"))
+    (['=', '<', '#'], ['<'])
+    """
+    atoms = sorted({*a.words, *b.words} - {*OPERATORS})
+    whole_a, whole_b = truth_table(a, atoms)[None], truth_table(b, atoms)[None]
+    left = {j: _relations(table[None], whole_b)[0] for j, table in _tables(a, atoms)}
+    right = {j: _relations(whole_a, table[None])[0] for j, table in _tables(b, atoms)}
+    return [left[j] for j in range(len(a))], [right[j] for j in range(len(b))]
 
 
 def _children_first(tree: Tree) -> list[int]:

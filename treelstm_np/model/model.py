@@ -277,12 +277,13 @@ class Model(Ensemble):
         Args:
             text: The premise, the first formula, or the tree.
             hypothesis: The statement that may follow from it, or the second formula.
-            label: Show the evidence for this label, in place of the model's answer.
+            label: For two texts: show the evidence for this label, in place of the answer.
             parses: A CoNLL-U or bracketed file to take the trees from.
             parser: A spaCy pipeline to parse with.
 
         Returns:
-            The `Explanation`. Its `save(path)` writes it as a web page.
+            For two texts an `Explanation`, with each word's influence. For formulas or a tree a
+            `TreeExplanation`, with the answer at every node. `save(path)` writes either as a page.
 
         Raises:
             InputError: If a text cannot be parsed, or the model has no such label.
@@ -290,8 +291,8 @@ class Model(Ensemble):
         """
         from treelstm_np.model.explanation import explain
 
-        parsed = self.parse([self.task.example(text, hypothesis, self.reading())], parses, parser)
-        return explain(self, parsed[0], next(iter(self.answer(parsed))), label)
+        example = self.task.example(text, hypothesis, self.reading())
+        return explain(self, self.parse([example], parses, parser)[0], label)
 
     def encode(
         self,

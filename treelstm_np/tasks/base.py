@@ -15,10 +15,10 @@ import numpy as np
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import cell_spec
 from treelstm_np.data.corpora import Splits
-from treelstm_np.data.examples import KINDS, LabelledTree
+from treelstm_np.data.examples import KINDS
 from treelstm_np.data.memory import Source
 from treelstm_np.data.readers import ReadOptions
-from treelstm_np.data.readers.labelled_trees import as_tree
+from treelstm_np.data.readers.labelled_trees import as_labelled_tree
 from treelstm_np.errors import InputError, option
 from treelstm_np.networks.interface import Trees
 from treelstm_np.networks.objective import UNLABELLED, NodeTargets, Targets
@@ -72,11 +72,10 @@ class Task:
         return self.name
 
     def example(self, first: Any, second: Any, reading: ReadOptions) -> Any:
-        """One unlabelled example, from what a user typed or passed to `predict`."""
+        """One example, from what a user typed or passed to `predict`."""
         if second is not None:
             raise InputError("this model reads one tree, and two were given")
-        tree = as_tree(first, self.kind, labels=reading.classes, inner_words=reading.inner_words)
-        return LabelledTree(tree, place="the input", kind=self.kind)
+        return as_labelled_tree(first, reading)
 
     def labels(self, train: Examples) -> tuple[str, ...]:
         """The labels that a model of these examples chooses from. Numbers are sorted by value."""
@@ -271,6 +270,10 @@ class Task:
     def true_labels(self, example: Any) -> list[Sequence[str | None]]:
         """For `explain`: for each of an example's trees, each node's true label if it is known."""
         return [_node_labels([example])]
+
+    def fragments(self, tree: Tree) -> Sequence[bool]:
+        """For `explain`: which nodes are only part of an expression, and so not worth judging."""
+        return [False] * len(tree)
 
     def ablations(self, settings: Settings) -> dict[str, dict[str, Any]]:
         """The changes to the settings that show what the tree gives."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from treelstm_np.data import listops
 from treelstm_np.data.examples import LabelledTree
 from treelstm_np.tasks.base import Task
+from treelstm_np.trees import Tree
 
 
 class ListOps(Task):
@@ -12,3 +13,8 @@ class ListOps(Task):
 
     def true_labels(self, example: LabelledTree) -> list[Sequence[str | None]]:
         return [[None if value is None else str(value) for value in listops.values(example.tree)]]
+
+    def fragments(self, tree: Tree) -> Sequence[bool]:
+        """All but the root and the nodes that a closing bracket completes."""
+        whole = {tree.root, *(tree.parents[j] for j, word in enumerate(tree.words) if word == "]")}
+        return [j not in whole for j in range(len(tree))]

@@ -80,8 +80,4 @@ class Logic(Task):
 
     def true_labels(self, example: FormulaPair) -> list[Sequence[str | None]]:
         """The relation that would hold if a node's subformula stood for its whole formula."""
-        a, b = example.trees
-        return [
-            [formulas.relation(a.subtree(j), b) for j in range(len(a))],
-            [formulas.relation(a, b.subtree(j)) for j in range(len(b))],
-        ]
+        return [*formulas.node_relations(*example.trees)]

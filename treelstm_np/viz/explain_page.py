@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from treelstm_np.trees import NO_WORD
+from treelstm_np.viz.pages import fill
 from treelstm_np.viz.sides import LINKS, NOTES, OBSTACLES, Logic, Side
-from treelstm_np.viz.tree_rows import FONT, Row, label, node_name, tree_rows, visible
+from treelstm_np.viz.tree_rows import Row, node_name, tree_rows, visible
 from treelstm_np.viz.typed_text import locate
 
 WIDTH = 1000  # of a row
@@ -98,10 +97,10 @@ def render(text: Side, hypothesis: Side, answer: Mapping[str, Any]) -> str:
     facing = len(rows["t"]) == len(rows["h"]) == 1
     top = text.ranked_sentences()[:RANKED]
     strongest = abs(text.sentences[top[0]].influence or 0) if top else 0
-    template = _environment(places).get_template("explain.html")
-    return template.render(
+    return fill(
+        "explain.html",
+        {"quote": quote, "signed": lambda x: "" if x is None else signed(x, places)},
         e=answer,
-        font=FONT,
         arrows=ARROWS,
         places=PLACES,
         scale=scale,
@@ -221,29 +220,6 @@ def quote(pieces: list[Piece]) -> str:
     return "".join(piece.gap + piece.typed for piece in pieces)
 
 
-def percent(p: float) -> str:
-    """A probability, never rounded to a certainty."""
-    return "<0.1%" if p < 0.0005 else ">99.9%" if p >= 0.9995 else f"{p:.1%}"
-
-
 def signed(number: float, places: int) -> str:
     """Such as +0.25 or −1.30; plain 0.00 for what rounds to nothing."""
     return f"{number:+.{places}f}".replace("-", "−") if round(number, places) else f"{0:.{places}f}"
-
-
-def _environment(places: int) -> Environment:
-    environment = Environment(
-        loader=PackageLoader("treelstm_np.viz", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        label=label,
-        percent=percent,
-        quote=quote,
-        signed=lambda number: "" if number is None else signed(number, places),
-        spoken=lambda name: name.replace("_", " "),
-    )
-    return environment

@@ -1,12 +1,10 @@
 """Why a model answered as it did: a record that can draw itself as a page."""
 
-import html
-import os
 from dataclasses import dataclass
 from typing import Any
 
-from treelstm_np.files import atomic, check_output
 from treelstm_np.viz.explain_page import render
+from treelstm_np.viz.pages import Page
 from treelstm_np.viz.sides import Side
 
 
@@ -19,7 +17,7 @@ class Shortcut:
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
+class Explanation(Page):
     """One answer and what lay behind it, from `Model.explain`. In a notebook it shows as the page.
 
     Attributes:
@@ -66,25 +64,3 @@ class Explanation:
             HTML that needs no other file and no network.
         """
         return render(self.text, self.hypothesis, answer=vars(self))
-
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the page.
-
-        Args:
-            path: The HTML file to write.
-            overwrite: Whether an existing file may be replaced.
-
-        Raises:
-            InputError: The file exists and `overwrite` is false, or it cannot be written.
-        """
-        check_output(path, overwrite=overwrite)
-        with atomic(path) as scratch:
-            scratch.write_text(self.html(), encoding="utf-8")
-
-    def _repr_html_(self) -> str:
-        # A frame keeps the page's style and script apart from the notebook's.
-        return (
-            '<iframe title="Explanation" sandbox="allow-scripts" '
-            f'style="width:100%;height:760px;border:0" srcdoc="{html.escape(self.html())}">'
-            "</iframe>"
-        )

@@ -1,13 +1,11 @@
 """The stepper: one offline page that walks a tree forward and backward, a line at a time."""
 
-import html
 from collections.abc import Sequence
-
-import jinja2
 
 from treelstm_np.errors import InputError
 from treelstm_np.trees import Tree
 from treelstm_np.viz.layout import layout
+from treelstm_np.viz.pages import fill, frame
 from treelstm_np.viz.stepper_steps import record
 from treelstm_np.viz.tree_rows import label
 
@@ -45,10 +43,8 @@ def page(tree: Tree | Sequence[int] | None = None, seed: int = 0, *, manual: str
         {"word": label(names[j] or f"node {j}", 14), "parent": int(parent), "x": x[j], "y": y[j]}
         for j, parent in enumerate(tree.parents)
     ]
-    templates = jinja2.Environment(loader=jinja2.PackageLoader("treelstm_np.viz"), autoescape=True)
-    return templates.get_template("stepper.html").render(
-        run=record(tree, seed) | {"nodes": nodes}, broad=x.max() + 1 > BROAD, manual=manual
-    )
+    run = record(tree, seed) | {"nodes": nodes}
+    return fill("stepper.html", run=run, broad=x.max() + 1 > BROAD, manual=manual)
 
 
 class Frame(str):
@@ -72,6 +68,4 @@ def show(tree: Tree | Sequence[int] | None = None, seed: int = 0, height: int = 
     Raises:
         InputError: As for `page`.
     """
-    style = f"width: 100%; height: {height}px; border: 0"
-    content = html.escape(page(tree, seed))
-    return Frame(f'<iframe title="The stepper" style="{style}" srcdoc="{content}"></iframe>')
+    return Frame(frame(page(tree, seed), "The stepper", height))

@@ -91,6 +91,11 @@ def text_width(text: str) -> float:
     return FONT_SIZE * sum(map(ems, text))
 
 
+def column_width(word: str, narrowest: float) -> int:
+    """The room that a word takes in a row."""
+    return round(max(narrowest, text_width(label(word)) + 12))
+
+
 def tree_rows(
     tree: Tree, width: float, *, narrowest: float = NARROWEST, down: bool = False
 ) -> Iterator[Row]:
@@ -98,7 +103,7 @@ def tree_rows(
     children, mirrored = tree.children(), is_right_to_left(tree.text)
     order = sorted(range(len(tree)), key=tree.heights.__getitem__)  # children before parents
     widths = {
-        j: round(max(narrowest, text_width(label(word)) + 12))
+        j: column_width(word, narrowest)
         for j, word in enumerate(tree.words)
         if word != NO_WORD or not children[j]
     }

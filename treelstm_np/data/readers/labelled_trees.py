@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 NO_LABEL = ("", "_")
 _WITHHELD = ("-", "-1", "?", "hidden")  # as the only label of a split, it marks a blind test set
+_INPUT = "the input"
 _TAG = re.compile(r"\(([^\s()]*)")
 
 
@@ -32,7 +33,7 @@ def as_tree(
     *,
     labels: Collection[str] = (),
     inner_words: bool = False,
-    place: str = "the input",
+    place: str = _INPUT,
 ) -> Tree:
     """The tree of one input for a model of formulas or of single trees.
 
@@ -53,22 +54,38 @@ def as_tree(
         >>> as_tree("((not bad) film)").words
         ('not', 'bad', '', 'film', '')
     """
+    return _given(value, kind, labels, inner_words, place).tree
+
+
+def as_labelled_tree(value: Any, options: ReadOptions) -> LabelledTree:
+    """As `as_tree`, with any labels that the input has in its brackets or beside its words."""
+    given = _given(value, options.kind or "trees", options.classes, options.inner_words, _INPUT)
+    return relabel([given], _INPUT, replace(options, every_row=True))[0]
+
+
+def _given(
+    value: Any, kind: str, classes: Collection[str], inner_words: bool, place: str
+) -> LabelledTree:
     if isinstance(value, LabelledTree):
-        return value.tree
+        return value
     if isinstance(value, str) and value.lstrip().startswith("{"):
         value = _literal(value, "tree", place)
-    if isinstance(value, Mapping) and "tree" not in value:
-        return _from_lists(value, place)
-    given = _written(value["tree"] if isinstance(value, Mapping) else value, place)
-    if isinstance(given, Tree):
-        return given
-    if kind in ("logic", "listops"):
-        return (formulas if kind == "logic" else listops).parse(given, place)
-    if inner_words:
-        return brackets.read_prefix(given, place)
-    if _has_tags(given, labels):
-        return brackets.read_tagged(given, place)[0]
-    return brackets.read_untagged(given, place)
+    fields = value if isinstance(value, Mapping) else {"tree": value}
+    tags = _strings(_items(fields.get("labels"), "labels", place))
+    tree = _written(fields["tree"], place) if "tree" in fields else _from_lists(fields, place)
+    if isinstance(tree, str):
+        if kind in ("logic", "listops"):
+            tree = (formulas if kind == "logic" else listops).parse(tree, place)
+        elif not inner_words and _has_tags(tree, classes):
+            tree, tags = brackets.read_tagged(tree, place)
+        else:
+            tree = _READERS["prefix" if inner_words else "untagged"](tree, place)
+    labels = tuple(map(_label, tags))
+    # A label beside the tree takes the place of the root's tag.
+    label = _label(cell_text(fields.get("label")))
+    if label is not None and len(labels) == len(tree):
+        labels = (*labels[: tree.root], label, *labels[tree.root + 1 :])
+    return LabelledTree(tree, label, labels or None, place=place, kind=kind)
 
 
 def is_tree(value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Look inside a model as it answers one pair.
+"""Explain an answer on two texts by the influence of their words and sentences.
 
 Shapes: N nodes, the text's and then the hypothesis's; C labels; L layers.
 """
@@ -12,14 +12,16 @@ import numpy as np
 from treelstm_np.arrays import Array
 from treelstm_np.errors import InputError
 from treelstm_np.layers.activations import softmax
-from treelstm_np.model import alignment_view, deletion
+from treelstm_np.model.explanation import alignment_view, deletion
 from treelstm_np.pairs import Pair
 from treelstm_np.training.predictions import Prediction
 from treelstm_np.viz.explanation import Explanation, Shortcut
 from treelstm_np.viz.sides import Side
 
 
-def explain(model: Any, pair: Pair, answer: Prediction, label: str | None = None) -> Explanation:
+def explain(
+    model: Any, pair: Pair, answer: Prediction, description: str, label: str | None
+) -> Explanation:
     """Explain a parsed pair: what supports `label`, which by default is the model's answer."""
     settings, readout = model.settings, model.readout
     explained = answer.label if label is None else _find_label(label, model.labels)
@@ -70,7 +72,7 @@ def explain(model: Any, pair: Pair, answer: Prediction, label: str | None = None
         explained,
         side(0, pair.text, slice(len(pair.trees[0]))),
         side(1, pair.hypothesis, slice(len(pair.trees[0]), None)),
-        _describe(model, structure),
+        description,
         _shortcut(model, pair, outputs),
         asked=label is not None,
     )
@@ -100,15 +102,3 @@ def _shortcut(model: Any, pair: Pair, outputs: Array) -> Shortcut | None:
         return None
     (answer,) = model.readout.answer(model.settings, model.labels, outputs)
     return Shortcut(float(first[0]), answer.probabilities)
-
-
-def _describe(model: Any, structure: str) -> str:
-    settings, members = model.settings, len(model.networks)
-    cell = {"child_sum": "Child-Sum Tree-LSTM", "nary": "binary Tree-LSTM"}.get(settings.cell)
-    shape = settings.trees if structure == "tree" else structure
-    over = {"chain": "chains of words", "bag": "a bag of words"}.get(shape, f"{shape} trees")
-    description = (
-        f"Preset {settings.preset}: a {cell or 'custom cell'} of "
-        f"{' + '.join(map(str, settings.hidden))} units over {over}."
-    )
-    return description + f" All figures are for its ensemble of {members} networks." * (members > 1)
