@@ -262,7 +262,7 @@ def test_a_cell_that_catches_errors_is_not_batched():
 
 
 def test_a_number_of_children_first_met_in_a_later_batch_is_checked_too():
-    pair = layers(sketch("y = s if isinstance(s, np.ndarray) or K < 3 else -s"))
+    pair = layers(sketch("y = s if type(s) is np.ndarray or K < 3 else -s"))
     assert_equal(pair, [[2, 2, -1]] * 4)
     assert_equal(pair, [[3, 3, 3, -1]] * 12, batched=False)
 

@@ -89,7 +89,7 @@ def as_index(index: Any, ndim: int) -> graph.Index:
 # Entry by entry
 
 
-@rule("where")
+@rule("where real imag")
 def elementwise(function: Any, result: Array, *operands: Any) -> Value:
     """Every ufunc. A Python number takes the dtype of the arrays beside it, as in NumPy."""
     numbers = [type(a) in (int, float) for a in operands]
@@ -118,7 +118,7 @@ def _clip(function: Any, result: Array, a: Any, *bounds: Any, **named: Any) -> V
     return lift(a) if high is None else elementwise(np.minimum, result, a, high)
 
 
-@rule("array asarray asanyarray ascontiguousarray copy astype real")
+@rule("array asarray asanyarray ascontiguousarray asfortranarray copy astype")
 def _copy(function: Any, result: Array, a: Any, *options: Any, **named: Any) -> Value:
     return graph.reshape(lift(a), result.shape)
 
@@ -152,7 +152,8 @@ def along(function: Any, a: Value, axis: Any, **named: Any) -> Value:
 
 @rule(
     "sum mean max min amax amin prod var std argmax argmin any all ptp median count_nonzero cumsum "
-    "cumprod sort argsort diff norm softmax log_softmax logsumexp fft ifft rfft irfft"
+    "cumprod sort argsort partition argpartition diff norm vector_norm nansum nanmean nanmax "
+    "nanmin softmax log_softmax logsumexp fft ifft rfft irfft"
 )
 def _along(function: Any, result: Array, a: Any, *options: Any, **named: Any) -> Value:
     a, signature = lift(a), inspect.signature(function)
@@ -179,7 +180,7 @@ def _transpose(function: Any, result: Array, a: Any, *options: Any, **named: Any
 
 @rule(
     "reshape ravel squeeze expand_dims atleast_1d atleast_2d broadcast_to tile repeat roll flip "
-    "flipud fliplr delete diag diagflat diagonal triu tril pad"
+    "flipud fliplr delete diag diagflat diagonal triu tril pad resize rot90 sliding_window_view"
 )
 def _rearrange(function: Any, result: Array, a: Any, *options: Any, **named: Any) -> Value:
     """Apply the function to the entries' numbers, to see where each goes. 0 is a new zero."""
@@ -283,6 +284,12 @@ def _matmul(function: Any, result: Array, a: Any, b: Any) -> Value:
     return _einsum(function, result, f"...{i}j,...j{k}->...{i}{k}", a, b)
 
 
+@rule("vecdot matvec vecmat")
+def _vector_product(function: Any, result: Array, a: Any, b: Any) -> Value:
+    subscripts = {"vecdot": "...j,...j", "matvec": "...ij,...j", "vecmat": "...j,...jk"}
+    return _einsum(function, result, subscripts[function.__name__], a, b)
+
+
 @rule("tensordot")
 def _tensordot(function: Any, result: Array, a: Any, b: Any, axes: Any = 2) -> Value:
     a, b, axes = lift(a), lift(b), fixed(axes)
@@ -319,7 +326,7 @@ def _each(call: Callable[..., Any], *arrays: Array) -> Array:
 @rule(
     "trace kron cross convolve correlate inv pinv solve det cholesky matrix_power multi_dot expm "
     "average percentile quantile interp select polyval searchsorted digitize sinc round around "
-    "nan_to_num isclose allclose isin block dstack erf erfc"
+    "nan_to_num isclose allclose isin block block_diag dstack insert choose erf erfc"
 )
 def each(function: Any, result: Any, *options: Any, **named: Any) -> Value:
     """A rarer function is called once for each node. Its result's shape must never vary."""

@@ -95,8 +95,15 @@ def _parts(thing: Any, files: Collection[str]) -> list[Any]:
         return []
     attributes = getattr(thing, "__dict__", {}).items()
     kinds = thing.__bases__ if isinstance(thing, type) else [type(thing)]
-    wrapped = [thing.__func__] if isinstance(thing, staticmethod | classmethod) else []
-    return [*kinds, *wrapped, *(part for name, part in attributes if not name.startswith("__"))]
+    named = (part for name, part in attributes if inspect.isfunction(part) or name[:2] != "__")
+    return [*kinds, _unwrapped(thing), *named]
+
+
+def _unwrapped(member: Any) -> Any:
+    """The function inside a static method, a class method or a read-only property."""
+    if isinstance(member, property) and member.fset is None:
+        return member.fget
+    return member.__func__ if isinstance(member, staticmethod | classmethod) else member
 
 
 class Scope:
@@ -108,6 +115,8 @@ class Scope:
         self.builtins = vars(builtins) | {
             "float": Conversion(float),
             "int": Conversion(int),
+            "isinstance": _is_instance,
+            "__import__": lambda *given, **named: self.copy(__import__(*given, **named)),
             "max": partial(_extreme, max, np.maximum),
             "min": partial(_extreme, min, np.minimum),
             "print": _refusal("prints"),
@@ -118,14 +127,20 @@ class Scope:
         """What the cell is given in the place of a thing that it names."""
         if id(thing) in self.copies:
             return self.copies[id(thing)]
-        if isinstance(thing, (ModuleType, np.ufunc, *GENERATORS)):
+        if isinstance(thing, (ModuleType, np.ufunc, type(np.r_), type(np.c_), *GENERATORS)):
             return StandIn(self, thing)
+        if thing is np.float32 or thing is np.float64:
+            return Conversion(thing)
         if isinstance(thing, np.ndarray) and thing.dtype.kind in "biuf":
             return Tracer(self.recording, np.broadcast_to(thing, thing.shape), constant(thing))
         if type(thing) in (list, tuple):
             return type(thing)(map(self.copy, thing))
         if type(thing) is dict:
             return {key: self.copy(part) for key, part in thing.items()}
+        if type(thing) is partial:
+            return partial(
+                self.copy(thing.func), *self.copy(thing.args), **self.copy(thing.keywords)
+            )
         if isinstance(thing, type):
             return self._class(thing)
         if isinstance(thing, FunctionType) and _is_open(thing, self.files):
@@ -165,7 +180,8 @@ class Scope:
         names, cells = {"__builtins__": self.builtins}, tuple(CellType() for _ in old)
         twin = self.copies[id(function)] = FunctionType(code, names, None, None, cells)
         names |= self.copy(_globals(function))
-        twin.__defaults__, twin.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+        twin.__defaults__ = self.copy(function.__defaults__)
+        twin.__kwdefaults__ = self.copy(function.__kwdefaults__)
         vars(twin).update(vars(function))
         for name, cell, given in zip(code.co_freevars, cells, old, strict=True):
             is_for_super = name == "__class__"
@@ -177,19 +193,22 @@ class Scope:
     def _class(self, kind: type) -> Any:
         """A subclass with copies of the methods that the learner wrote."""
         if id(kind) not in self.copies:
-            methods = {
-                name: method
-                for name, method in inspect.getmembers_static(kind, inspect.isfunction)
-                if method.__code__.co_filename in self.files
-            }
+            methods = dict(inspect.getmembers_static(kind, self._is_own_method))
             self.copies[id(kind)] = twin = type(kind.__name__, (kind,), {}) if methods else kind
             for name, method in methods.items():
-                setattr(twin, name, self.copy(method))
+                own = self.copy(_unwrapped(method))
+                setattr(twin, name, own if inspect.isfunction(method) else type(method)(own))
         return self.copies[id(kind)]
+
+    def _is_own_method(self, member: Any) -> bool:
+        if not inspect.isfunction(function := _unwrapped(member)):
+            return False
+        file = function.__code__.co_filename  # `dataclass` writes methods in a file "<string>"
+        return file in self.files or (source.is_learners(file, ()) and not file.startswith("<"))
 
 
 class StandIn:
-    """A module, ufunc or generator, whose attributes are copied as they are read."""
+    """A module, ufunc, generator, `np.r_` or `np.c_`, whose attributes are copied as they are read."""
 
     def __init__(self, scope: Scope, thing: Any) -> None:
         self._scope, self._thing = scope, thing
@@ -200,20 +219,33 @@ class StandIn:
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self._scope.recording.call(self._thing, *arguments, **named)
 
+    def __getitem__(self, parts: Any) -> Any:
+        if not found_in(parts, Tracer):
+            return self._scope.recording.call(np.array, self._thing[parts])
+        parts = [np.atleast_1d(part) for part in (parts if type(parts) is tuple else [parts])]
+        return np.concatenate(parts) if self._thing is np.r_ else np.column_stack(parts)
+
 
 class Conversion:
-    """`float` or `int`, under which a tracer stays a tracer. NumPy takes it as a dtype too."""
+    """A type of number, under which a tracer stays a tracer. NumPy takes it as a dtype too."""
 
     def __init__(self, kind: type) -> None:
-        self.kind, self.dtype = kind, np.dtype(np.float64 if kind is float else np.int64)
+        self.kind, self.dtype = kind, np.dtype(kind)
 
-    def __call__(self, number: Any) -> Any:
-        return number.item().astype(self.dtype) if isinstance(number, Tracer) else self.kind(number)
+    def __call__(self, number: Any = 0) -> Any:
+        if not isinstance(number, Tracer):
+            return self.kind(number)
+        return (number.item() if self.kind in (int, float) else number).astype(self.dtype)
 
     def __instancecheck__(self, thing: Any) -> bool:
         if isinstance(thing, Tracer) and not thing.ndim:
             raise UnbatchableError(BRANCHES)
         return isinstance(thing, self.kind)
+
+
+def _is_instance(thing: Any, kind: Any) -> bool:
+    """Python's `isinstance`, for which a tracer of an array is an array."""
+    return isinstance(thing.example if isinstance(thing, Tracer) and thing.ndim else thing, kind)
 
 
 def _extreme(builtin: Any, ufunc: Any, *given: Any, **named: Any) -> Any:

@@ -18,10 +18,11 @@ from treelstm_np.cells.batching.rules import found_in, lift, mapped
 
 BRANCHES = "uses an array's values in Python, to branch, count or print"
 DESCRIPTIONS = {"shape", "ndim", "size", "dtype", "result_type", "isscalar", "iscomplexobj"}
-SPLITS = {"split": 0, "array_split": 0, "vsplit": 0, "hsplit": 1}  # the usual axis of each
+SPLITS = {"split": 0, "array_split": 0, "vsplit": 0, "hsplit": 1, "dsplit": 2}  # their axes
+PROPERTIES = {"T": np.transpose, "mT": np.matrix_transpose, "real": np.real, "imag": np.imag}
 METHODS = (
     "sum mean max min prod var std argmax argmin argsort any all cumsum cumprod clip dot ravel "
-    "squeeze swapaxes repeat take round trace diagonal copy"
+    "squeeze swapaxes repeat take round trace diagonal copy conj"
 )
 
 
@@ -134,13 +135,12 @@ class Tracer(np.lib.mixins.NDArrayOperatorsMixin):
         return self.recording.call(function, *arguments, **named)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("shape", "ndim", "size", "dtype"):
+        if name in ("shape", "ndim", "size", "dtype", "nbytes"):
             return getattr(self.example, name)
         if name in METHODS.split():
             return partial(self.recording.call, getattr(np, name), self)
-        if name in ("T", "mT", "real"):
-            function = {"T": np.transpose, "mT": np.matrix_transpose, "real": np.real}[name]
-            return self.recording.call(function, self)
+        if name in PROPERTIES:
+            return self.recording.call(PROPERTIES[name], self)
         if name.startswith("_"):
             raise AttributeError(name)
         raise UnbatchableError(f"uses .{name}, for which there is no batching rule")
