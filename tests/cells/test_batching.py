@@ -180,6 +180,11 @@ y = M.copy(); y[s.argmax() % 2] = y[s.argmin() % 2]; y[[0, 0]] += s
 y = np.zeros((2, H)); np.add.at(y, (s > 0).astype(int), U * s)
 y = np.outer(s, s); np.fill_diagonal(y, 0); np.copyto(y[0], s); y[1].fill(s[0])
 y = s * (rng.random(H) > 0.5) + rng.normal(size=M.shape).sum(0) + M[rng.integers(2)]
+y = (U * s).sum(1) + np.sum(V * s[:, None], axis=(0, -1), keepdims=True) + (s[:, None] * x).sum()
+y = (s[:, None, None] * V).sum(axis=-3) + (M[:, :1] * U[0]).sum(0) + ((s > 0) * U).sum(0)
+y = np.concatenate([np.r_[x, s, 1.0], np.c_[s, s].ravel(), np.insert(s, 0, np.float64(s @ s))])
+y = np.partition(M, -2, axis=0)[-2:] + np.vecdot(U, s) + np.fft.fft(s).imag + np.nanmax(M, 0)
+assert isinstance(s, np.ndarray); import numpy as local; y = local.zeros(H); y += s
 y = V[word] @ s + V[relation].sum(0) @ s + U[:, word] + (word == 2) * s
 y = s * [1, 2, 3, 4][word] + sum(U[r] if r > 1 else 0 for r in relation) + W[word : word + 1, 0]
 """
@@ -187,6 +192,7 @@ BACKWARD = """
 dU = 0.5 * dU.T - np.outer(s, s * dh) / 3 + (M[:, :, None] * (M * dh)[:, None, :]).sum(0)
 dU = dU * w["U"] + (s @ s) * dU + w["V"][0] @ dU + np.where(np.eye(4) > 0, 0.0, dU)
 dU += 0.01 * w["U"]
+dU = s[0] * dU + dU.T / (2 + s[1]) + s[2] / (99 + dU); dV[1] = np.outer(s, w["U"][0]) * dh[0]
 dU = np.clip(dU, -0.1, 0.1); dh = np.tanh(dh)
 dV[0] = dU; dV[0, 1] = dh; dV[1:3] += dU; dV[:, :, 0] -= dU; dV[[3, 3]] += dU; dV[2] *= 2
 dV[s.argmax()] = dU; dV[s.argmin()] += dU; dV[:, s.argmax()] += dU
@@ -204,6 +210,35 @@ def test_numpy_as_people_write_it(statements, unchecked):
 @pytest.mark.parametrize("statements", BACKWARD.strip().splitlines())
 def test_gradients_as_people_build_them(statements, unchecked):
     assert_equal(layers(sketch(backward=statements)), FOREST)
+
+
+HELPERS = """
+from functools import partial
+
+def into(a, make=np.zeros):
+    out = make(len(a))
+    out += a
+    return out
+
+class Layer:
+    def __init__(self, a):
+        self.a = a
+
+    @staticmethod
+    def first(a):
+        return np.array([a[0]])
+
+    @property
+    def last(self):
+        return np.array([self.a[-1]])
+
+halved = partial(lambda scale, a: scale * into(a), 0.5)
+"""
+
+
+def test_helpers_of_every_kind_are_followed(unchecked):
+    cell = sketch("y = halved(s) + Layer.first(s) * Layer(s).last", top=HELPERS)
+    assert_equal(layers(cell), FOREST)
 
 
 def test_a_cache_edited_through_a_view_is_seen_in_the_backward_pass(unchecked):

@@ -357,6 +357,18 @@ def _sum(a: Array) -> Array:
     return total
 
 
+def _factor_scaled(function: Any, a: Value, number: Value) -> Value | None:
+    """`a * number` or `a / number`, done to a factor of `a`, if `a` is a matrix product."""
+    if number.size != 1 or a.function not in (_reshape, _transpose, _matmul):
+        return None
+    first, *rest = a.operands
+    if a.function is _matmul:
+        scaled: Value | None = elementwise(function, first, reshape(number, ()))
+    else:
+        scaled = _factor_scaled(function, first, number)
+    return scaled and record(a.function, a.options, [scaled, *rest], a.linear, a)
+
+
 def totals(values: Sequence[Value], ones: Value, computed: Container[Value]) -> list[Value]:
     """Each value summed over the nodes, as a weight's gradient must be.
 
@@ -382,6 +394,9 @@ def totals(values: Sequence[Value], ones: Value, computed: Container[Value]) -> 
                 return [v.operands[n] for n in group], lambda *sums, g=group: again(v, g, sums)
         if linear and v.function is _matmul:
             return [], lambda: total(_matmul_total, (), v.operands, v)
+        for (n,) in linear if v.function in (np.multiply, np.divide) else ():
+            if scaled := _factor_scaled(v.function, v.operands[n], v.operands[1 - n]):
+                return [scaled], lambda summed: reshape(summed, v.shape)
         if linear and v.function is np.multiply and all(a.size < v.size for a in v.operands):
             left, right = (squeezed(a, range(v.ndim)) for a in v.operands)
             outer = product(left, right, squeezed(v, range(v.ndim))[1])

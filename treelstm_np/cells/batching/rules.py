@@ -161,7 +161,17 @@ def _along(function: Any, result: Array, a: Any, *options: Any, **named: Any) ->
     if given.get("ord") is not None and a.ndim > 1:  # perhaps a norm of the matrix as a whole
         return each(function, result, a, *options, **named)
     axis = fixed(given.pop("axis", signature.parameters["axis"].default))
+    if function is np.sum and given.keys() <= {"keepdims"} and _is_broadcast_product(a):
+        summed = np.arange(a.ndim)[... if axis is None else np.ravel(axis)]
+        terms = [(v, range(a.ndim)[a.ndim - v.ndim :]) for v in a.operands]
+        return contract(terms, [n for n in range(a.ndim) if n not in summed], result)
     return graph.reshape(along(function, a, axis, **fixed(given)), result.shape)
+
+
+def _is_broadcast_product(a: Value) -> bool:
+    """Such as `W * x`, whose sum along an axis is a matrix product that need not form it."""
+    own = [v.size for v in a.operands if v.batched]
+    return a.function is np.multiply and a.dtype.kind == "f" and 0 < max(own, default=0) < a.size
 
 
 @rule("reduce accumulate")

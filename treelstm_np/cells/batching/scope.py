@@ -208,7 +208,7 @@ class Scope:
 
 
 class StandIn:
-    """A module, ufunc, generator, `np.r_` or `np.c_`, whose attributes are copied as they are read."""
+    """A module, ufunc, generator, `np.r_` or `np.c_`. Attributes are copied as they are read."""
 
     def __init__(self, scope: Scope, thing: Any) -> None:
         self._scope, self._thing = scope, thing
