@@ -70,8 +70,9 @@ def _statute_pair(rng: Random, *, follows: bool) -> tuple[Tree, Tree]:
     holds = met == (marker == "if")
     party = third if holds and not follows and rng.random() < 0.3 else who
     claimed = granted if (holds and party == who) == follows else not granted
-    claim = _clause(party, modal, claimed, verbs[0], rng.choice([things[0], things[3]]))
-    claim += _phrase(things[4]) * (rng.random() < 0.6)
+    reworded = rng.random() < 0.4
+    claim = _clause(party, modal, claimed, verbs[0], things[3] if reworded else things[0])
+    claim += _phrase(things[4]) * (rng.random() < 0.7 and not reworded)
     fact = _clause(other, "", met, verbs[1], things[1])
     facts = [_clause(rng.choice("BC"), "", True, verbs[n], things[n + 2]) for n in (3, 4)]
     stated = rng.choice([[fact, claim], [_joined(claim, "if", fact)]])
