@@ -13,6 +13,7 @@ from treelstm_np.aligned.logic.quantities import Quantity, Value, compare
 from treelstm_np.aligned.matching import Link
 from treelstm_np.aligned.statutes import wording
 from treelstm_np.aligned.statutes.facts import Fact, read_case, role_at
+from treelstm_np.aligned.statutes.rules import Rule
 from treelstm_np.aligned.statutes.terms import Term, is_party, terms
 from treelstm_np.arrays import Array
 
@@ -24,7 +25,7 @@ _LIKENESS = {
     Link.NARROWER: 0.4,
     Link.OPPOSITE: -0.7,
 }
-ENOUGH = 0.4  # the part of a condition's weight that the facts must mention
+ENOUGH = 0.5  # a fact speaks of a clause if it mentions more than this part of its weight
 _SUBJECT = 4  # a clause names its party within so many words
 _SLIGHTLY = 1e-3  # "after two years" is this much more than two years
 
@@ -37,14 +38,19 @@ class Answer(NamedTuple):
 
 
 class Evidence:
-    """One statute beside one case. `link` (n, m) says how their words are related."""
+    """The rules of one statute beside one case. `link` (n, m) says how their words are related."""
 
-    def __init__(self, text: Meaning, hypothesis: Meaning, link: Array) -> None:
+    def __init__(self, text: Meaning, hypothesis: Meaning, link: Array, rules: list[Rule]) -> None:
         self.text, self.hypothesis, self.link = text, hypothesis, link
         self.case = read_case(hypothesis)
         self.given = [term for fact in self.case.facts for term in fact.terms]
         self.stated = terms(text, range(len(link)))
-        self.roles = {role_at(text, t) for t in range(len(link))} - {""}
+        self.roles = {role_at(text, t) for rule in rules for t in rule.statement.nodes}
+        words = hypothesis.syntax.words  # "B is a buyer" counts though the statute has no buyer
+        named = (
+            h + 3 for h in range(len(words) - 3) if is_party(words[h]) and words[h + 1] == "is"
+        )
+        self.roles = (self.roles | {role_at(hypothesis, h) for h in named}) - {""}
 
     def likeness(self, old: Term, new: Term) -> float:
         """From 1 for one notion, through 0 for unrelated words, to below 0 for opposites."""
@@ -89,8 +95,8 @@ class Evidence:
 
     def _by_words(self, old: list[Term], known: set[str], who: set[str]) -> Answer:
         """Find the fact that best repeats a clause, among those that speak of its party."""
-        own = [term for term in old if term.key not in known] or old
-        mentioned = self._weight(own, self.given) >= ENOUGH * sum(term.weight for term in own)
+        own = [term for term in old if term.key not in known]
+        enough = ENOUGH * sum(term.weight for term in own)
         best, answer = 0.0, Answer()
         for fact in self.case.facts:
             decisive = not wording.DECISIVE.isdisjoint(
@@ -98,7 +104,7 @@ class Evidence:
             )
             weight = self._weight(own, fact.terms)
             party = self.party(self.hypothesis, _subject(self.hypothesis, fact.nodes))
-            if weight and (decisive or mentioned) and (who & party or not (who and party)):
+            if (decisive or weight > enough) and (who & party or not (who and party)):
                 value = self._sign(old, fact)
                 # The words that are known break ties, and after them agreement does.
                 score = weight + 2 * decisive + 0.1 * self._weight(old, fact.terms) + 0.01 * value
@@ -131,6 +137,10 @@ class Evidence:
             ]
             if unit and options:
                 *_, fact, new = max(options, key=lambda option: option[:3])
+                if new.value == old.value and _frame(self.hypothesis, new) == _frame(
+                    self.text, old
+                ):
+                    break  # the fact repeats the clause, so its words decide
                 point = _point(self.hypothesis, fact, new)
                 outside = compare(point, _limits(self.text, old)) == "opposite"
                 return Answer(-1 if outside else 1, new.nodes)
@@ -138,11 +148,11 @@ class Evidence:
 
     def changed_number(self, old: list[int], new: list[int]) -> tuple[list[int], list[int]] | None:
         """Where a claim repeats a rule's wording with another number, as "within ten days"."""
-        for a in filter(None, map(self.text.quantities.get, old)):
-            for b in filter(None, map(self.hypothesis.quantities.get, new)):
-                if _frame(self.text, a) == _frame(self.hypothesis, b):
-                    same = compare(a.value, b.value) == "equal"
-                    return None if same or not _unit(self.text, a) else ([*a.nodes], [*b.nodes])
+        stated = [a for a in map(self.text.quantities.get, old) if a and _unit(self.text, a)]
+        for b in filter(None, map(self.hypothesis.quantities.get, new)):
+            like = [a for a in stated if _frame(self.text, a) == _frame(self.hypothesis, b)]
+            if like and all(compare(a.value, b.value) != "equal" for a in like):
+                return [*like[0].nodes], [*b.nodes]
         return None
 
 

@@ -25,6 +25,7 @@ class Case(NamedTuple):
     roles: dict[str, set[str]]
 
 
+_MODALS = frozenset(("may", "must", "shall"))
 _SIGNS = {"exception": -1, "necessary": -1}
 
 
@@ -45,6 +46,13 @@ def read_case(side: Meaning) -> Case:
                 parts = (part for alternatives in split(side, nodes) for part in alternatives)
                 facts += [Fact(part, terms(side, part, claimed), sign) for part in parts]
     return Case(read[-1], facts, _roles(side))
+
+
+def is_case_under_a_rule(text: Meaning, hypothesis: Meaning) -> bool:
+    """As in "A seller must deliver", and "B is a seller. B must deliver"."""
+    if _MODALS.isdisjoint(text.syntax.words):
+        return False
+    return not any(map(is_party, text.syntax.words)) and any(_roles(hypothesis).values())
 
 
 def _roles(side: Meaning) -> dict[str, set[str]]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.statutes.evidence import Evidence
+from treelstm_np.aligned.statutes.facts import is_case_under_a_rule
 from treelstm_np.aligned.statutes.findings import Finding, judge
 from treelstm_np.aligned.statutes.layout import is_statute, sentences
 from treelstm_np.aligned.statutes.rules import read_rules
@@ -28,12 +29,14 @@ MAX_CLAIMS = 4  # main clauses of a hypothesis's last sentence, each of which me
 def find(text: Meaning, hypothesis: Meaning, link: Array) -> list[Finding]:
     """What the rules of a text say of a hypothesis. `link` (n, m) relates their words.
 
-    There are no findings unless the text is drafted as a statute and the hypothesis is not.
+    There are findings only if the text is drafted as a statute and the hypothesis is not, or if
+    the text gives a right or duty and the hypothesis is a case with parties.
     """
-    if not is_statute(text.syntax.words) or is_statute(hypothesis.syntax.words):
+    old, new = text.syntax.words, hypothesis.syntax.words
+    if not (is_statute(old) or is_case_under_a_rule(text, hypothesis)) or is_statute(new):
         return []
-    rules = read_rules(text.syntax, list(sentences(text.syntax.words)))
-    evidence = Evidence(text, hypothesis, link)
+    rules = read_rules(text.syntax, list(sentences(old)))
+    evidence = Evidence(text, hypothesis, link, rules)
     claims = evidence.case.claims[:MAX_CLAIMS] if rules else []
     return [finding for claim in claims for finding in judge(evidence, rules, claim)]
 

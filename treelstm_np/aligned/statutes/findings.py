@@ -6,6 +6,7 @@ Indices: t is a node of the text and h a node of the hypothesis.
 import math
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from treelstm_np.aligned.logic.meaning import Meaning
@@ -16,10 +17,20 @@ from treelstm_np.aligned.statutes.statements import Condition, Statement
 from treelstm_np.aligned.statutes.terms import Term, split, terms
 
 _PROVISOS = ("exception", "necessary")
-_WEIGHTS = (2, 0.5, 1, 0.5, 1)  # of the layers that `_best_rule` compares
-_UNSAID = 0.25  # the cost of a word of a rule's main clause that the hypothesis lacks
-_NEW = 2  # a claim with so many words that the statute lacks is of another effect
+_NEW = 3  # a claim with so many words that the statute lacks is of another effect
 _NEARBY = 5  # how many later rules may override one
+_SHORTLIST = 4  # the rules whose conditions are tested before one is chosen
+# What each sign adds to the score of a rule, as the one that a claim speaks of.
+_SCORES = {
+    "predicate": 1.0,  # each of these four counts words
+    "main_clause": 0.5,
+    "anywhere": 0.4,
+    "unsaid": -0.4,
+    "party": 0.4,
+    "modality": 0.6,
+    "condition_met": 0.9,
+    "condition_fails": -0.4,
+}
 
 
 class Finding(NamedTuple):
@@ -38,6 +49,8 @@ def judge(evidence: Evidence, rules: list[Rule], claim: Statement) -> list[Findi
     """
     n = _best_rule(evidence, rules, claim)
     rule = rules[n].statement
+    if _is_default_rule(evidence, rule, claim):
+        return [_verdict(rule, claim, follows=claim.sign > 0)]
     found = [*_test(evidence, rule), *_other_party(evidence, rule, claim)]
     for later in rules[n + 1 : n + 1 + _NEARBY]:
         found += _override(evidence, later.statement, rule)
@@ -48,8 +61,19 @@ def judge(evidence: Evidence, rules: list[Rule], claim: Statement) -> list[Findi
         follows = claim.sign < 0  # "may" gives "need not", and never "must"
     if beyond := list(_overreach(evidence, rule, claim)):
         found, follows = found + beyond, False
+    return [*found, _verdict(rule, claim, follows=follows)]
+
+
+def _verdict(rule: Statement, claim: Statement, *, follows: bool) -> Finding:
     name = "effect_follows" if follows else "effect_differs"
-    return [*found, Finding(name, rule.subject + rule.effect, claim.subject + claim.effect)]
+    return Finding(name, rule.subject + rule.effect, claim.subject + claim.effect)
+
+
+def _is_default_rule(evidence: Evidence, rule: Statement, claim: Statement) -> bool:
+    """Does "the parties may agree that ..." meet a rule with "unless otherwise agreed"?"""
+    exceptions = [t for c in rule.conditions if c.kind == "exception" for t in c.nodes]
+    sides = (terms(evidence.text, exceptions), terms(evidence.hypothesis, claim.verb))
+    return claim.modality == "may" and all(any(t.key == "agree" for t in side) for side in sides)
 
 
 def _holds(found: list[Finding]) -> bool:
@@ -57,34 +81,52 @@ def _holds(found: list[Finding]) -> bool:
 
 
 def _best_rule(evidence: Evidence, rules: list[Rule], claim: Statement) -> int:
-    """Which rule shares most with a claim. Its predicate counts most, and its conditions least."""
+    """Which rule a claim speaks of: one that shares its words, and whose conditions are met."""
+    text, hypothesis = evidence.text, evidence.hypothesis
+    predicate = terms(hypothesis, claim.verb)
+    lemmas = {hypothesis.syntax.lemmas[h] for h in claim.subject + claim.effect}
+    party = evidence.party(hypothesis, _bearer(hypothesis, claim))
+    mentioned = {term.node: evidence.found(term, evidence.given) for term in evidence.stated}
+    owns = [terms(text, rule.statement.nodes) for rule in rules]
+    spread = Counter(key for own in owns for key in {term.key for term in own})
 
-    def layers(side: Meaning, s: Statement) -> list[list[Term]]:
-        return [terms(side, nodes) for nodes in (s.verb, s.effect, s.subject + s.effect, s.nodes)]
-
-    def shared(old: list[Term], new: list[Term]) -> float:
+    def by_words(n: int) -> float:
+        rule = rules[n].statement
+        main = terms(text, rule.subject + rule.effect)
         # A word that many rules have says little about which one is meant.
-        each = {o.key: evidence.found(o, new) / math.sqrt(spread[o.key] or 1) for o in old}
-        return sum(each.values())
+        shared = {
+            term.key: mentioned.get(term.node, 0) / math.sqrt(spread[term.key] or 1)
+            for term in owns[n] + terms(text, rules[n].context)
+        }
+        signs = {
+            "predicate": sum(evidence.found(term, predicate) for term in terms(text, rule.verb)),
+            "main_clause": len(lemmas & {text.syntax.lemmas[term.node] for term in main}),
+            "anywhere": sum(shared.values()),
+            "unsaid": sum({term.key: 1 - mentioned.get(term.node, 0) for term in main}.values()),
+            "party": bool(party & evidence.party(text, _bearer(text, rule))),
+            "modality": rule.modality == claim.modality != "",
+        }
+        return sum(_SCORES[name] * value for name, value in signs.items())
 
-    def fit(n: int) -> float:
-        old = [*olds[n], olds[n][-1] + terms(evidence.text, rules[n].context)]
-        unsaid = sum(not evidence.found(term, evidence.given) for term in old[2])
-        both = sum(w * shared(a, b) for w, a, b in zip(_WEIGHTS, old, new, strict=True))
-        return both - _UNSAID * unsaid
+    def by_conditions(n: int) -> float:
+        names = {finding.name for finding in _test(evidence, rules[n].statement)}
+        return sum(_SCORES.get(name, 0) for name in names)
 
-    new = [*layers(evidence.hypothesis, claim)[:-1], evidence.given, evidence.given]
-    olds = [layers(evidence.text, rule.statement) for rule in rules]
-    spread = Counter(key for old in olds for key in {term.key for term in old[-1]})
-    return max(range(len(rules)), key=fit)
+    scores = {n: by_words(n) for n in range(len(rules))}
+    shortlist = sorted(scores, key=lambda n: -scores[n])[:_SHORTLIST]
+    return max(shortlist, key=lambda n: scores[n] + by_conditions(n))
 
 
 def _test(evidence: Evidence, rule: Statement) -> Iterator[Finding]:
     """A rule holds unless the facts deny a condition or affirm an exception."""
     main = Condition("main", rule.subject + rule.effect)
+    waivers = {
+        evidence.ask(c.nodes, set(), []).value for c in rule.conditions if c.kind == "waiver"
+    }
+    tested = ("exception",) if waivers == {1} else ("main", "condition", *_PROVISOS)
     for condition in (main, *rule.conditions):
         kind, nodes = condition.kind, condition.nodes
-        if kind in ("concession", "indifferent"):
+        if kind not in tested:
             continue
         known = _notions(evidence.text, rule) if kind in _PROVISOS else set()
         answers = [
@@ -108,23 +150,49 @@ def _overreach(evidence: Evidence, rule: Statement, claim: Statement) -> Iterato
     text, hypothesis = evidence.text, evidence.hypothesis
     provisos = [t for c in rule.conditions if c.kind in _PROVISOS for t in c.nodes]
     relevant = _notions(text, rule) | {term.key for term in terms(text, provisos)}
+    regardless = any(c.kind in ("indifferent", "concession") for c in rule.conditions)
     for condition in claim.conditions:
         keys = {term.key for term in terms(hypothesis, condition.nodes)}
-        balance = len(keys & relevant) - len(keys - relevant)
-        if condition.kind == "indifferent" and balance > 0:  # "regardless of" what matters
-            yield Finding("condition_fails", rule.effect + rule.cases, condition.nodes)
-        elif condition.kind in _PROVISOS and balance < 0:  # "only if" what does not matter
-            of_time = hypothesis.syntax.word(condition.nodes[0] - 1) in ("before", "until")
-            if not of_time and "agree" not in keys:  # "unless otherwise agreed" is harmless
+        irrelevant = len(keys - relevant) > len(keys & relevant) and "agree" not in keys
+        restricts = condition.kind == ("necessary" if claim.sign > 0 else "exception")
+        if condition.kind == "indifferent" and not regardless:
+            yield Finding("beyond_rule", provisos + rule.cases, condition.nodes)
+        elif restricts and irrelevant:  # "unless otherwise agreed" is harmless
+            if hypothesis.syntax.word(condition.nodes[0] - 1) not in ("before", "until"):
                 yield Finding("beyond_rule", [], condition.nodes)
+
+    sweeping = wording.ABSOLUTES if provisos else frozenset()
+    if claim.sign > 0 and wording.TOTALS.isdisjoint(text.syntax.words[t] for t in rule.nodes):
+        sweeping |= wording.TOTALS
+    if words := [h for h in claim.nodes if hypothesis.syntax.words[h] in sweeping]:
+        yield Finding("beyond_rule", provisos, words)
+
+    if evidence.case.roles:  # a fact pattern has words and numbers of its own
+        return
     claimed = terms(hypothesis, claim.effect)
     new = [n.node for n in claimed if not any(evidence.likeness(o, n) for o in evidence.stated)]
     if len(new) >= _NEW:
         yield Finding("beyond_rule", [], new)
-    restates = not evidence.case.roles and _sign(text, rule) == _sign(hypothesis, claim)
-    restates &= rule.modality != "may"  # a right for two weeks is also one for a week
+    start, other = _anchor(text, rule), _anchor(hypothesis, claim)
+    unsaid = [o.node for o in start if not evidence.found(o, other)]
+    new = [n.node for n in other if not any(evidence.likeness(o, n) for o in start)]
+    if unsaid and new:
+        yield Finding("beyond_rule", unsaid, new)
+    # A right for two weeks is also one for a week.
+    restates = rule.modality != "may" and _sign(text, rule) == _sign(hypothesis, claim)
     if restates and (changed := evidence.changed_number(rule.effect, claim.effect)):
         yield Finding("beyond_rule", *changed)
+
+
+def _anchor(side: Meaning, statement: Statement) -> list[Term]:
+    """The event in "from the time of delivery", "at the time when ..." or "ten days after ..."."""
+    words, nodes = side.syntax.words, sorted(statement.nodes)
+    for n, j in enumerate(nodes):
+        point = words[j] in ("time", "day", "date") and words[j - 2] in ("from", "at")
+        period = words[j].removesuffix("s") in ("day", "week", "month", "year")
+        if point or (period and side.syntax.word(j + 1) in ("from", "after")):
+            return terms(side, takewhile(lambda k: words[k] != ",", nodes[n + 1 :]))
+    return []
 
 
 def _notions(text: Meaning, rule: Statement) -> set[str]:
@@ -138,10 +206,9 @@ def _override(evidence: Evidence, later: Statement, rule: Statement) -> Iterator
     topic = {term.key for term in terms(text, later.subject + later.verb)}
     related = topic & {"exist", "lose", *(term.key for term in _predicate(text, rule))}
     if related and _sign(text, later) != _sign(text, rule) and _holds(list(_test(evidence, later))):
-        scope = later.subject + later.effect + later.cases
-        answer = evidence.ask(scope, _notions(text, rule), later.verb)
+        answer = evidence.ask(later.cases, _notions(text, rule), later.verb)
         if answer.value == 1:
-            yield Finding("exception_met", scope, list(answer.nodes))
+            yield Finding("exception_met", later.nodes, list(answer.nodes))
 
 
 def _same_sign(evidence: Evidence, rule: Statement, claim: Statement) -> bool:
@@ -186,9 +253,14 @@ def _other_party(evidence: Evidence, rule: Statement, claim: Statement) -> Itera
 def _bearer(side: Meaning, statement: Statement) -> list[int]:
     """Where to look for that party: after `by`, then in the subject, then after the verb."""
     syntax, subject, effect = side.syntax, statement.subject, statement.effect
-    agent = [k for n, j in enumerate(effect) if syntax.words[j] == "by" for k in effect[n : n + 4]]
+    be = any(syntax.lemmas[j] == "be" for j in statement.verb)
+    passive = be and syntax.tags[statement.verb[-1]] == "VERB"
+    by = [n for n, j in enumerate(effect) if passive and syntax.words[j] == "by"]
+    agent = [k for n in by for k in effect[n : n + 4]]
     commas = [n for n, j in enumerate(subject) if syntax.words[j] == ","]
     start = commas[-1] + 1 if commas and commas[-1] < len(subject) - 1 else 0
     stop = next((n for n, j in enumerate(subject) if n > start and syntax.tags[j] == "ADP"), None)
     head = [j for j in subject[start:stop] if syntax.word(j + 1) not in ("'s", "’s")]
+    if passive and statement.modality == "may":
+        return agent  # "may be asserted against the buyer" does not say who has the right
     return agent + head + effect[: len(statement.verb) + 4]

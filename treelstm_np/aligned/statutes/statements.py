@@ -12,13 +12,17 @@ from treelstm_np.aligned.statutes import wording
 
 _MODALS = english.word_set("may must shall can ca cannot will would should could")
 _FINITE = english.word_set("is are was were has have had does do did need")
+_A = english.word_set("a A the 's")  # after one of these, `will` is a testament
 _JOINERS = ("and", "or", "but", "while", "whereas")
 _LOOK_AHEAD = 15  # words, for the verb of a clause that may have begun
 
 
 @dataclass(slots=True)
 class Condition:
-    """A clause or phrase. `kind` is a group of `wording.CLAUSE_MARKERS`."""
+    """A clause or phrase. `kind` is a group of `wording.CLAUSE_MARKERS`, or `waiver`.
+
+    Where all its waivers are met, a rule holds whatever its other conditions say.
+    """
 
     kind: str
     nodes: list[int] = field(default_factory=list)
@@ -55,8 +59,11 @@ def statements(syntax: Syntax, nodes: range) -> list[Statement]:
     while j < nodes.stop:
         last = found[-1]
         condition, length = _opening(syntax, j, nodes.stop)
-        nested = not length or words[j] in ("after", "before", "only") or words[j - 1] == "or"
-        if condition and open_ and nested:
+        weak = length == 1 and words[j] in ("after", "before", "only")
+        nested = not length or weak or words[j - 1] == "or"
+        if condition and not open_ and _is_complement(syntax, j):
+            open_.append(Condition("condition", last.effect or last.subject, awaits_verb=True))
+        elif condition and open_ and nested:
             open_.append(Condition(open_[-1].kind, open_[-1].nodes, condition.awaits_verb))
         elif condition:
             last.conditions.append(condition)
@@ -115,7 +122,7 @@ def _continuation(syntax: Syntax, last: Statement, j: int) -> Statement:
 
 def _opening(syntax: Syntax, j: int, stop: int) -> tuple[Condition | None, int]:
     """The condition that starts at j, if any, and how many words its marker has."""
-    for end in range(min(j + 4, stop - 1), j, -1):
+    for end in range(min(j + 4, stop - (syntax.word(stop) != ":")), j, -1):
         marker = tuple(syntax.words[j:end])
         kind = wording.CLAUSE_MARKERS.get(marker) or wording.PHRASE_MARKERS.get(marker)
         if kind and syntax.words[j - 1 : j + 1] not in (["not", "only"], ["only", "once"]):
@@ -125,6 +132,11 @@ def _opening(syntax: Syntax, j: int, stop: int) -> tuple[Condition | None, int]:
     if relative and not _adds_a_rule(syntax, j):
         return Condition("condition", awaits_verb=True), 0
     return None, 0
+
+
+def _is_complement(syntax: Syntax, j: int) -> bool:
+    """In "may demand that the buyer pay", the clause is part of the effect."""
+    return syntax.words[j] == "that" and syntax.tags[j - 1] == "VERB"
 
 
 def _adds_a_rule(syntax: Syntax, j: int) -> bool:
@@ -155,9 +167,11 @@ def is_finite(syntax: Syntax, j: int) -> bool:
     """Is word j the first of a verb group that has a tense?"""
     word, before = syntax.words[j], syntax.word(j - 1)
     if word in _MODALS:
-        return syntax.tags[j] not in ("NOUN", "PROPN")
+        return syntax.tags[j] not in ("NOUN", "PROPN") and (word != "will" or before not in _A)
     if before in _MODALS or before in ("to", "not", "n't", "the"):
         return False
+    if word.startswith(("mutatis", "mutandis")) or syntax.word(j + 1) == "mutatis":
+        return word.startswith("appl")  # a tagger takes all three words for nouns
     if word in _FINITE:
         return syntax.tags[j] != "NOUN"
     if word in wording.VERBS_LIKE_NOUNS and syntax.tags[j - 1] not in ("ADP", "DET", "ADJ", "PART"):
@@ -181,11 +195,12 @@ def _read_verb(syntax: Syntax, statement: Statement) -> Statement:
     """Read "is not precluded from claiming" up to its predicate, for the sign and the modality."""
     if not statement.effect:
         _guess_effect(syntax, statement)
-    for j in statement.effect:
+    for j in _without_aside(syntax, statement.effect):
         lemma = syntax.lemmas[j]
         statement.verb.append(j)
         has_to = lemma == "have" and syntax.word(j + 1) == "to"
-        if modality := "must" if has_to else wording.MODALITY.get(lemma):
+        demands = lemma == "require" and statement.modality == "may"  # "may require" is a right
+        if not demands and (modality := "must" if has_to else wording.MODALITY.get(lemma)):
             statement.modality = modality
         elif _is_predicate(syntax, j):
             if syntax.word(j + 1) in ("no", "neither", "nothing"):  # "bears no interest"
@@ -201,9 +216,17 @@ def _read_verb(syntax: Syntax, statement: Statement) -> Statement:
     return _as_prohibition(syntax, statement)
 
 
+def _without_aside(syntax: Syntax, effect: list[int]) -> list[int]:
+    """Leave the words between the commas out of "may, at the buyer's request, grant"."""
+    commas = [n for n, j in enumerate(effect) if syntax.words[j] == ","]
+    if len(commas) > 1 and commas[0] <= 2 and _is_auxiliary(syntax, effect[0]):
+        return effect[: commas[0]] + effect[commas[1] :]
+    return effect
+
+
 def _is_predicate(syntax: Syntax, j: int) -> bool:
     word, lemma = syntax.words[j], syntax.lemmas[j]
-    modifier = syntax.tags[j] == "ADV" or syntax.arcs[j] == "amod"
+    modifier = syntax.tags[j] == "ADV" or syntax.arcs[j] == "amod" or english.number_in(word)
     hindered = syntax.word(j + 1) == "from" and syntax.word(j + 2).endswith("ing")
     passed_over = modifier or hindered or lemma in wording.AUXILIARY
     return english.is_content(word) and not passed_over
@@ -233,7 +256,7 @@ def _as_prohibition(syntax: Syntax, statement: Statement) -> Statement:
         for n, j in enumerate(effect)
         if n >= len(statement.verb) and lemmas[j - 1] == "to" and syntax.tags[j] == "VERB"
     )
-    needed |= any(lemmas[j : j + 3] == ["in", "order", "to"] for j in effect)
+    needed |= statement.sign > 0 and any(lemmas[j : j + 3] == ["in", "order", "to"] for j in effect)
     if statement.modality != "must" or not needed:
         return statement
     purposes = (n for n, j in enumerate(effect) if lemmas[j] == "for")

@@ -11,6 +11,7 @@ from treelstm_np.aligned.statutes import wording
 _BOUNDARIES = english.word_set(
     "and but , ; ( ) who which that whose without before after if when while because"
 )
+_ANY = english.word_set("a any each either neither both other")
 
 
 class Term(NamedTuple):
@@ -32,9 +33,11 @@ def terms(side: Meaning, nodes: Iterable[int], skip: Iterable[int] = ()) -> list
     syntax, found, scope, skipped = side.syntax, [], 1, set(skip)
     for j in nodes:
         word, lemma = syntax.words[j], syntax.lemmas[j]
-        if word in _BOUNDARIES and syntax.arcs[j] != "det":
+        cause = word in ("due", "owing") and syntax.word(j + 1) == "to"
+        if cause or (word in _BOUNDARIES and syntax.arcs[j] != "det"):
             scope = 1
-        if word in wording.NEGATORS or lemma in wording.DENYING:
+        phrase = f"{word} {syntax.word(j + 1)}"
+        if word in wording.NEGATORS or lemma in wording.DENYING or phrase in wording.DENYING:
             bound = syntax.word(j + 2) == "than" or syntax.word(j + 1) == "only"
             scope = scope if j in skipped or bound else -1 if word == "nor" else -scope
         elif idiom := wording.IDIOMS.get((syntax.word(j - 1), word)):
@@ -43,7 +46,7 @@ def terms(side: Meaning, nodes: Iterable[int], skip: Iterable[int] = ()) -> list
             key, sign = wording.notion(word if word in wording.NOTIONS else lemma)
             predicate = syntax.tags[j] in ("VERB", "ADJ", "ADV") or key in wording.NOTIONS
             weight = 0.5 if is_role(side, j) else 2 if predicate else 1
-            sign *= -1 if syntax.word(j + 1) == "no" and j + 1 not in skipped else 1
+            sign *= -1 if syntax.word(j + 1) in ("no", "nothing") and j + 1 not in skipped else 1
             found.append(Term(j, key, scope * sign, weight))
     return found
 
@@ -59,6 +62,8 @@ def is_role(side: Meaning, j: int) -> bool:
     """Does word j name a party by its role, as `lessee` does?"""
     lemma = side.syntax.lemmas[j]
     agent = len(lemma) > 4 and lemma.endswith(("or", "ee", "er", "ant", "ary"))
+    if lemma == "party":  # "either party" may have any role
+        return side.syntax.word(j - 1) not in _ANY
     named = lemma in wording.ROLES or (agent and lemma not in wording.NOT_ROLES)
     noun = side.syntax.tags[j] in ("NOUN", "PROPN") or side.syntax.arcs[j] in SUBJECTS
     return named and (noun or lemma in wording.ROLES)

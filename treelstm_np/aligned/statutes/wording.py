@@ -16,7 +16,7 @@ CLAUSE_MARKERS = _phrases(
     "in cases where, in the case where, in a case where, in cases in which, in the event that, "
     "on condition that, provided that, to the extent that",
     exception="unless, until, before, except when, except where, except if, except in cases where",
-    necessary="only if, only when, only where",
+    necessary="only if, only when, only where, only after",
     concession="even if, even when, even where, even though, although, though, even in cases where",
     indifferent="whether or not, whether, regardless of whether, irrespective of whether",
 )
@@ -32,6 +32,9 @@ RELATIVES = word_set("who whom whose which that whoever")
 NEGATORS = word_set("not n't no never neither nor none nothing nobody cannot non")
 # These deny the words after them, as "failed to register" does.
 DENYING = word_set("without fail failure neglect lack absence absent omit refuse unable before")
+DENYING |= {"free from", "yet to"}
+ABSOLUTES = word_set("always never")
+TOTALS = word_set("all whole wholly entire entirely full fully")
 PROVISIONS = word_set("article section paragraph provision rule foregoing")
 # A tagger trained on news takes these for plural nouns.
 VERBS_LIKE_NOUNS = word_set(
@@ -55,7 +58,8 @@ AUXILIARY = REVERSING | word_set(
 # These say nothing of the case, so a hypothesis need not repeat them.
 EMPTY = word_set(
     """article paragraph item provision preceding precede case event thing relevant respect
-    forth refer prescribe mutatis mutandis apply provide rule time make do have be person one"""
+    forth refer prescribe mutatis mutandis apply provide rule time make do have be person one
+    deem treat regard consider"""
 )
 
 # Each line is one notion. The lemmas after a slash deny it.
@@ -63,7 +67,7 @@ _NOTIONS = """
     know knowledge aware knowingly learn discover discovery realize realise / unaware ignorant
     negligence negligent negligently fault careless carelessly attributable blame / blameless
     consent permission approval approve assent authorization authorize authorise / objection object
-    agree agreement stipulate stipulation
+    agree agreement stipulate stipulation otherwise
     notify notice notification inform tell warn announce
     write writing written document letter / oral orally verbal verbally telephone
     register registration record / unregistered
@@ -73,8 +77,8 @@ _NOTIONS = """
     expense cost fee bill charge
     damage loss harm injury injure
     liable liability responsible responsibility answerable answer
-    rescind rescission cancel cancellation revoke revocation terminate termination withdraw
-    effective effect valid bind binding bound force stand survive / void invalid ineffective null
+    rescind rescission cancel cancellation revoke revocation terminate termination withdraw voidable
+    effective effect valid bind binding bound force stand survive / void invalid ineffective null nullity voidness
     exist subsist / extinguish extinction lapse expire expiry expiration end release discharge
     include count cover extend / exclude
     acquire acquisition obtain gain
@@ -95,6 +99,9 @@ _NOTIONS = """
     whole entire full entirety entirely wholly / part partial partly partially
     priority prevail precedence ahead
     repair mend
+    complete completion finish
+    receive receipt
+    begin start commence commencement
     elapse pass
     retroactive retroactively / future
     buy purchase
@@ -131,7 +138,7 @@ _DEALS = """sell:seller:buyer buy:buyer:seller purchase:buyer:seller lend:lender
     owe:obligor:obligee guarantee:guarantor:obligee employ:employer:employee own:owner:"""
 DEALS = {verb: roles for verb, *roles in (deal.split(":") for deal in _DEALS.split())}
 
-_SUFFIX = re.compile(r"(?<=\w{4})(?:ation|ment|ance|ence|ing|ion|ity|ed|al|ly|e|y)$")
+_SUFFIX = re.compile(r"(?<=\w{4})(?:ation|ment|ance|ence|ion|ity|al|ly|y)$|(?<=\w{3})(?:ing|ed|e)$")
 _PREFIX = re.compile(r"un(?!der|i)(?=\w{3,}(?:ed|able|ful|en|wn|ly)$)|non-?(?=\w{4})")
 
 
@@ -149,7 +156,7 @@ def notion(lemma: str) -> tuple[str, int]:
 # Most roles are known by an ending such as -or or -ee. These lists mend that guess.
 ROLES = word_set(
     """principal agent court heir spouse custodian guardian ward finder minor parent child landlord
-    surety customer client resident member party lessor lessee obligor obligee pledgor pledgee
+    surety customer client resident member lessor lessee obligor obligee pledgor pledgee
     mortgagor mortgagee"""
 )
 NOT_ROLES = word_set(
