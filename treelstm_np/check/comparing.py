@@ -9,19 +9,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from warnings import catch_warnings
 
 import numpy as np
 from numpy.exceptions import ComplexWarning
 
-from treelstm_np.arrays import Array
+from treelstm_np.arrays import Array, Indices
 from treelstm_np.check.numerical import complex_step
 
 # From named arrays to the loss, or to an array of terms whose sum is the loss.
 Loss = Callable[[Any], Any]
 Keys = tuple[Any, ...]  # the way to one array in nested dicts and lists
 COMPLEX, CENTRAL = "complex step", "central differences"
+SAMPLE = 16  # entries of a large array that are perturbed one at a time
+MAX_GROUPS = 200  # groups of its other entries, each of which is perturbed as one
 
 
 class Precision(NamedTuple):
@@ -52,7 +54,7 @@ class Comparison:
 
     Attributes:
         claimed: The gradient that was given.
-        numerical: The true gradient; or the claim, if a random direction confirmed all of it.
+        numerical: The true gradient. Entries that were not perturbed singly hold the claim.
         wrong: Which entries are wrong.
         tested: Which entries are large enough, and far enough from a kink, for an error to show.
         gap: The largest absolute error.
@@ -90,6 +92,7 @@ def compare(
     claimed: Mapping[str, Any],
     precision: Precision = DOUBLE,
     rng: np.random.Generator | None = None,
+    max_entries: int = 200,
 ) -> dict[str, Comparison]:
     """Compare claimed gradients with numerical ones.
 
@@ -100,6 +103,9 @@ def compare(
         precision: How finely `loss` computes.
         rng: If given, each array is first perturbed along one random direction, and entry by
             entry only if that shows an error. This is much faster.
+        max_entries: A larger array, such as an embedding matrix, is sampled. A few of the entries
+            in use are perturbed singly. All the others are perturbed in groups, along random
+            directions, and a group that fails is halved until one wrong entry is left.
 
     Returns:
         A verdict for each claimed gradient, under its value's name, such as "W" or "head.W".
@@ -122,10 +128,10 @@ def compare(
     with np.errstate(all="ignore"), catch_warnings(action="ignore", category=ComplexWarning):
         center = np.array(loss(replaced(values, {k: a.copy() for k, a in arrays.items()})))
 
-        def change(keys: Keys, direction: Array, t: Any) -> Any:
+        def change(keys: Keys, entries: Indices, direction: Array, t: Any) -> Any:
             # All turn complex together, so that any of them may set the type of a result.
             moved = {other: array.astype(np.result_type(t)) for other, array in arrays.items()}
-            moved[keys] = np.asarray(arrays[keys] + t * direction)
+            moved[keys].flat[entries] += t * direction
             # Subtracting term by term loses fewer digits.
             return np.sum(loss(replaced(values, moved)) - center)
 
@@ -136,7 +142,8 @@ def compare(
             if claim.shape != arrays[keys].shape:
                 raise ValueError(f"d{name} has shape {claim.shape}, not {arrays[keys].shape}")
             noise = precision.rounding * max(scale, np.abs(arrays[keys]).max(initial=0))
-            results[name] = _compare_one(partial(change, keys), claim, precision, noise, rng)
+            probe = _Probe(partial(change, keys), claim, precision, noise, rng)
+            results[name] = probe.compare(max_entries, together_first=rng is not None)
     return results
 
 
@@ -203,50 +210,81 @@ def _items(nested: Any) -> Iterable[tuple[Any, Any]]:
     return nested.items() if isinstance(nested, Mapping) else enumerate(nested)
 
 
-def _compare_one(
-    change: Callable[[Array, Any], Any],
-    claim: Array,
-    precision: Precision,
-    noise: float,
-    rng: np.random.Generator | None,
-) -> Comparison:
-    allowed = precision.tolerance * np.abs(claim[np.isfinite(claim)]).max(initial=0)
+class _Probe:
+    """Perturbs some entries of one array. Entries are numbered as in `array.flat`."""
 
-    def measure(direction: Array, expected: float) -> tuple[Slope, bool]:
+    def __init__(
+        self,
+        change: Callable[[Indices, Array, Any], Any],
+        claim: Array,
+        precision: Precision,
+        noise: float,
+        rng: np.random.Generator | None,
+    ) -> None:
+        self.change, self.claim, self.precision, self.noise = change, claim, precision, noise
+        self.rng = rng or np.random.default_rng(0)
+        self.allowed = precision.tolerance * np.abs(claim[np.isfinite(claim)]).max(initial=0)
+        wrong = np.array(~np.isfinite(claim))  # z / abs(z) at 0 is not the slope on either side
+        numerical = np.where(wrong, 0, claim)  # on a kink, either side's slope is accepted
+        self.result = Comparison(claim, numerical, wrong, np.zeros_like(wrong), 0, set())
+
+    def compare(self, max_entries: int, together_first: bool) -> Comparison:
+        result, entries = self.result, np.arange(self.claim.size)
+        if together_first and entries.size > 1 and self.together(entries) == "right":
+            return result
+        for n in entries if entries.size <= max_entries else self.sample():
+            slope, refuted = self.measure(np.array([n]), np.ones(1))
+            result.wrong.flat[n] |= refuted
+            if slope.uncertainty == np.inf:
+                result.kinks += 1
+                continue
+            result.numerical.flat[n] = slope.value
+            result.tested.flat[n] = abs(slope.value) > 10 * slope.uncertainty
+            result.methods.add(slope.method)
+        gaps = np.nan_to_num(np.abs(self.claim - result.numerical), nan=np.inf)
+        result.gap = float(gaps.max(initial=result.gap))
+        return result
+
+    def sample(self) -> list[int]:
+        """A few entries, those in use first, and any to which a failing group narrows down."""
+        # The unused entries are tried too: a row that the backward pass forgot looks unused.
+        groups = [np.flatnonzero(self.claim), np.flatnonzero(self.claim == 0)]
+        drawn = [self.rng.choice(g, min(len(g), SAMPLE), replace=False) for g in groups]
+        entries: list[int] = np.concatenate(drawn)[:SAMPLE].tolist()
+        for _ in range(MAX_GROUPS):
+            if not groups:
+                break
+            if len(group := groups.pop()) <= 1:
+                entries += group.tolist()
+            elif (verdict := self.together(group)) != "right":
+                # One wrong entry is enough, so the other groups are then dropped.
+                groups = (groups if verdict == "kink" else []) + np.array_split(group, 2)
+        return entries
+
+    def together(self, entries: Indices) -> Literal["right", "wrong", "kink"]:
+        """Perturb many entries along one random direction. Any wrong one changes the slope."""
+        size = len(entries)
+        direction = self.rng.choice([-1, 1], size) * self.rng.uniform(0.5, 1.5, size)
+        direction /= np.sqrt(min(size, 1000))  # any smaller, and one wrong entry would not show
+        slope, refuted = self.measure(entries, direction)
+        if refuted or slope.uncertainty == np.inf:
+            return "wrong" if refuted else "kink"
+        result, claims = self.result, self.claim.take(entries)
+        result.tested.flat[entries] = np.abs(claims) > 10 * slope.uncertainty
+        result.gap = max(result.gap, abs(slope.value - float(claims @ direction)))
+        result.methods.add(slope.method)
+        return "right"
+
+    def measure(self, entries: Indices, direction: Array) -> tuple[Slope, bool]:
         """The slope, and whether it differs from the claim at all three step sizes."""
+        g, expected = partial(self.change, entries, direction), self.claim.take(entries) @ direction
         slopes = []
-        for step in precision.step * np.array([1, 0.23, 3.1]):
-            slopes.append(_slope(partial(change, direction), step, noise, precision.kink))
+        for step in self.precision.step * np.array([1, 0.23, 3.1]):
+            slopes.append(_slope(g, step, self.noise, self.precision.kink))
             value, uncertainty, _ = slopes[-1]
-            if uncertainty == np.inf or abs(value - expected) <= uncertainty + allowed:
+            if uncertainty == np.inf or abs(value - expected) <= uncertainty + self.allowed:
                 return slopes[-1], False
         return slopes[0], True
-
-    if rng is not None and claim.size:
-        signs = rng.choice([-1, 1], claim.shape)
-        direction = signs * rng.uniform(0.5, 1.5, claim.shape) / np.sqrt(claim.size)
-        expected = float(np.sum(claim * direction))
-        slope, refuted = measure(direction, expected)
-        if not refuted and slope.uncertainty < np.inf:
-            tested = np.abs(claim) > 10 * slope.uncertainty
-            gap = abs(slope.value - expected)
-            return Comparison(claim, claim, np.zeros_like(tested), tested, gap, {slope.method})
-
-    numerical, uncertainty = np.zeros(claim.shape), np.zeros(claim.shape)
-    wrong, methods = np.zeros(claim.shape, bool), set()
-    for n, index in enumerate(np.ndindex(claim.shape)):
-        direction = np.eye(1, claim.size, n).reshape(claim.shape)
-        slope, wrong[index] = measure(direction, float(claim[index]))
-        uncertainty[index] = slope.uncertainty
-        if slope.uncertainty < np.inf:
-            numerical[index] = slope.value
-            methods.add(slope.method)
-    kinks = uncertainty == np.inf
-    wrong |= ~np.isfinite(claim)  # z / abs(z) at 0 is not the slope on either side
-    numerical[kinks] = np.nan_to_num(claim[kinks])  # either side's slope is accepted there
-    gap = float(np.nan_to_num(np.abs(claim - numerical), nan=np.inf).max(initial=0))
-    tested = np.abs(numerical) > 10 * uncertainty
-    return Comparison(claim, numerical, wrong, tested, gap, methods, int(kinks.sum()))
 
 
 def _slope(g: Callable[[Any], Any], step: float, noise: float, kink: float) -> Slope:
