@@ -1,10 +1,15 @@
 """Plant one-line bugs in right cells, and count how often the checker names the line.
 
 python tests/check/sweep.py BUGS_PER_FILE SEED FILE...
+
+A line that was deleted counts as named if the report says that a contribution is missing, and
+points to a line that gives the same variable a value.
 """
 
 import ast
+import linecache
 import random
+import re
 import sys
 import time
 from collections import Counter
@@ -41,6 +46,16 @@ def slips(node, names):
         case ast.AugAssign(target, _, value):
             yield "accumulation", f"{text(target)} = {text(value)}"
             yield "stray factor", f"{text(target)} += 0.5 * ({text(value)})"
+            yield "line deleted", "pass"
+        case ast.Subscript(array, ast.Tuple(parts), ast.Store()):
+            yield from (("index", f"{text(array)}[{text(part)}]") for part in parts)
+            yield "index", f"{text(array)}[{', '.join(map(text, parts[::-1]))}]"
+        case ast.Subscript(array, ast.Slice(lower, upper), ast.Store()):
+            ends = [text(end) for end in (lower, upper) if end]
+            yield from (("index", f"{text(array)}[{end}:]") for end in ends)
+            yield from (("index", f"{text(array)}[:{end}]") for end in ends)
+        case ast.Subscript(array, ast.Name(index), ast.Store()):
+            yield from (("index", f"{text(array)}[{new}]") for new in ("0", ":", f"{index} - 1"))
         case ast.Assign([target], ast.BinOp() as value):
             yield "stray factor", f"{text(target)} = 2 * ({text(value)})"
         case ast.Attribute(value, "T"):
@@ -90,8 +105,21 @@ def outcome(module):
     return program.loss(program.values), program.gradients()
 
 
+def is_named(fault, line, right):
+    """Whether the report points to this line of the right source."""
+    if fault.place is None or fault.place.line == line:
+        return fault.place is not None
+    variable = re.match(r"\s*([\w.]+)", right.splitlines()[line - 1])[1]
+    deleted = linecache.getline(fault.place.file, line).strip() == "pass"
+    return (
+        deleted
+        and bool(getattr(fault, "missing", 0))
+        and variable in re.findall(r"[\w.]+", fault.place.code.partition("=")[0])
+    )
+
+
 def sweep(path, count, seed):
-    """Yield (group, line, text, fault) for `count` bugs that fail the check.
+    """Yield (group, line, text, fault, named) for `count` bugs that fail the check.
 
     At most a fifth of them crash, and at most a fifth change the forward pass.
     """
@@ -106,7 +134,7 @@ def sweep(path, count, seed):
         except Fault:
             group = "crash"
         if room[group] and (fault := gradcheck(module).fault):
-            yield group, line, text, fault
+            yield group, line, text, fault, is_named(fault, line, source)
             room[group], count = room[group] - 1, count - 1
             if not count:
                 return
@@ -117,8 +145,7 @@ if __name__ == "__main__":
     total = Counter()
     for path in paths:
         tally, start = Counter(), time.process_time()
-        for group, line, text, fault in sweep(path, int(count), int(seed)):
-            right = fault.place is not None and fault.place.line == line
+        for group, line, text, fault, right in sweep(path, int(count), int(seed)):
             tally[group, "right" if right else "wrong", "sure" if fault.sure else "unsure"] += 1
             if not right:
                 print(f"  {group} {line}: {text.splitlines()[line - 1].strip()}")

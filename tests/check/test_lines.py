@@ -1,5 +1,6 @@
 """The line that a report names, in cells of many styles, and the other kinds of file."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from treelstm_np.errors import InputError
 from treelstm_np.trees import Forest
 
 CELLS = Path(__file__).parent / "cells"
-STYLES = ["attention", "fused", "objects", "stack", "head"]
+STYLES = ["attention", "fused", "objects", "stack", "head", "sliced", "extremes"]
 
 
 @pytest.fixture(autouse=True)
@@ -61,6 +62,69 @@ def test_the_line_is_named(case):
     module, line = edited(*BUGS[case])
     report = gradcheck(module)
     assert report.to_json()["place"]["line"] == line, report
+
+
+MISSING = {  # the edit, the gradient that is short, its line, and each use's line and verdict
+    "a term": (
+        "extremes",
+        'dx += p["word"].T @ de',
+        "pass",
+        "dx",
+        30,
+        {16: False, 17: True, 19: True},
+    ),
+    "a line": ("extremes", "de += dm", "pass", "de", 28, {18: False, 19: True}),
+    "a line in a loop": (
+        "sliced",
+        'dh_k[k] += da_f @ w["U"][3 * H :]',
+        "pass",
+        "dh_k[k]",
+        40,
+        {16: True, 20: False},
+    ),
+    "to an argument": ("sliced", "dc += dh * o * (1 - np.tanh(c) ** 2)", "pass", "dc", 25, None),
+}
+
+
+@pytest.mark.parametrize("case", MISSING)
+def test_a_missing_contribution_is_named_with_the_forward_uses(case):
+    *edit, gradient, line, uses = MISSING[case]
+    report = gradcheck(edited(*edit)[0])
+    found = json.loads(json.dumps(report.to_json()))
+    assert f"A contribution to `{gradient}` is missing" in str(report)
+    assert found["place"]["line"] == line, report
+    if uses:
+        assert {use["line"]: use["passed"] for use in found["missing"]["uses"]} == uses
+    else:
+        assert [use.code for use in report.fault.missing.uses if not use.passed] == ["np.tanh(c)"]
+    assert not any("zeros" in tick.code for tick in report.fault.ticks)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("extremes", "argmax(axis=0), units] =", "argmax(axis=0)] ="),
+        ("extremes", "argmin(axis=0), units] +=", "argmin(axis=0)] +="),
+        ("sliced", "dc_k[k] = dc", "dc_k[:] = dc"),
+    ],
+)
+def test_a_store_into_the_wrong_part_is_named_and_crossed(edit):
+    module, line = edited(*edit)
+    fault = gradcheck(module).fault
+    assert fault.place.line == line
+    assert next(tick.line for tick in fault.ticks if not tick.passed) == line
+
+
+def test_a_nan_under_a_mask_is_named():
+    text = (CELLS / "relu.py").read_text("utf-8")
+    text = text.replace("np.maximum(a, 0)", "np.where(a > 0.5, np.log(a), a)")
+    masked = "dh * ((a > 0.5) * np.exp(-np.log(a)) + (a <= 0.5))"
+    fault = gradcheck(load_text(text.replace("dh * (a > 0)", masked), "mine.py")).fault
+    assert fault.place.code.startswith("da = ")
+    assert "`np.log(a)` is not finite" in " ".join(fault.hints)
+    assert "A mask does not remove a NaN" in " ".join(fault.hints)
+    chosen = "dh * np.where(a > 0.5, np.exp(-np.log(a)), 1)"
+    assert gradcheck(load_text(text.replace("dh * (a > 0)", chosen), "mine.py"))
 
 
 def test_the_ticks_stop_at_the_bug_and_the_code_is_left_as_it_was():
@@ -172,5 +236,4 @@ def test_a_cell_that_cannot_be_trained_is_refused(tmp_path):
 @pytest.mark.slow
 def test_most_random_bugs_land_on_their_line():
     found = [bug for name in STYLES for bug in sweep(CELLS / f"{name}.py", 20, seed=1)]
-    hits = [bool(fault.place) and fault.place.line == line for _, line, _, fault in found]
-    assert np.mean(hits) >= 0.8
+    assert np.mean([named for *_, named in found]) >= 0.8

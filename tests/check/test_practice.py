@@ -140,6 +140,13 @@ def test_they_grow_harder():
     assert easy + 2 < medium < hard - 2
 
 
+@pytest.mark.parametrize("n", [1, 300, 600])
+def test_the_blank_is_told_where_to_start(n):
+    fault = gradcheck(load(n)).fault
+    assert "still to write" in " ".join(fault.hints)
+    assert fault.missing.uses[0].code.startswith(("h = ", "o = "))
+
+
 def test_the_command_writes_one(invoke, tmp_path):
     file = tmp_path / "mine.py"
     assert invoke("gradcheck", "--new", str(file), "--practice", "7").exit_code == 0

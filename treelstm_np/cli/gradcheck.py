@@ -11,6 +11,7 @@ import click
 from treelstm_np.cli._options import json_option
 from treelstm_np.errors import InputError
 from treelstm_np.files import atomic
+from treelstm_np.tables import text_table
 
 
 @click.command()
@@ -124,8 +125,7 @@ def _table(backends: list[str], seed: int, as_json: bool) -> bool:
     columns = list(dict.fromkeys([*backends, "numpy"]))
     lines = [["part", "parameter", *columns]]
     lines += [[*key, *(cells.get(name, "") for name in columns)] for key, cells in table.items()]
-    for line in lines:
-        click.echo("".join(f"{text:16}" for text in line).rstrip())
+    click.echo("\n".join(text_table(lines, None)))
     click.echo("\nRelative errors in float64, by central differences or (*) by complex step.")
     click.echo("PASSED" if passed else "FAILED")
     return passed

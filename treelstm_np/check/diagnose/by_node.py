@@ -2,6 +2,9 @@
 
 The checker walks the tree itself. It runs every forward step, then every backward step, as
 training would. Then it perturbs each node's arguments, parents first, to find the wrong step.
+
+Where children tie, a step has no derivative for one child alone. So a tree that repeats a word is
+checked as a whole: a change to a weight or a word moves equal subtrees together.
 """
 
 from dataclasses import dataclass
@@ -10,14 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.check.comparing import Comparison, compare
-from treelstm_np.check.diagnose.findings import Findings, Piece, Program
-from treelstm_np.check.diagnose.learner import Learner, Result, learnable
-from treelstm_np.check.diagnose.reference_cells import CELLS, Layout
+from treelstm_np.check.comparing import Comparison
+from treelstm_np.check.diagnose.by_tree import TABLE, ByTree, Run, repeats_a_word
+from treelstm_np.check.diagnose.findings import ARGUMENT, Piece, Program, in_order
+from treelstm_np.check.diagnose.learner import Result, learnable
 from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.problems import Problem
-
-ARGUMENT = "argument "  # keeps x and h_k apart from any weights of the same names
 
 
 class Visit(NamedTuple):
@@ -37,14 +38,21 @@ class Reply(NamedTuple):
     gradients: dict[str, Array]  # keyed like `Visit.values`
 
 
+def _only_at_ties(name: str, visit: Visit, result: Comparison) -> bool:
+    """Whether all wrong entries are of children that tie by chance, as a ReLU's zeros do."""
+    if not (name.startswith(ARGUMENT) and name.endswith("_k")):
+        return False
+    states = visit.values[name]  # (K, H)
+    return bool(((states[:, None] == states).sum(axis=1) > 1)[result.wrong].all())
+
+
 @dataclass
-class ByNode:
+class ByNode(ByTree):
     """A learner's `node_forward` and `node_backward`."""
 
-    learner: Learner
-    findings: Findings
     title = "node_forward and node_backward"
     forests = False
+    inputs = "x"
 
     def __post_init__(self) -> None:
         more = self.learner.arguments("node_forward")[4:]
@@ -109,30 +117,29 @@ class ByNode:
     ) -> list[Visit]:
         """Run every forward step. With `until`, the last visit holds that node's arguments only."""
         forest, (table, rows), weights, dh = problem
-        states = np.zeros((len(self.names), *dh.shape))
+        dtype = np.result_type(table, *learnable(weights).values())  # complex, in a complex step
+        states = np.zeros((len(self.names), *dh.shape), dtype)
         visits: list[Visit] = []
         for j in forest.order.tolist():
             arrays = [table[rows[j]], *states[:, forest.children[j]]]
             values = {ARGUMENT + n: array for n, array in zip(self.arguments, arrays, strict=True)}
+            own_seed = seed + 7919 * int(rows[j])  # equal words tie even under dropout
             if j == until:
-                return [*visits, Visit(j, seed + 7919 * j, weights | values, states[:, j], None)]
-            visits.append(self.step(j, seed + 7919 * j, weights | values, watch))
-            states[:, j] = visits[-1].states.real
+                return [*visits, Visit(j, own_seed, weights | values, states[:, j], None)]
+            visits.append(self.step(j, own_seed, weights | values, watch))
+            states[:, j] = visits[-1].states
         return visits
 
-    def walk_down(self, problem: Problem, visits: list[Visit], watch: bool = False) -> list[Reply]:
-        # The loss reads c as well as h, or a wrong dc would be found a level late.
-        dstates = np.random.default_rng(visits[0].seed).normal(
-            size=(len(self.names), *problem.dh.shape)
-        )
+    def walk_down(
+        self, problem: Problem, visits: list[Visit], dstates: Array, watch: bool = False
+    ) -> list[Reply]:
+        """Run every backward step. `dstates` (S, N, H) has the loss's gradients for c and on."""
         dstates[0] = problem.dh
         replies = []
         for visit in reversed(visits):
             replies.append(self.step_back(visit, dstates[:, visit.j].copy(), watch))
-            for s, name in enumerate(self.arguments[1:]):
-                dstates[s, problem.forest.children[visit.j]] += replies[-1].gradients[
-                    ARGUMENT + name
-                ]
+            sent = [replies[-1].gradients[ARGUMENT + name] for name in self.arguments[1:]]
+            dstates[:, problem.forest.children[visit.j]] += sent
         return replies
 
     def states(self, problem: Problem, seed: int) -> dict[str, Array]:
@@ -140,27 +147,24 @@ class ByNode:
         visits = sorted(self.walk_up(problem, seed), key=lambda visit: visit.j)
         return dict(zip(self.names, np.stack([v.states for v in visits], axis=1), strict=True))
 
-    def gradients(self, problem: Problem, seed: int) -> list[Array]:
-        replies = self.walk_down(problem, self.walk_up(problem, seed))
-        return [gradient for reply in replies for gradient in reply.gradients.values()]
+    def run(self, problem: Problem, seed: int, watch: bool = False) -> Run:
+        visits, (table, rows) = self.walk_up(problem, seed, watch), problem.inputs
+        dstates = np.zeros((len(self.names), *problem.dh.shape))
+        steps = [reply.gradients for reply in self.walk_down(problem, visits, dstates, watch)]
+        gradients = {k: np.sum([s[k] for s in steps], axis=0) for k in learnable(problem.weights)}
+        if not self.learner.frozen_inputs:
+            gradients[TABLE] = np.zeros_like(table)
+            nodes = problem.forest.order[::-1]
+            np.add.at(gradients[TABLE], rows[nodes], [step[ARGUMENT + "x"] for step in steps])
+        return Run({}, gradients, {})
 
-    def program(self, problem: Problem, seed: int, j: int, meant: Layout | None = None) -> Program:
-        """Node j's forward and backward step alone. With `meant`, the loss is a built-in cell's."""
+    def program(self, problem: Problem, seed: int, j: int = 0) -> Program:
+        """Node j's forward and backward step alone."""
+        if repeats_a_word(problem):
+            return self.whole(problem, seed)
         visit = self.walk_up(problem, seed, until=j)[-1]
         dstates = np.random.default_rng(seed).normal(size=visit.states.shape)
-        dstates *= np.abs(problem.dh[j]).max()
-        program = self._program(visit, dstates)
-        if meant is None:
-            return program
-
-        def loss(values: Weights) -> Array:
-            values = visit.values | values
-            arrays = (values[ARGUMENT + name] for name in self.arguments)
-            h, c, _ = CELLS[meant.cell].node_forward(meant.weights(values), *arrays)
-            terms: Array = np.array([h, c]) * dstates
-            return terms
-
-        return program._replace(loss=loss)
+        return self._program(visit, dstates * np.abs(problem.dh[j]).max())
 
     def _program(self, visit: Visit, dstates: Array) -> Program:
         def loss(values: Weights) -> Array:
@@ -177,21 +181,21 @@ class ByNode:
 
     def examine(self, problem: Problem, seed: int) -> None:
         """Raise the first fault that the backward pass meets."""
-        visits = self.walk_up(problem, seed, watch=True)
-        replies = self.walk_down(problem, visits, watch=True)
-        H = problem.dh.shape[1]
+        if repeats_a_word(problem):
+            return super().examine(problem, seed)
+        visits, H = self.walk_up(problem, seed, watch=True), problem.dh.shape[1]
+        # The loss reads c as well as h, or a wrong dc would be found a level late.
+        dstates = np.random.default_rng(seed).normal(size=(len(self.names), *problem.dh.shape))
+        replies = self.walk_down(problem, visits, dstates, watch=True)
         for visit, reply in zip(reversed(visits), replies, strict=True):
-            values, loss, _ = self._program(visit, reply.dstates)
-            rng = np.random.default_rng(visit.seed)
-            with self.learner.watchdog.limited(None):
-                results = compare(loss, values, reply.gradients, self.findings.precision, rng)
-            if not all(result.passed for result in results.values()):
+            results = self.compare(self._program(visit, reply.dstates), reply.gradients, visit.seed)
+            if wrong := in_order(results):
+                if all(_only_at_ties(name, visit, results[name]) for name in wrong):
+                    return super().examine(problem, seed)
                 raise self.explain(visit, reply, results, problem.forest.children[visit.j])
             for name, result in results.items():
-                if not name.startswith(ARGUMENT):
-                    self.findings.record(name, result, H)
-                elif result.claimed.size:
-                    self.findings.record(name.removeprefix(ARGUMENT), result)
+                is_weight = not name.startswith(ARGUMENT)
+                self.findings.record(name.removeprefix(ARGUMENT), result, H if is_weight else None)
 
     def explain(
         self, visit: Visit, reply: Reply, results: dict[str, Comparison], children: list[int]
@@ -201,11 +205,11 @@ class ByNode:
         weights = {name: r for name, r in results.items() if not name.startswith(ARGUMENT)}
         checked = [name for name in self.arguments if ARGUMENT + name in results]
         wrong = [name for name in checked if not results[ARGUMENT + name].passed]
-        if findings.wrong_pieces(weights, H) and "c_k" not in wrong:
+        if (first := in_order(results)[0]) in weights:
             fault, piece = findings.weight_fault(weights, H)
             fault.summary, fault.node = f"{fault.summary} at node {visit.j}", visit.j
         else:
-            name = "c_k" if "c_k" in wrong else wrong[-1]
+            name = first.removeprefix(ARGUMENT)
             result, quantity = results[ARGUMENT + name], "d" + name.removesuffix("_k")
             k = int(result.wrong.any(axis=-1).argmax())
             piece = Piece(ARGUMENT + name, ... if name == "x" else k)

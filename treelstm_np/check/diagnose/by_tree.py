@@ -5,7 +5,7 @@ of `dtable`, and by putting the loss at one node at a time.
 """
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,16 +13,21 @@ import numpy as np
 
 from treelstm_np.arrays import Array, Weights
 from treelstm_np.cells.interface import Inputs
-from treelstm_np.check.comparing import Comparison, compare
-from treelstm_np.check.diagnose.findings import Findings, Program
+from treelstm_np.check.comparing import Comparison
+from treelstm_np.check.diagnose.findings import Findings, Program, in_order
 from treelstm_np.check.diagnose.learner import Learner, describe, learnable
-from treelstm_np.check.diagnose.reference_cells import Layout
 from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.numerical import relative_error
 from treelstm_np.check.problems import Problem
 
+States = Callable[[Problem], Array]
 TABLE = "input table"  # not a name that a weight would have
 OUTPUTS = ("dweights", "dtable", "dh", "dc")
+TIES = (
+    "This tree passes when its words all differ. Equal words give equal values, which tie in a "
+    "max, a min or a sort. Tied values have one gradient between them: give it to the first, as "
+    "argmax does, or share it."
+)
 
 
 class Run(NamedTuple):
@@ -31,6 +36,10 @@ class Run(NamedTuple):
     states: dict[str, Array]
     gradients: dict[str, Array]  # for the weights and the embeddings
     flows: dict[str, Array]  # dh and dc (N, H), where the learner gives them
+
+
+def repeats_a_word(problem: Problem) -> bool:
+    return len(set(problem.inputs.rows.tolist())) < len(problem.forest)
 
 
 def _field(record: Any, name: str) -> Any:
@@ -45,6 +54,7 @@ class ByTree:
     findings: Findings
     title = "forward and backward"
     forests = True
+    inputs = "table"
 
     def forward(
         self, problem: Problem, seed: int, watch: bool = False
@@ -94,17 +104,18 @@ class ByTree:
     def gradients(self, problem: Problem, seed: int) -> list[Array]:
         return list(self.run(problem, seed).gradients.values())
 
-    def program(
-        self, problem: Problem, seed: int, j: int = 0, meant: Layout | None = None
-    ) -> Program:
-        """Both passes over the forest, for any j. With `meant`, the loss is a built-in cell's."""
+    def program(self, problem: Problem, seed: int, j: int = 0) -> Program:
+        """The least that must be run to see a fault at node j."""
+        return self.whole(problem, seed)
+
+    def whole(self, problem: Problem, seed: int, h: States | None = None) -> Program:
+        """Both passes over the forest. `h` is another forward pass to take the loss from."""
 
         def loss(values: Weights) -> Array:
             inputs = problem.inputs._replace(table=values.get(TABLE, problem.inputs.table))
             weights = {name: values.get(name, w) for name, w in problem.weights.items()}
             moved = problem._replace(inputs=inputs, weights=weights)
-            h = meant.forward(moved).h if meant else self.states(moved, seed)["h"]
-            terms: Array = h * problem.dh
+            terms: Array = (h(moved) if h else self.states(moved, seed)["h"]) * problem.dh
             return terms
 
         values = learnable(problem.weights)
@@ -115,12 +126,13 @@ class ByTree:
     def examine(self, problem: Problem, seed: int) -> None:
         """Raise the first fault that the backward pass meets."""
         run = self.run(problem, seed, watch=True)
-        weights = self.compare(problem, seed, run.gradients)
+        weights = self.compare(self.whole(problem, seed), run.gradients, seed)
         table, H = weights.pop(TABLE, None), problem.dh.shape[1]
-        bad_weights = bool(self.findings.wrong_pieces(weights, H))
+        bad_weights = bool(in_order(weights))
         # If even a root's dx is wrong, so is its own step, and the weights say which gate.
         root_rows = problem.inputs.rows[problem.forest.roots]
-        own_step = bad_weights and (table is None or table.wrong[root_rows].any())
+        tied = bad_weights and repeats_a_word(problem)
+        own_step = tied or (bad_weights and (table is None or table.wrong[root_rows].any()))
         fault = None
         if not own_step or len(problem.forest) > 1:  # a wrong dh or dc spoils all below it
             fault = self.wrong_flow(problem, run)
@@ -129,20 +141,23 @@ class ByTree:
         if fault is None and bad_weights:
             fault = self.wrong_weight(problem, seed, weights)
         if fault is not None:
+            fault.hints += [TIES] * tied
             self.findings.verdicts(fault, weights, H)
             if table:
-                (fault.right if table.passed else fault.wrong).append("dtable")
+                (fault.right if table.passed else fault.wrong).append(f"d{self.inputs}")
             raise fault
         for name, result in weights.items():
             self.findings.record(name, result, H)
         if table:
-            self.findings.record("table", table)
+            self.findings.record(self.inputs, table)
 
-    def compare(self, problem: Problem, seed: int, claimed: Weights) -> dict[str, Comparison]:
-        values, loss, _ = self.program(problem, seed)
-        rng = np.random.default_rng(seed)
+    def compare(self, program: Program, claimed: Weights, seed: int) -> dict[str, Comparison]:
+        """A verdict on each gradient, or none if the quick test confirms them all."""
         with self.learner.watchdog.limited(None):
-            return compare(loss, values, claimed, self.findings.precision, rng)
+            # Some cases skip the quick test, so that the report has errors from many trees.
+            if seed % 8 and self.findings.confirms(program, claimed, seed):
+                return {}
+            return self.findings.compare(program, claimed, seed)
 
     def wrong_flow(self, problem: Problem, run: Run) -> Fault | None:
         """For a known cell, compare each node's dh and dc with the reference's."""
@@ -210,7 +225,8 @@ class ByTree:
         for j in forest.order.tolist():
             alone = problem._replace(dh=problem.dh * (np.arange(len(forest)) == j)[:, None])
             claimed = {piece.name: self.run(alone, seed).gradients[piece.name]}
-            if self.compare(alone, seed, claimed)[piece.name].wrong[piece.index].any():
+            results = self.findings.compare(self.whole(alone, seed), claimed, seed)
+            if results[piece.name].wrong[piece.index].any():
                 fault.node = j
                 break
         fault.summary += f" at node {fault.node}"

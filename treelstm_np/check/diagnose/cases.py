@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import cycle
+from itertools import cycle, product
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ SIZES = ((3, 2), (2, 3), (5, 4), (3, 3))
 # saturated are tested too. Large ones reach the flat ends of a clip, and small ones its middle.
 SCALES = (1.0, None, 1.0, 3.0, 0.2)
 ROUNDS = 30
+MAX_TIED = 21  # nodes
 TRIES = 4  # a fault may show only with some numbers, so each smaller tree gets several sets
 
 
@@ -32,7 +33,7 @@ class Case(NamedTuple):
     H: int
     seed: int
     scale: float | None = 1.0
-    repeats: bool = False  # whether some word stands at several nodes
+    words: int = 0  # how many words the nodes draw from; with 0, each node has its own
 
     def problem(self, learner: Learner) -> Problem:
         rng = np.random.default_rng(self.seed)
@@ -40,9 +41,8 @@ class Case(NamedTuple):
         problem = random_problem(forest, rng, self.D, self.H, learner.init_weights)
         for name, weight in learnable(problem.weights).items():
             problem.weights[name] = np.asarray(_redraw(weight, self.scale, rng))
-        table, rows = problem.inputs
-        if not self.repeats:
-            table, rows = rng.normal(size=(len(forest), self.D)), np.arange(len(forest))
+        table = rng.normal(size=(self.words or len(forest), self.D))
+        rows = rng.integers(self.words, size=len(forest)) if self.words else np.arange(len(forest))
         # A steep loss on some cases exposes a gradient that is clipped inside the cell.
         dh = problem.dh * (1 if self.scale in (1, None) else 100)
         if learner.root_loss_only:
@@ -86,21 +86,15 @@ def sample(learner: Learner, seed: int, scale: float | None = 1.0) -> Case:
     return Case((grow(_counts(learner)[:3]),), learner.D or 5, learner.H or 3, seed, scale)
 
 
-def informative(learner: Learner, failing: Case, forests: bool) -> Iterator[Case]:
-    """Small cases that use every path through a cell, so that few lines can explain a fault."""
+def informative(learner: Learner, failing: Case, forests: bool) -> Case:
+    """A small case that uses every path through a cell, so that few lines can explain a fault."""
     counts = _counts(learner)
-    if forests:
-        trees, D, H = (grow([counts[:2][-1], counts[0]]),), 3, 2
-    else:
-        trees, D, H = (grow([counts[:3][-1]]),), 4, 3
-    plain = failing._replace(trees=trees, D=learner.D or D, H=learner.H or H, scale=1.0)
-    yield plain._replace(repeats=False)
-    if failing.scale != 1 or failing.repeats or failing.D == failing.H:
-        yield failing._replace(trees=trees)
+    plan, D, H = ([counts[:2][-1], counts[0]], 3, 2) if forests else ([counts[:3][-1]], 4, 3)
+    return Case((grow(plan),), learner.D or D, learner.H or H, failing.seed)
 
 
 def cases(learner: Learner, seed: int, forests: bool) -> Iterator[Case]:
-    """Small trees, a wide one, a deep one, then random ones."""
+    """Small trees, a wide one, a deep one, random ones, then some with equal subtrees."""
     rng = np.random.default_rng(seed)
     counts = _counts(learner)
     widest = counts[-1] if learner.children else 12
@@ -113,19 +107,24 @@ def cases(learner: Learner, seed: int, forests: bool) -> Iterator[Case]:
             T = int(rng.integers(2, 4)) if forests and n % 3 == 0 else 1
             sizes = rng.integers(T == 1, 5 - T, T)
             trees = tuple(grow(rng.choice(counts, size).tolist(), rng) for size in sizes)
-        repeats = forests and n >= len(plans) and rng.random() < 0.5
-        yield Case(trees, learner.D or D, learner.H or H, int(rng.integers(2**31)), scale, repeats)
+        words = int(rng.choice([0, 0, 2, 3])) if forests and n >= len(plans) else 0
+        yield Case(trees, learner.D or D, learner.H or H, int(rng.integers(2**31)), scale, words)
+    # With one word, siblings tie at every level. With two, a third child may beat those that tie.
+    for K, depth, words in product(filter(None, counts[:3]), (1, 2), (1, 2)):
+        full = tuple((j - 1) // K for j in range(sum(K**level for level in range(depth + 1))))
+        if len(full) <= MAX_TIED or depth == 1:
+            yield Case((full,), learner.D or 3, learner.H or 4, int(rng.integers(2**31)), 1, words)
 
 
 def shrink(case: Case, fails: Callable[[Case], bool], children: Collection[int] | None) -> Case:
     """Call `fails` on ever simpler cases, and return the last one for which it was true."""
-    tried = {(case.trees, case.repeats)}
+    tried = {(case.trees, case.words)}
     while True:
         simpler = [case._replace(trees=trees) for trees in _simpler(case.trees)]
-        for shape in [*simpler, case._replace(repeats=False)]:
-            if (shape.trees, shape.repeats) in tried or not fits(shape.trees, children):
+        for shape in [*simpler, *(case._replace(words=n) for n in range(case.words))]:
+            if (shape.trees, shape.words) in tried or not fits(shape.trees, children):
                 continue
-            tried.add((shape.trees, shape.repeats))
+            tried.add((shape.trees, shape.words))
             tries = (shape._replace(seed=shape.seed + n) for n in range(TRIES))
             if found := next(filter(fails, tries), None):
                 case = found

@@ -8,12 +8,11 @@ from functools import partial
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.check.comparing import SINGLE, compare, is_coarse
+from treelstm_np.check.comparing import SINGLE, is_coarse
 from treelstm_np.check.diagnose import forward
-from treelstm_np.check.diagnose.by_node import ByNode
+from treelstm_np.check.diagnose.by_tree import TIES, ByTree
 from treelstm_np.check.diagnose.cases import Case, cases, informative, sample, shrink
 from treelstm_np.check.diagnose.findings import Findings, Program
-from treelstm_np.check.diagnose.forward import Subject
 from treelstm_np.check.diagnose.learner import learnable
 from treelstm_np.check.diagnose.lines.locate import Locator
 from treelstm_np.check.diagnose.reference_cells import Layout
@@ -29,7 +28,7 @@ MAX_PRINTED = 4000
 class CellCheck:
     """One pair of forward and backward functions, from first call to verdict."""
 
-    def __init__(self, subject: Subject, cell: str | None, seed: int, report: Report) -> None:
+    def __init__(self, subject: ByTree, cell: str | None, seed: int, report: Report) -> None:
         self.subject, self.cell, self.seed, self.report = subject, cell, seed, report
         self.learner, self.findings = subject.learner, subject.findings
         self.trees = 0
@@ -57,7 +56,7 @@ class CellCheck:
             return
         node = fault.step if fault.step is not None else fault.node or 0
         # An edit that only hides the fault on the smallest tree is no repair.
-        larger = sample(self.learner, self.seed)._replace(repeats=self.subject.forests)
+        larger = sample(self.learner, self.seed)._replace(words=3 * self.subject.forests)
 
         def recheck() -> None:
             self.examine(case, problem)
@@ -67,8 +66,7 @@ class CellCheck:
         if fault.kind == "gradient":
             self.locate_gradient(locator, case, node)
         elif fault.kind == "forward" and fault.yours is None:
-            states = partial(self.subject.states, problem, case.seed)
-            locator.first_result(states, lambda value: not np.isfinite(value).all())
+            locator.not_finite(partial(self.subject.states, problem, case.seed))
         elif fault.kind == "forward":
             self.locate_forward(locator, problem, case.seed)
         else:
@@ -81,13 +79,22 @@ class CellCheck:
 
         def programs() -> Iterator[Program]:
             nonlocal problem
-            for other in [*informative(self.learner, case, self.subject.forests), case]:
+            for other in [informative(self.learner, case, self.subject.forests), case]:
                 problem = other.problem(self.learner)
                 with suppress(Fault):
                     yield self.subject.program(problem, other.seed, node if other is case else 0)
 
+        whole, is_finite = (
+            self.subject.whole(problem, case.seed),
+            np.isfinite(np.asarray(fault.yours)).all(),
+        )
+        if TIES in fault.hints and is_finite and locator.tie(whole):
+            fault.equation = None
+            return
         locator.gradient(programs())
-        if not fault.sure and not locator.repaired and self.forward_explains(locator, case):
+        if not is_finite:
+            locator.not_finite(whole.gradients)
+        if not locator.repaired and self.forward_explains(locator, case):
             return
         read = [event.value for event in locator.owners if event.site.is_plain_read]
         computed = [event.value for event in locator.owners if not event.site.is_plain_read]
@@ -107,15 +114,14 @@ class CellCheck:
 
     def forward_explains(self, locator: Locator, case: Case) -> bool:
         """Whether the code is a built-in cell, forward and backward, but for one forward line."""
-        meant = self.lookalike
-        if meant is None or (isinstance(self.subject, ByNode) and len(self.subject.names) != 2):
+        if (meant := self.lookalike) is None:
             return False
-        case = next(informative(self.learner, case, self.subject.forests))
+        case = informative(self.learner, case, forests=True)
         with suppress(Fault):
             problem = case.problem(self.learner)
-            yours, program = (self.subject.program(problem, case.seed, 0, m) for m in (None, meant))
-            rng = np.random.default_rng(0)
-            results = compare(program.loss, program.values, yours.gradients(), rng=rng)
+            yours = self.subject.whole(problem, case.seed)
+            program = self.subject.whole(problem, case.seed, lambda moved: meant.forward(moved).h)
+            results = self.findings.compare(program, yours.gradients(), 0)
             expected = {name: result.numerical for name, result in results.items()}
             own, reference = (partial(run.loss, run.values) for run in (yours, program))
             expected["the loss"] = reference()
@@ -134,7 +140,8 @@ class CellCheck:
         """Code that leaves out dx, or the loss below the root, may mean to. Say so if it passes."""
         fault, learner = locator.fault, self.learner
         options = {}
-        if fault.quantity in ("dx", "dtable") and fault.factor == 0:
+        has_part = fault.missing and any(use.passed for use in fault.missing.uses)
+        if fault.quantity in ("dx", "dtable") and fault.factor == 0 and not has_part:
             options["frozen_inputs"] = "frozen inputs, which need no gradient"
         if self.subject.forests and not learner.root_loss_only:
             options["root_loss_only"] = "a loss at the root alone"
@@ -147,7 +154,7 @@ class CellCheck:
                 fault.sure = False
                 advice = f"If you meant that, put {option.upper()} = True at the top of the file."
                 fault.hints.insert(0, hint := f"The code is right for {meaning}. {advice}")
-                if not locator.repaired:
+                if not (locator.repaired or fault.missing):
                     fault.summary = f"the gradients are right only for {meaning}"
                     fault.ticks, fault.other_places, fault.equation = [], [], None
                     fault.place, fault.hints = fault.place if locator.owners else None, [hint]

@@ -3,16 +3,28 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.check.comparing import CENTRAL, COMPLEX, DOUBLE, SINGLE, Comparison, Precision
+from treelstm_np.check.comparing import (
+    CENTRAL,
+    COMPLEX,
+    DOUBLE,
+    SINGLE,
+    Comparison,
+    Precision,
+    compare,
+)
+from treelstm_np.check.diagnose.learner import MAX_NUMBERS
 from treelstm_np.check.diagnose.reference_cells import GATES, Layout
 from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.numerical import relative_error
+
+ARGUMENT = "argument "  # keeps x and h_k apart from any weights of the same names
 
 
 class Program(NamedTuple):
@@ -21,6 +33,15 @@ class Program(NamedTuple):
     values: Weights
     loss: Callable[[Weights], Array]  # an array of terms, whose sum is the loss
     gradients: Callable[[], Weights]  # runs the forward pass on `values`, then the backward pass
+
+    def along(self, direction: Weights, t: Any) -> Array:
+        """The loss after a step of t in a direction."""
+        return self.loss({k: v + t * direction.get(k, 0) for k, v in self.values.items()})
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it has too many numbers to perturb one by one."""
+        return sum(value.size for value in self.values.values()) > MAX_NUMBERS
 
 
 class Piece(NamedTuple):
@@ -38,6 +59,22 @@ class Piece(NamedTuple):
         return f"{part} of {prefix}{self.name}"
 
 
+def in_order(results: Mapping[str, Comparison]) -> list[str]:
+    """The names of the wrong gradients, in the order in which they are best mended.
+
+    That is dc_k, biases, matrices, dh_k, dx. A bias's gradient equals that of its gate's
+    pre-activation. What is still zero comes last, with the weights in reverse, as they get written.
+    """
+
+    def key(name: str) -> tuple[bool, int, int, int]:
+        claimed, position = results[name].claimed, list(results).index(name)
+        if name.startswith(ARGUMENT):
+            return not claimed.any(), -1 if name == ARGUMENT + "c_k" else 1, 0, -position
+        return not claimed.any(), 0, claimed.ndim, position if claimed.any() else -position
+
+    return sorted((name for name, result in results.items() if not result.passed), key=key)
+
+
 @dataclass
 class Findings:
     """What is known of a cell so far."""
@@ -50,6 +87,29 @@ class Findings:
     methods: Counter[str] = field(default_factory=Counter)
     kinks: int = 0
     weights_matter: bool = False
+
+    def compare(self, program: Program, claimed: Weights, seed: int) -> dict[str, Comparison]:
+        """A verdict on each gradient. If one is wrong, its true value is found too."""
+        rng = np.random.default_rng(seed)
+        whole = {} if program.is_large else {"max_entries": MAX_NUMBERS}
+        return compare(program.loss, program.values, claimed, self.precision, rng, **whole)
+
+    def confirms(self, program: Program, claimed: Weights, seed: int) -> bool:
+        """Whether all gradients are right along one random direction, which is the quickest test.
+
+        It cannot say how large each gradient is, so it serves only once all have been measured.
+        """
+        if self.precision is SINGLE or not (self.tested and all(self.tested.values())):
+            return False
+        rng = np.random.default_rng(seed)
+        direction = {k: rng.normal(size=g.shape) / np.sqrt(g.size) for k, g in claimed.items()}
+        slope = sum(np.sum(claimed[name] * e) for name, e in direction.items())
+        # A small gradient must not hide behind a large one.
+        strict = self.precision._replace(tolerance=self.precision.tolerance / 1000)
+        along = partial(program.along, direction)
+        result = compare(lambda v: along(v["t"]), {"t": 0.0}, {"t": slope}, strict)["t"]
+        self.methods.update(result.methods)
+        return result.passed and not result.kinks
 
     def pieces(self, name: str, shape: tuple[int, ...], H: int) -> Iterator[Piece]:
         """Split a weight into its gates, if they are known, or else into blocks of H."""
@@ -101,23 +161,16 @@ class Findings:
             notes.append("Some entries lay on a kink, where there is no slope, and were skipped.")
         return notes
 
-    def wrong_pieces(self, results: Mapping[str, Comparison], H: int) -> list[Piece]:
-        """Biases come first, since a bias's gradient equals that of its gate's pre-activation."""
-        return [
-            piece
-            for name in sorted(results, key=lambda name: results[name].claimed.ndim)
-            for piece in self.pieces(name, results[name].claimed.shape, H)
-            if results[name].wrong[piece.index].any()
-        ]
-
     def weight_fault(self, results: Mapping[str, Comparison], H: int) -> tuple[Fault, Piece]:
         """Describe the first wrong block among the weights' gradients."""
-        piece = self.wrong_pieces(results, H)[0]
-        result = results[piece.name]
+        name = in_order(results)[0]
+        result = results[name]
+        pieces = list(self.pieces(name, result.claimed.shape, H))
+        piece = next(piece for piece in pieces if result.wrong[piece.index].any())
         yours, expected = result.claimed[piece.index], result.numerical[piece.index]
         fault = self.mismatch(piece.label(), f"d{piece.name}", yours, expected)
         fault.block = piece.block
-        for other in self.pieces(piece.name, result.claimed.shape, H):
+        for other in pieces:
             if other != piece and yours.any() and self.close(yours, result.numerical[other.index]):
                 fault.hints.append(f"Yours belongs in {other.label()}: mind the order of blocks.")
         if self.reading and piece.equation:
@@ -151,7 +204,7 @@ class Findings:
     def relation(self, yours: Array, expected: Array) -> tuple[float | None, str | None]:
         """yours / expected if that is one number, and the relation in words if there is one."""
         if not np.isfinite(yours).all():
-            return None, "is not finite: look for 0 / 0, an overflow, or a mean of no children"
+            return None, "is not finite"
         if not yours.any():
             return 0.0, "is zero: a term is missing, or was never stored"
         if np.abs(expected).max() < self.precision.tolerance * np.abs(yours).max():

@@ -6,7 +6,6 @@ import numpy as np
 
 from treelstm_np.arrays import Array, Weights
 from treelstm_np.check.diagnose import reference_cells
-from treelstm_np.check.diagnose.by_node import ByNode
 from treelstm_np.check.diagnose.by_tree import ByTree
 from treelstm_np.check.diagnose.learner import learnable
 from treelstm_np.check.diagnose.reference_cells import Layout
@@ -14,11 +13,10 @@ from treelstm_np.check.diagnose.report import Fault
 from treelstm_np.check.numerical import relative_error
 from treelstm_np.check.problems import Problem
 
-Subject = ByNode | ByTree
 LARGE = 30
 
 
-def require_repeatable(subject: Subject, problem: Problem, seed: int) -> None:
+def require_repeatable(subject: ByTree, problem: Problem, seed: int) -> None:
     first = subject.states(problem, seed)["h"]
     for _ in range(8):
         if not np.allclose(subject.states(problem, seed)["h"], first, 1e-13, 0, equal_nan=True):
@@ -37,12 +35,10 @@ def require_finite(problem: Problem, states: Mapping[str, Array]) -> None:
             if not np.isfinite(states[name][j]).all():
                 if np.abs(states[name][problem.forest.children[j]]).max(initial=0) > LARGE:
                     return  # a right cell with an unbounded activation may overflow on a deep tree
-                hint = "Look for 0 / 0, an overflow, or a mean of no children."
-                summary = f"{name} of node {j} is not finite"
-                raise Fault("forward", summary, j, name, hints=[hint])
+                raise Fault("forward", f"{name} of node {j} is not finite", j, name)
 
 
-def shown_nodes(subject: Subject, problem: Problem) -> list[int]:
+def shown_nodes(subject: ByTree, problem: Problem) -> list[int]:
     """The nodes whose h the code gives, children before parents."""
     at_roots = subject.learner.root_loss_only and subject.forests
     nodes: list[int] = (problem.forest.roots if at_roots else problem.forest.order).tolist()
@@ -50,7 +46,7 @@ def shown_nodes(subject: Subject, problem: Problem) -> list[int]:
 
 
 def best_reading(
-    subject: Subject, cell: str, problem: Problem, seed: int
+    subject: ByTree, cell: str, problem: Problem, seed: int
 ) -> tuple[Layout | None, bool]:
     """The reading of the weights that agrees at most nodes, and whether that is all of them."""
     learner, D, H = subject.learner, problem.inputs.table.shape[1], problem.dh.shape[1]
@@ -94,7 +90,7 @@ def unreadable(cell: str, weights: Weights) -> Fault:
 
 
 def require_same(
-    subject: Subject, reading: Layout, problem: Problem, states: Mapping[str, Array]
+    subject: ByTree, reading: Layout, problem: Problem, states: Mapping[str, Array]
 ) -> None:
     """Raise a fault at the first node whose c or h is not the reference's."""
     trace, findings = reading.forward(problem), subject.findings

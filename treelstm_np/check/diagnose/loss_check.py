@@ -6,13 +6,14 @@ constants. `loss(values)` returns the loss and a dict of its gradients.
 
 import io
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
 from treelstm_np.check import comparing
-from treelstm_np.check.comparing import SINGLE, Comparison, compare, dotted, is_float, leaves
+from treelstm_np.check.comparing import SINGLE, Comparison, dotted, is_float, leaves
 from treelstm_np.check.diagnose.findings import Findings, Program
 from treelstm_np.check.diagnose.learner import MAX_NUMBERS, Learner, Result, describe
 from treelstm_np.check.diagnose.lines.locate import Locator
@@ -32,8 +33,14 @@ def check_loss(learner: Learner, seed: int, report: Report) -> None:
         except Fault as fault:
             report.fault, report.notes, report.printed = fault, [], learner.printed.getvalue()
             locator = Locator(fault, learner, findings, example.examine)
-            if fault.kind == "gradient":
+            if example.program().is_large:
+                fault.hints.append(f"To find the line, keep the example to {MAX_NUMBERS} numbers.")
+            elif fault.kind == "gradient":
                 locator.gradient([example.program()])
+                if not np.isfinite(np.asarray(fault.yours)).all():
+                    locator.not_finite(example.gradients)
+            elif fault.kind == "forward":
+                locator.not_finite(partial(example.loss, {}))
             elif fault.kind in ("error", "shape") and not fault.sure:
                 locator.crash(example.program())
             return
@@ -66,8 +73,6 @@ class Example:
         floats = {keys: value for keys, value in leaves(self.nested) if is_float(value)}
         self.keys = {dotted(keys): keys for keys in floats}
         self.values = {dotted(keys): np.array(value, np.float64) for keys, value in floats.items()}
-        if (count := sum(value.size for value in self.values.values())) > MAX_NUMBERS:
-            raise result.misfit(f"gave {count} numbers; the checker takes {MAX_NUMBERS}")
 
     def call(self, values: Weights, watch: bool = False) -> tuple[Array, Any, Result]:
         arrays = {self.keys[name]: value.copy() for name, value in (self.values | values).items()}
@@ -108,8 +113,7 @@ class Example:
             raise Fault("random", "the same values gave two different losses", hints=[hint])
         if watch and comparing.is_coarse(self._scaled):
             findings.precision = SINGLE
-        rng = np.random.default_rng(self.seed)
-        results = compare(self.loss, self.values, claimed, findings.precision, rng)
+        results = findings.compare(self.program(), claimed, self.seed)
         if not all(result.passed for result in results.values()):
             raise self._fault(results)
         for name, result in results.items():
@@ -119,6 +123,11 @@ class Example:
         return self.loss({name: value * (1 + t) for name, value in self.values.items()})
 
     def _fault(self, results: dict[str, Comparison]) -> Fault:
-        fault = self.findings.weight_fault(results, H=1)[0]  # with H = 1, no array is split
+        fault, piece = self.findings.weight_fault(results, H=1)  # with H = 1, no array is split
+        if self.program().is_large:  # only some entries were measured singly, so show those
+            result = results[piece.name]
+            values = result.claimed[result.wrong], result.numerical[result.wrong]
+            fault = self.findings.mismatch(piece.label(), piece.label(), *values)
+            fault.hints.append(f"The first wrong entry is {np.argwhere(result.wrong)[0].tolist()}.")
         self.findings.verdicts(fault, results, H=1)
         return fault

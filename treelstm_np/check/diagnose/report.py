@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelstm_np.arrays import Array
+from treelstm_np.tables import text_table
 
 BOXES = ("├── ", "└── ", "│   ", "    ")
 PLAIN = ("|-- ", "`-- ", "|   ", "    ")
@@ -33,6 +34,23 @@ class Tick(NamedTuple):
     passed: bool
 
 
+class Use(NamedTuple):
+    """A line of the forward pass that uses a value, and so contributes to its gradient."""
+
+    file: str
+    line: int
+    code: str
+    passed: bool  # whether the backward pass adds that contribution
+
+
+class Missing(NamedTuple):
+    """A gradient that lacks the contribution of some use of its value."""
+
+    gradient: str | None  # the variable that should hold it
+    value: str
+    uses: list[Use]
+
+
 @dataclass(eq=False)
 class Fault(Exception):
     """The first thing that is wrong. It is raised, to end the walk that found it."""
@@ -51,6 +69,7 @@ class Fault(Exception):
     sure: bool = False  # whether the evidence points to `place` alone
     other_places: list[Place] = field(default_factory=list)
     ticks: list[Tick] = field(default_factory=list)
+    missing: Missing | None = None
     given: Any = None  # the result that had the wrong shape or type
     hints: list[str] = field(default_factory=list)
     right: list[str] = field(default_factory=list)
@@ -108,13 +127,7 @@ class Report:
         common = {"passed": self.passed, "name": self.name, "notes": self.notes}
         if self.fault is None:
             return common | {"errors": self.errors, "untested": self.untested}
-        found = {key: value for key, value in vars(self.fault).items() if key != "given"}
-        for key in ("yours", "expected"):
-            if found[key] is not None:
-                found[key] = np.where(np.isfinite(found[key]), found[key], np.array(None)).tolist()
-        found["place"] = self.fault.place._asdict() if self.fault.place else None
-        for key in ("other_places", "ticks"):
-            found[key] = [record._asdict() for record in found[key]]
+        found = {key: _plain(value) for key, value in vars(self.fault).items() if key != "given"}
         return common | found | {"parents": self.parents, "rows": self.rows}
 
     def __str__(self) -> str:
@@ -124,11 +137,10 @@ class Report:
     __repr__ = __str__  # so that a notebook and a failed `assert` both show the whole report
 
     def _success(self) -> list[str]:
-        width = max(map(len, ["gradient", *self.errors]))
-        table = [f"    {'gradient':{width}}  relative error"]
-        table += [f"    {name:{width}}  {error:.1e}" for name, error in self.errors.items()]
+        rows = [(name, f"{error:.1e}") for name, error in self.errors.items()]
+        table = _indent("\n".join(text_table([("gradient", "relative error"), *rows], None)))
         but = f", except that {', '.join(self.untested)} could not be tested"
-        return [f"PASSED  {self.name}{but if self.untested else ''}", "\n".join(table)]
+        return [f"PASSED  {self.name}{but if self.untested else ''}", table]
 
     def _failure(self, fault: Fault) -> list[str]:
         parts = [f"FAILED  {self.name}: {fault.summary}"]
@@ -143,10 +155,20 @@ class Report:
             parts.append(_indent(_values(fault.yours, fault.expected, other)))
         if fault.ticks:
             parts.append(_indent(_table(fault.ticks, fault.place, encoding)))
+        if missing := fault.missing:
+            name = f"`{missing.gradient}`" if missing.gradient else "a gradient"
+            text = (
+                f"A contribution to {name} is missing. Each use of `{missing.value}` "
+                "in the forward pass sends one back:"
+            )
+            uses = [Tick(file, line, code, None, has) for file, line, code, has in missing.uses]
+            parts += [textwrap.fill(text, 88), _indent(_table(uses, None, encoding, 80))]
         if place := fault.place:
             lead = "The bug is at" if fault.sure else "Not sure of the line. The likeliest is"
             if fault.kind in ("error", "endless", "shape") and not fault.other_places:
                 lead = "At"
+            elif missing:
+                lead = "It belongs at" if fault.sure else "It belongs at or near"
             parts += [f"{lead} {place.file}:{place.line}:", _indent(place.code)]
         if fault.other_places:
             lines = [f"{place.file}:{place.line}: {place.code}" for place in fault.other_places]
@@ -169,7 +191,16 @@ class Report:
         return f"{label}   sends it down" if j == fault.step else label
 
 
-def _table(ticks: list[Tick], place: Place | None, encoding: str | None) -> str:
+def _plain(value: Any) -> Any:
+    """Records as dicts, and arrays as lists in which `None` stands for what is not finite."""
+    if isinstance(value, np.ndarray | np.floating):
+        return np.where(np.isfinite(value), value, np.array(None)).tolist()
+    if hasattr(value, "_asdict"):
+        return {key: _plain(inner) for key, inner in value._asdict().items()}
+    return list(map(_plain, value)) if isinstance(value, list) else value
+
+
+def _table(ticks: list[Tick], place: Place | None, encoding: str | None, width: int = 48) -> str:
     """A row for each line, with a tick if its result is right."""
     marks = ("✗", "✓") if _is_unicode(encoding) else ("NO", "ok")
     several_files = len({tick.file for tick in ticks}) > 1
@@ -177,12 +208,11 @@ def _table(ticks: list[Tick], place: Place | None, encoding: str | None) -> str:
     rows = [["", "line", "statement", "gradient of" * named, ""]]
     for tick in ticks:
         code = tick.code.partition("  #")[0]
-        code = code if len(code) <= 48 else code[:45] + "..."
+        code = code if len(code) <= width else code[: width - 3] + "..."
         line = f"{Path(tick.file).name}:{tick.line}" if several_files else str(tick.line)
         arrow = "<--" * (tick[:3] == place)
         rows.append([marks[tick.passed], line, code, tick.gradient_of or "", arrow])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(text_table(rows, None))
 
 
 def _is_unicode(encoding: str | None) -> bool:

@@ -9,14 +9,15 @@ Values are matched by their numbers, so names, loops, helpers and classes make n
 """
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.check.diagnose.lines.tape import READS, Event, Tape
+from treelstm_np.check.diagnose.lines.tape import READS, Event, Site, Tape, finite
 from treelstm_np.check.diagnose.report import Fault, Place, Tick
 
 STEP = 1e-5
@@ -53,7 +54,9 @@ def true_gradients(tape: Tape, loss: Callable[[], Array], events: list[Event]) -
 
     gradients = [np.zeros(event.value.shape) for event in events]
     for n, event in reversed(list(enumerate(events))):
-        if not gradients[n].any() and slope(n, np.cos(event.value)):
+        if not (gradients[n].any() or event.site.is_parameter) and slope(
+            n, np.cos(finite(event.value))
+        ):
             gradients[n].flat[:] = [slope(n, e) for e in _directions(event.value)]
         if _is_sum(event):  # a sum hands its gradient to its terms, which saves perturbing them
             for m in event.operands:
@@ -106,28 +109,22 @@ def known_values(forward: list[Event], gradients: list[Array], outputs: Weights)
 def suspects(
     tape: Tape, error: Callable[[], Array], events: list[Event], among: Sequence[int], known: Known
 ) -> list[Suspect]:
-    """Each expression with events in `among` that can bring `error()` to zero, likeliest first."""
-    by_site: dict[ast.expr, list[int]] = {}
+    """Each site with events in `among` that can bring `error()` to zero, likeliest first."""
+    by_site: dict[ast.AST, list[int]] = {}
     for n in among:
-        if events[n].is_result and events[n].value.size:
+        if (events[n].is_result or not isinstance(events[n].site.node, ast.expr)) and events[
+            n
+        ].value.size:
             by_site.setdefault(events[n].site.node, []).append(n)
-    live = set(range(len(events))) - set(among)
-    after = range(max(live, default=-1) + 1, len(events))
-    formula = next((n for n in after if isinstance(events[n].site.node, ast.BinOp)), 0)
-    found = []
-    for numbers in by_site.values():
-        match events[numbers[0]].site.statement:
-            case ast.Assign([ast.Name()]) if events[numbers[0]].value.ndim < 2:
-                only_hands_on = False
-            case _:
-                only_hands_on = numbers[0] in after and numbers[-1] < formula
+    found: list[tuple[tuple[bool, bool, int], Suspect]] = []
+    for node, numbers in by_site.items():
+        if any(events[min(s.changes)].site.statement is node for _, s in found):
+            continue  # the value that it stores can explain the fault, so its index is not in doubt
         with suppress(Fault, np.linalg.LinAlgError):
-            if changes := _solve(tape, error, {n: events[n].value for n in numbers}):
+            if changes := _solve(tape, error, {n: finite(events[n].value) for n in numbers}):
                 mended = tape.record(error, changes)[0]
                 if len(mended) == len(events):
-                    (*key, start), suspect = _assess(mended, changes, len(numbers), known)
-                    # The loss's own gradient could absorb any error, so those lines come late.
-                    found.append(((*key, only_hands_on, start), suspect))
+                    found.append(_assess(events, mended, changes, len(numbers), known))
     ranked = [suspect for _, suspect in sorted(found, key=lambda pair: pair[0])]
     # After a right `di = dc * g`, a bare `da_i = di` is where the missing factor belongs.
     for suspect in ranked[1:] if ranked and not ranked[0].gives_unknown else ():
@@ -140,30 +137,52 @@ def suspects(
 
 
 def _assess(
-    events: list[Event], changes: dict[int, Array], runs: int, known: Known
+    events: list[Event], mended: list[Event], changes: dict[int, Array], runs: int, known: Known
 ) -> tuple[tuple[bool, bool, int], Suspect]:
     """A key that sorts the likeliest suspect first, and the suspect, which ran `runs` times.
 
-    `events` were recorded with the changes, so each of its runs had the right inputs.
+    `mended` were recorded with the changes, so each of its runs had the right inputs.
     """
 
     def is_known(given: Array, needed: Array) -> bool:
         # The forward pass may hold only -a, as in exp(-a), where the backward pass has da.
         return needed in known or (-needed in known and not same(-needed, given))
 
-    values = [(events[n].value - change, events[n].value) for n, change in changes.items()]
+    first = events[min(changes)]
+    values = [(mended[n].value - change, mended[n].value) for n, change in changes.items()]
     for n, (given, _) in zip(changes, values, strict=True):
-        events[n] = events[n]._replace(value=given)
+        mended[n] = mended[n]._replace(value=given)
     needs_known = all(is_known(given, needed) for given, needed in values)
+    if isinstance(first.site.statement, ast.AugAssign) and len({v.shape for v, _ in values}) == 1:
+        # Of the terms that a loop adds to one sum, only the total is settled.
+        needs_known |= np.sum([needed for _, needed in values], axis=0) in known
     needs_known &= any(np.abs(needed).max() > 100 * known.noise for _, needed in values)
-    unknown = [n for n in changes if not known.explains(events, n)]
-    site = events[min(changes)].site
-    suspect = Suspect(site.place, changes, needs_known, bool(unknown))
+    unknown = [n for n in changes if not known.explains(mended, n)]
+    if first.site.is_store:  # did it put right numbers in a wrong place?
+        own = (e for e in events if e.is_result and e.site.statement is first.site.node)
+        stored = Known((np.abs(event.value) for event in own), known.noise)
+        gaps = {
+            n: np.abs(change[np.abs(change) > 100 * known.noise]) for n, change in changes.items()
+        }
+        unknown = [n for n in changes if any(gap in stored for gap in gaps[n])]
+        needs_known &= bool(unknown)
+    elif not np.isfinite(first.value).all():
+        unknown = list(changes)
+    suspect = Suspect(first.site.place, changes, needs_known, bool(unknown))
     start = min(changes if needs_known else unknown or changes)
-    if isinstance(site.statement, ast.Return) and 2 * len(changes) <= runs:
-        start += len(events)  # a helper that is mostly right was given wrong arguments
+    # A helper that is mostly right was given wrong arguments.
+    is_late = isinstance(first.site.statement, ast.Return) and 2 * len(changes) <= runs
+    start += len(events) * (is_late or only_hands_on(first))
     looks_right = not suspect.is_plausible and all(given in known for given, _ in values)
     return (not suspect.is_plausible, looks_right, start), suspect
+
+
+def only_hands_on(event: Event) -> bool:
+    """Whether it starts a sum at zero, or passes a variable on. Either absorbs others' errors."""
+    node, statement = event.site.node, event.site.statement
+    if isinstance(node, ast.Name):
+        return isinstance(statement, ast.Return) or getattr(statement, "value", None) is not node
+    return event.site.is_parameter or (isinstance(node, ast.Call) and not event.value.any())
 
 
 def _solve(tape: Tape, error: Callable[[], Array], values: dict[int, Array]) -> dict[int, Array]:
@@ -173,6 +192,8 @@ def _solve(tape: Tape, error: Callable[[], Array], values: dict[int, Array]) -> 
     """
     changes = {n: np.zeros(value.shape) for n, value in values.items()}
     residual = tape.play(error, changes)
+    if not np.isfinite(residual).all():
+        return {}
     if np.abs(residual).max() < TOLERANCE:  # a copy of the value was all that it took
         return changes
     probe = {n: 0.01 * np.cos(1 + 7 * value) for n, value in values.items()}
@@ -226,52 +247,69 @@ def same(a: Array, b: Array, noise: float = 0) -> bool:
 
 def owners(value: Array, events: list[Event], gradients: list[Array]) -> list[Event]:
     """The forward events whose true gradient is `value`."""
-    pairs = zip(events, gradients, strict=True)
+    pairs = ((e, g) for e, g in zip(events, gradients, strict=True) if not e.site.is_store)
     return [event for event, g in pairs if g.size == value.size and g.any() and same(value, g)]
 
 
-def name_of(owners: list[Event], events: list[Event]) -> str | None:
-    """A short name for a forward value, given all the events that share its gradient."""
+def name_of(owners: list[Event], events: list[Event], file: str) -> str | None:
+    """A short name for a forward value, given all the events that share its gradient.
+
+    It ends with the value's line, and with its file if that is not `file`.
+    """
     if not owners:
         return None
+
+    def where(site: Site) -> str:
+        return ("line " if site.file == file else f"{Path(site.file).name}:") + str(site.place.line)
+
     for event in reversed(owners):
         match event.site.statement:
             case ast.Assign([target, *_], value) if value is event.site.node:
-                return f"{ast.unparse(target)}, line {value.lineno}"
+                return f"{ast.unparse(target)}, {where(event.site)}"
     owner = [e for e in owners if e.site.statement is owners[0].site.statement][-1]
     text = ast.unparse(owner.site.node)
     computed = None if isinstance(owner.site.node, READS) else owner.site.node
     for event in events:
         if isinstance(call := event.site.node, ast.Call) and call.args == [computed]:
             text = f"input of {ast.unparse(call.func)}"
-    return f"{text if len(text) < 22 else text[:18] + '...'}, line {owner.site.node.lineno}"
+    return f"{text if len(text) < 22 else text[:18] + '...'}, {where(owner.site)}"
 
 
 def ticks(
     pairs: list[tuple[int, Event, Array]],
+    stores: Collection[ast.AST],
     forward: list[Event],
     gradients: list[Array],
     outputs: Weights,
     blamed: Place | None,
 ) -> list[Tick]:
-    """A row for each line that computes a gradient, as it ran nearest to the first wrong result."""
+    """A row for each line that computes a gradient, in the order in which they run.
+
+    A line that runs many times is judged in the round that has the first wrong result.
+    """
     wrong = {n for n, event, right in pairs if not same(event.value, right, NOISE)}
     first = min(wrong, default=0)
+    order = list(dict.fromkeys(event.site.place for _, event, _ in pairs))
+    later = order[order.index(blamed) :] if blamed in order else []
+
+    def distance(n: int, place: Place) -> tuple[bool, int]:
+        return (n >= first) != (place in later), abs(n - first)
+
     lines: dict[Place, dict[int, tuple[int, Event, Array]]] = {}
-    for n, event, right in pairs:
-        if n in wrong or (right.any() and not (n < len(forward) and gradients[n].any())):
-            results, column = lines.setdefault(event.site.place, {}), event.site.node.col_offset
-            if column not in results or abs(n - first) < abs(results[column][0] - first):
-                results[column] = n, event, right
+    for n, event, right in sorted(pairs, key=lambda pair: distance(pair[0], pair[1].site.place)):
+        is_gradient = right.any() and not (n < len(forward) and gradients[n].any())
+        if n in wrong or is_gradient or event.site.place == blamed:
+            results = lines.setdefault(event.site.place, {})
+            results.setdefault(event.site.node.col_offset, (n, event, right))
     table = []
-    for place, results in lines.items():
-        n, event, right = min(results.values(), key=lambda r: (r[0] not in wrong, -r[0]))
-        name = name_of(owners(right, forward, gradients), forward)
+    for place in sorted(lines, key=order.index):
+        n, event, right = min(lines[place].values(), key=lambda r: (r[0] not in wrong, -r[0]))
+        name = name_of(owners(right, forward, gradients), forward, place.file)
         name = name or next((key for key, true in outputs.items() if same(right, true)), None)
-        computes = isinstance(event.site.statement, ast.AugAssign)
+        computes = isinstance(event.site.statement, ast.AugAssign) or event.site.statement in stores
         computes |= not isinstance(event.site.node, READS) and (n >= len(forward) or bool(name))
         if computes or place == blamed:
-            table.append(Tick(*place, name, n not in wrong))
+            table.append(Tick(*place, name, n not in wrong and place != blamed))
     return table
 
 

@@ -10,25 +10,26 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
-from treelstm_np.check.comparing import DOUBLE, compare
+from treelstm_np.check.comparing import DOUBLE
 from treelstm_np.check.diagnose import source
-from treelstm_np.check.diagnose.findings import Findings, Program
+from treelstm_np.check.diagnose.findings import Findings, Program, in_order
 from treelstm_np.check.diagnose.learner import Learner
-from treelstm_np.check.diagnose.lines import intermediates
+from treelstm_np.check.diagnose.lines import contributions, intermediates
 from treelstm_np.check.diagnose.lines.edits import Edit, Editor
-from treelstm_np.check.diagnose.lines.intermediates import NOISE, Known, Suspect
-from treelstm_np.check.diagnose.lines.tape import Event, Tape, functions_run
+from treelstm_np.check.diagnose.lines.intermediates import NOISE, Known, Suspect, only_hands_on
+from treelstm_np.check.diagnose.lines.tape import READS, Event, Tape, finite, functions_run
 from treelstm_np.check.diagnose.reference_cells import CELLS
-from treelstm_np.check.diagnose.report import Fault, Place, Tick
+from treelstm_np.check.diagnose.report import Fault, Place
 
 MAX_EDITS = 4000
 MAX_WORK = 2e7  # recorded numbers times events, which is about a minute
+NUDGE = 1e-4  # enough to break a tie, and far less than the jump that follows
 
 
 class Repair(NamedTuple):
@@ -66,108 +67,141 @@ class Locator:
 
     def gradient(self, programs: Iterable[Program]) -> None:
         """Locate a wrong gradient, on the first program that fails. The last is the smallest."""
-        failing = None
+        failing, fault = None, self.fault
         for program in programs:
             with suppress(Fault):
-                claimed = program.gradients()
-                precision, rng = self.findings.precision, np.random.default_rng(0)
-                results = compare(program.loss, program.values, claimed, precision, rng)
-                if wrong := [name for name, result in results.items() if not result.passed]:
+                results = self.findings.compare(program, program.gradients(), 0)
+                if wrong := in_order(results):
                     expected = {name: result.numerical for name, result in results.items()}
                     first_try = failing is None
-                    failing = program, expected, sorted(wrong, key=lambda n: claimed[n].ndim)
+                    failing = program, results, expected, wrong
                     if first_try and self._search(program, expected):
                         return
         if failing is None:
             return
         # No one line explains everything, so there may be several bugs. Take one wrong output.
-        program, expected, (first, *others) = failing
+        program, results, expected, (first, *others) = failing
         self._search(program, {k: v for k, v in expected.items() if k not in others}, several=True)
-        self.fault.sure = False
-        if self.findings.precision is DOUBLE:
-            self.fault.hints.append(
-                "No one line explains all that is wrong: there may be more bugs."
+        fault.sure = False
+        if not results[first].claimed.any():
+            fault.hints.append(
+                "Is the backward pass still to write? Start from the last line of the forward "
+                "pass, and work up. Each run of the checker names a gradient that is still zero."
             )
-        if self.fault.place is None:
-            yours = program.gradients()[first]
-            entries = yours[~np.isclose(yours, expected[first], 1e-3, 0)]
+        elif self.findings.precision is DOUBLE:
+            fault.hints.append("No one line explains all that is wrong: there may be more bugs.")
+        if fault.place is None:
+            entries = results[first].claimed[results[first].wrong]
             self.first_result(program.gradients, lambda value: np.isin(value, entries).any())
 
     def _search(self, program: Program, expected: Weights, several: bool = False) -> bool:
         """Look for one line that explains `expected`. With `several` bugs, take the first."""
-        loss = partial(program.loss, program.values)
+        fault, loss = self.fault, partial(program.loss, program.values)
+        error = _error(program.gradients, expected)
         with self._tape(program.gradients) as tape:
-            tape.instrument()
             forward, events = tape.record(loss)[0], tape.record(program.gradients)[0]
-            suspects, gradients, doubtful, unknown = [], [], [], []
-            if self._can_perturb(events):
-                gradients = intermediates.true_gradients(tape, loss, forward)
-                known = intermediates.known_values(forward, gradients, expected)
-                # An expression that the loss depends on belongs to the forward pass.
-                live = {e.site.node for e, g in zip(forward, gradients, strict=True) if g.any()}
-                backward = [
-                    n for n, e in enumerate(events) if n >= len(forward) or e.site.node not in live
-                ]
-                error = _error(program.gradients, expected)
-                unknown = [n for n in backward if events[n].is_result]
-                unknown = [n for n in unknown if not known.explains(events, n)]
-                if several and (place := self._first_unknown(tape, error, events, unknown)):
-                    self.fault.place = place
-                    shown = [
-                        (n, events[n], events[n].value) for n in backward if events[n].is_result
-                    ]
-                    shown = list(
-                        takewhile(lambda row: row[1].site.place != self.fault.place, shown)
-                    )
-                    self.fault.ticks = intermediates.ticks(shown, forward, gradients, {}, None)
-                    self.fault.ticks.append(Tick(*place, None, False))
-                    return True
-                suspects = intermediates.suspects(tape, error, events, backward, known)
-                doubtful = [min(suspect.changes) for suspect in suspects] + unknown[:6]
-            tape.restore()
+            if not self._can_perturb(events):
+                return self._decide([], list(self._repairs(tape, events, program, [])))
+            gradients = intermediates.true_gradients(tape, loss, forward)
+            known = intermediates.known_values(forward, gradients, expected)
+            # An expression that the loss depends on belongs to the forward pass.
+            live = {
+                e.site.node
+                for e, g in zip(forward, gradients, strict=True)
+                if g.any() or e.site.is_parameter
+            }
+            backward = [
+                n for n, e in enumerate(events) if n >= len(forward) or e.site.node not in live
+            ]
+            results = [n for n in backward if events[n].is_result]
+            unknown = [n for n in results if not known.explains(events, n)]
+            suspects = intermediates.suspects(tape, error, events, backward, known)
+            short = contributions.find(tape, suspects, events, gradients)
+            # A parameter is no line, so it can only lack a contribution.
+            suspects = [s for s in suspects if not events[min(s.changes)].site.is_parameter]
+            if short:
+                suspects.insert(0, short[0]._replace(needs_known=True, gives_unknown=True))
+            earlier = [n for n in unknown if not suspects or n < min(suspects[0].changes)]
+            upstream = _first_that_matters(tape, error, events, earlier)
+
             # An edit to a formula can help only if its result is in doubt.
+            doubtful = [min(suspect.changes) for suspect in suspects] + unknown[:6]
             nodes = [events[n].site.node for n in doubtful if suspects]
             lines = [n for node in nodes for n in range(node.lineno, (node.end_lineno or 0) + 1)]
+            clear = suspects[0].place if suspects and suspects[0].is_clear else None
             repairs = []
             for repair in self._repairs(tape, events, program, lines) if not several else ():
                 repairs.append(repair)
-                if (
-                    suspects
-                    and suspects[0].is_clear
-                    and suspects[0].place == repair.place
-                    and (self.findings.reading or not repair.edit.removes)
-                ):
+                if repair.place == clear and (self.findings.reading or not repair.edit.removes):
                     break
-            if not self._decide(suspects, repairs):
-                return False
-            if suspects and not self.repaired:  # are the inputs of the blamed line right?
-                tape.instrument()
-                earlier = [n for n in unknown if n < min(suspects[0].changes)]
-                self.fault.sure &= self._first_unknown(tape, error, events, earlier) is None
-            if gradients and not several:
-                pairs = self._pairs(tape, program.gradients, suspects, repairs)
-                self.fault.ticks = intermediates.ticks(
-                    pairs, forward, gradients, expected, self.fault.place
-                )
-                for _, event, right in pairs:
-                    if event.site.place == self.fault.place and not intermediates.same(
-                        event.value, right, NOISE
-                    ):
-                        self.owners = intermediates.owners(right, forward, gradients)
-                        self.values = event.value, right
-                        break
-            return True
 
-    def _first_unknown(
-        self, tape: Tape, error: Callable[[], Array], events: list[Event], unknown: list[int]
-    ) -> Place | None:
-        """The first result that is no true gradient, and on which a wrong output depends."""
-        errors = tape.play(error, {})
-        wrong = np.abs(errors) > self.findings.precision.tolerance
-        for n in unknown:
-            if (tape.play(error, {n: np.cos(events[n].value) / 100}) != errors)[wrong].any():
-                return events[n].site.place
-        return None
+            if several and upstream is not None and not short:
+                fault.place = events[upstream].site.place
+                pairs = [(n, events[n], events[n].value) for n in results if n <= upstream]
+            elif self._decide(suspects, repairs):
+                fault.sure &= self.repaired or upstream is None
+                if short and short[0].place == fault.place:
+                    fault.missing = short[1]
+                    fault.sure &= not only_hands_on(events[min(short[0].changes)])
+                pairs = self._pairs(tape, program.gradients, suspects, repairs)
+            else:
+                return False
+        stores = {event.site.node for event in events if event.site.is_store}
+        fault.ticks = intermediates.ticks(pairs, stores, forward, gradients, expected, fault.place)
+        for _, event, right in pairs:
+            if event.site.place == fault.place and not intermediates.same(
+                event.value, right, NOISE
+            ):
+                self.owners = intermediates.owners(right, forward, gradients)
+                self.values = event.value, right
+                break
+        return True
+
+    def tie(self, program: Program) -> bool:
+        """Break the ties by a nudge to each input, and blame the first line whose total jumps.
+
+        A line that treats a tie rightly may then choose another child, but sends as much in all.
+        """
+        inputs, rng = Known(program.values.values(), 0), np.random.default_rng(0)
+        with self._tape(program.gradients) as tape:
+            nudges = {
+                n: NUDGE * rng.normal(size=event.value.shape)
+                for n, event in enumerate(tape.record(partial(program.loss, program.values))[0])
+                if isinstance(event.site.node, READS)
+                and event.value.any()
+                and event.value in inputs
+            }
+            tied, apart = (tape.record(program.gradients, given)[0] for given in ({}, nudges))
+        totals: dict[ast.AST, list[float]] = {}
+        for event in reversed(apart):
+            totals.setdefault(event.site.node, []).append(np.abs(event.value).sum())
+        sums = {node: sum(values) for node, values in totals.items()}
+        for event in tied:
+            node, total = event.site.node, np.abs(event.value).sum()
+            other = totals[node].pop() if totals.get(node) else 0
+            if (event.is_result or event.site.is_store) and not np.isclose(
+                total, other, 50 * NUDGE, NUDGE
+            ):
+                overall = sum(np.abs(e.value).sum() for e in tied if e.site.node is node)
+                if abs(overall - sums.get(node, 0)) > abs(total - other) / 2:
+                    self.fault.place, self.fault.sure = event.site.place, True
+                    return True
+        return False
+
+    def not_finite(self, run: Callable[[], Any]) -> None:
+        """Say where a NaN or an infinity on the blamed line comes from."""
+        with self._tape(run) as tape:
+            events = [event for event in tape.record(run)[0] if not np.isfinite(event.value).all()]
+        if self.fault.place is None:
+            self.fault.place = next((e.site.place for e in events if e.is_result), None)
+        here = [e.site.node for e in events if e.site.place == self.fault.place]
+        cause = f"`{ast.unparse(here[0])}` is not finite there. " if here else ""
+        self.fault.hints += [
+            f"{cause}Look for 0 / 0, an overflow, a root or log of a negative number, or a mean "
+            "of no children.",
+            "A mask does not remove a NaN, since 0 * nan and 0 * inf are nan. Choose between "
+            "branches with np.where(mask, one, other).",
+        ]
 
     def forward(
         self,
@@ -183,17 +217,18 @@ class Locator:
         """
         files = [inspect.getfile(cell) for cell in CELLS.values()]
         with Tape(functions_run(reference, files)) as tape:
-            tape.instrument()
             known = Known((event.value for event in tape.record(reference)[0]), NOISE)
         error, limit = _error(outputs, expected), self.findings.precision.tolerance
         with self._tape(outputs) as tape:
-            tape.instrument()
             events, suspects = tape.record(outputs)[0], []
             sites = {event.site.node for event in tape.record(forward)[0]}
             if self._can_perturb(events):
-                among = [n for n, event in enumerate(events) if event.site.node in sites]
+                among = [
+                    n
+                    for n, e in enumerate(events)
+                    if e.site.node in sites and not e.site.is_parameter
+                ]
                 suspects = intermediates.suspects(tape, error, events, among, known)
-            tape.restore()
             repairs = []
             if self.fault.kind == "forward":  # for a wrong gradient, the edits have been tried
                 editor = Editor(tape, events)
@@ -206,15 +241,13 @@ class Locator:
             if found := self._decide(suspects, repairs):
                 pairs = self._pairs(tape, outputs, suspects, repairs)
                 pairs = [pair for pair in pairs if pair[1].site.node in sites]
-                self.fault.ticks = intermediates.ticks(pairs, [], [], {}, self.fault.place)
+                self.fault.ticks = intermediates.ticks(pairs, (), [], [], {}, self.fault.place)
             return found
 
     def crash(self, program: Program) -> None:
         """Look for the cause of an exception or a wrong shape, which may be in an earlier line."""
         with self._tape(program.gradients) as tape:
-            tape.instrument()
             events, again = tape.record(program.gradients)
-            tape.restore()
             raised = self.fault.place
             if isinstance(again, Fault) and again.kind == "shape":
                 self.fault.place = _origin(tape, events, again.given) or raised
@@ -230,7 +263,6 @@ class Locator:
     def first_result(self, run: Callable[[], Any], is_wrong: Callable[[Array], Any]) -> None:
         """Blame the first statement with a result for which `is_wrong` is true."""
         with self._tape(run) as tape:
-            tape.instrument()
             events = (e for e in tape.record(run)[0] if e.is_result and is_wrong(e.value))
             self.fault.place = next((event.site.place for event in events), self.fault.place)
 
@@ -253,6 +285,7 @@ class Locator:
 
         With `only`, no formula of the backward pass is edited outside those lines.
         """
+        tape.restore()
         rng, (_, _, step, tolerance, _) = np.random.default_rng(0), self.findings.precision
         direction = {name: rng.normal(size=value.shape) for name, value in program.values.items()}
         original: Weights = {}
@@ -262,12 +295,9 @@ class Locator:
         in_forward = functions_run(partial(program.loss, program.values), self.learner.files)
         forward_names = {f.__code__.co_qualname.split(".<")[0].split(".")[-1] for f in in_forward}
 
-        def loss(t: float) -> float:
-            moved = {name: program.values[name] + t * e for name, e in direction.items()}
-            return float(np.sum(program.loss(moved)))
-
         def slope() -> float:
-            return (loss(step) - loss(-step)) / (2 * step)
+            ahead, behind = (program.along(direction, t) for t in (step, -step))
+            return float(np.sum(ahead - behind)) / (2 * step)
 
         before = None
         with suppress(Fault):
@@ -310,6 +340,7 @@ class Locator:
         self, editor: Editor, edits: Iterable[Edit], passes: Callable[[Edit], bool]
     ) -> Iterator[Edit]:
         """The first edit of each line under which `passes` is true."""
+        editor.tape.restore()
         watchdog = self.learner.watchdog
         limit = min(5 * watchdog.most + 5000, source.MAX_LINES - 1)  # an edit may loop for ever
         done = set()
@@ -358,7 +389,7 @@ class Locator:
         rivals = {*(r.place for r in repairs), *(s.place for s in suspects[:3] if s.is_plausible)}
         self.fault.place, self.fault.sure = ranked[0], sure
         self.fault.other_places = [] if sure else [p for p in ranked[1:] if p in rivals][:3]
-        self.repaired = ranked[0] in mended
+        self.repaired = any(repair.place == ranked[0] for repair in repairs)
         return True
 
     def _pairs(
@@ -376,6 +407,20 @@ class Locator:
             if suspect.place == self.fault.place:
                 return list(intermediates.compared(yours, tape.record(run, suspect.changes)[0]))
         return []
+
+
+def _first_that_matters(
+    tape: Tape, error: Callable[[], Array], events: list[Event], among: list[int]
+) -> int | None:
+    """The first of these events on which a wrong output depends."""
+    errors = tape.play(error, {})
+    wrong = ~(np.abs(errors) <= DOUBLE.tolerance)
+    for n in among:
+        with suppress(Fault):
+            moved = tape.play(error, {n: np.cos(finite(events[n].value)) / 100})
+            if not np.array_equal(moved[wrong], errors[wrong], equal_nan=True):
+                return n
+    return None
 
 
 def _error(run: Callable[[], Weights], expected: Weights) -> Callable[[], Array]:

@@ -2,6 +2,9 @@
 
 Each expression `e` is compiled as `note(site, e)`, and the new code is put into the learner's
 function objects while the tape is open. Their files are never written.
+
+After a store into part of an array, as in `a[k] = e`, the whole of `a` is noted as well, and
+so is each parameter as its function starts.
 """
 
 import ast
@@ -26,13 +29,22 @@ NOTED = (*READS, ast.Call, ast.BinOp, ast.UnaryOp, ast.IfExp)
 
 
 class Site(NamedTuple):
-    """An expression in the source."""
+    """An expression, a parameter, or an array that a statement has just stored into."""
 
     file: str
-    node: ast.expr
+    node: ast.expr | ast.stmt | ast.arg  # for a store, the statement
     statement: ast.stmt
-    outer: tuple[int, ...]  # the sites that enclose it, the nearest last
-    is_argument: bool  # whether it computes an argument of one of the learner's functions
+    function: ast.AST
+    outer: tuple[int, ...] = ()  # the sites that enclose it, the nearest last
+    is_argument: bool = False  # whether it computes an argument of one of the learner's functions
+
+    @property
+    def is_parameter(self) -> bool:
+        return isinstance(self.node, ast.arg)
+
+    @property
+    def is_store(self) -> bool:
+        return self.node is self.statement
 
     @property
     def place(self) -> Place:
@@ -96,6 +108,7 @@ class Tape:
     def __enter__(self) -> Self:
         for function in self.originals:
             function.__globals__[NOTE] = self._note
+        self.instrument()
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -123,50 +136,68 @@ class Tape:
         """Install the source as it stands in `trees`, with a note round each expression."""
         self.sites = []
         for file, tree in self.trees.items():
-            noted = [self._noted(statement, file, statement, ()) for statement in tree.body]
+            noted = [self._noted(top, Site(file, top, top, top)) for top in tree.body]
             self.install(file, noted)
 
-    def _noted(self, node: Any, file: str, statement: ast.stmt, outer: tuple[int, ...]) -> Any:
+    def _noted(self, node: Any, within: Site) -> Any:
         """A copy of a piece of the syntax tree, with its expressions wrapped."""
         if isinstance(node, list):
-            return [self._noted(item, file, statement, outer) for item in node]
+            return [
+                new for old in node for new in (self._noted(old, within), *self._store(old, within))
+            ]
         is_target = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
         if is_target or not isinstance(node, ast.AST) or isinstance(node, ast.pattern):
             return node
         if isinstance(node, ast.stmt):
-            statement, outer = node, ()
+            function = node if isinstance(node, ast.FunctionDef) else within.function
+            within = Site(within.file, node, node, function)
         if isinstance(node, NOTED):
-            call = self.sites[outer[-1]].node if outer else None
+            call = within.node
             called = call.func if isinstance(call, ast.Call) and node in call.args else None
             is_argument = getattr(called, "id", getattr(called, "attr", None)) in self._names
             is_argument &= not isinstance(node, READS)
-            self.sites.append(Site(file, node, statement, outer, is_argument))
-            outer = (*outer, len(self.sites) - 1)
+            self.sites.append(within._replace(node=node, is_argument=is_argument))
+            within = self.sites[-1]._replace(outer=(*within.outer, len(self.sites) - 1))
         new = copy.copy(node)
         for name, child in ast.iter_fields(node):
             if name == "func" and isinstance(child, ast.Attribute):  # a method: note its object
                 child = copy.copy(child)
-                child.value = self._noted(child.value, file, statement, outer)
+                child.value = self._noted(child.value, within)
             elif name != "func":
-                child = self._noted(child, file, statement, outer)
+                child = self._noted(child, within)
             setattr(new, name, child)
-        if not isinstance(node, NOTED):
-            return new
-        parts = ast.Name(NOTE, ast.Load()), ast.Constant(outer[-1])
-        function, site = (ast.copy_location(part, node) for part in parts)
-        return ast.copy_location(ast.Call(function, [site, new], []), node)  # type: ignore
+        for parameter in node.args.args if isinstance(node, ast.FunctionDef) else ():
+            self.sites.append(within._replace(node=parameter))
+            read, write = (ast.Name(parameter.arg, use) for use in (ast.Load(), ast.Store()))
+            entry = ast.Assign([write], _wrapped(read, len(self.sites) - 1))
+            new.body.insert(0, ast.fix_missing_locations(ast.copy_location(entry, node)))  # type: ignore[attr-defined]
+        return _wrapped(new, within.outer[-1]) if isinstance(node, NOTED) else new
+
+    def _store(self, node: Any, within: Site) -> Iterator[ast.stmt]:
+        """If `node` stores into an array, a statement that notes the array."""
+        match node:
+            case (
+                ast.Assign([ast.Subscript(array)])
+                | ast.AugAssign(ast.Subscript(array))
+                | ast.Expr(ast.Call(ast.Attribute(attr="at"), [array, *_]))
+            ):
+                self.sites.append(Site(within.file, node, node, within.function))
+                yield ast.copy_location(ast.Expr(_wrapped(array, len(self.sites) - 1)), node)
 
     def _note(self, site: int, value: Any) -> Any:
         if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
             if self._count in self._changes:
-                value = value + self._changes[self._count]
+                changed = finite(value) + self._changes[self._count]
+                if self.sites[site].is_store:
+                    np.copyto(value, changed)  # type: ignore[arg-type]
+                value = changed
             if self._notes is not None:
                 self._notes.append((site, np.array(value, np.float64)))
             self._count += 1
         return value
 
     def play(self, run: Callable[[], Any], changes: Mapping[int, Array]) -> Any:
-        """Call `run`, adding `changes[n]` to the value of event n."""
+        """Call `run`, adding `changes[n]` to the value of event n, in which a NaN counts as 0."""
         self._count, self._changes = 0, changes
         return run()
 
@@ -188,12 +219,23 @@ class Tape:
         for n, (number, value) in enumerate(notes):
             site = self.sites[number]
             outer = [other for other in site.outer if other in seen]
-            events.append(
-                Event(site, value, waiting.pop(number, []), site.is_argument or not outer)
-            )
+            is_result = site.is_argument or (isinstance(site.node, ast.expr) and not outer)
+            events.append(Event(site, value, waiting.pop(number, []), is_result))
             if outer:
                 waiting.setdefault(outer[-1], []).append(n)
         return events, result
+
+
+def finite(value: Any) -> Array:
+    """The value, with zeros for its NaNs and infinities."""
+    return np.where(np.isfinite(value), value, 0)
+
+
+def _wrapped(node: ast.expr, site: int) -> ast.expr:
+    call = ast.Call(ast.Name(NOTE, ast.Load()), [ast.Constant(site), node], [])
+    for part in (call, call.func, call.args[0]):
+        ast.copy_location(part, node)
+    return call
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
