@@ -174,8 +174,8 @@ class Settings(TrainingSettings):
             "features must name one or more, each once": 0
             < len(self.features)
             == len(set(self.features)),
-            "dropout, input_dropout and average must be below 1": max(
-                self.dropout, self.input_dropout, self.average
+            "dropout, input_dropout, average and curriculum must be below 1": max(
+                self.dropout, self.input_dropout, self.average, self.curriculum
             )
             < 1,
             "epochs, min_epochs, patience, batch_size and members must be 1 or more": 0
@@ -281,8 +281,9 @@ PRESETS |= {
         "head": 256,
         "features": ("times", "angle", "plus", "minus"),
         "rate": 0.004,
+        "weight_decay": 0.1,
         "batch_size": 128,
-        "epochs": 12,
+        "epochs": 14,
     },
     "listops": _ON_TREES
     | {

@@ -1,6 +1,8 @@
 """Entailment between propositional formulas, with the seven relations of Bowman et al. 2015."""
 
+import zlib
 from collections.abc import Sequence
+from itertools import permutations
 from typing import Any
 
 from treelstm_np.data import formulas
@@ -15,6 +17,7 @@ from treelstm_np.training.predictions import Predictions
 from treelstm_np.trees import Tree
 
 OPERATORS = {word: word for word in formulas.OPERATORS}
+ORDERS = list(permutations(["x1", "x2", "x3", "x4"]))
 LONGEST = 12  # longer formulas are reported with these, as in the published figures
 
 
@@ -35,18 +38,12 @@ class Logic(Task):
         return FormulaPair(*texts, place="the pair", text_tree=a, hypothesis_tree=b)
 
     def trees(self, settings: Settings, examples: Examples) -> Trees:
-        """Atoms are renamed x1, x2, ... in the order in which a pair first has them.
-
-        A relation does not depend on the atoms' names, so the network need not learn that, and it
-        can read any names.
-        """
+        """The formulas, with their atoms renamed."""
         made: dict[tuple[Any, ...], Tree] = {}  # so that equal formulas share one tree
         renamed = []
         for example in examples:
             a, b = example.trees
-            atoms = [word for word in dict.fromkeys(a.words + b.words) if word not in OPERATORS]
-            names = OPERATORS | {atom: f"x{n}" for n, atom in enumerate(atoms, 1)}
-            pair = []
+            names, pair = _new_names(a, b), []
             for tree in (a, b):
                 key = tuple(map(names.__getitem__, tree.words)), tree.parents
                 if key not in made:
@@ -81,3 +78,15 @@ class Logic(Task):
     def true_labels(self, example: FormulaPair) -> list[Sequence[str | None]]:
         """The relation that would hold if a node's subformula stood for its whole formula."""
         return [*formulas.node_relations(*example.trees)]
+
+
+def _new_names(a: Tree, b: Tree) -> dict[str, str]:
+    """Each word's name for the network: an operator keeps its own, and the atoms get x1, x2, ...
+
+    A relation does not depend on the atoms' names, so a model can read any. The pair's shape
+    decides which atom gets which name. If the first always got x1, training would seldom show x4.
+    """
+    atoms = [word for word in dict.fromkeys(a.words + b.words) if word not in OPERATORS]
+    order = ORDERS[zlib.crc32(str((a.parents, b.parents)).encode()) % len(ORDERS)]
+    later = (f"x{n + 1}" for n in range(len(order), len(atoms)))
+    return OPERATORS | dict(zip(atoms, [*order, *later], strict=False))

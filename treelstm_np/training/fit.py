@@ -69,6 +69,8 @@ def fit(
     """
     settings, views = ensemble.settings, ensemble.prepare(trees)
     tables = ensemble.tuned or [ensemble.lexicon.table] * len(views)
+    if settings.curriculum:
+        splits = [(_smallest_first(trees, learnt, settings.seed), held) for learnt, held in splits]
     members = [
         Member(network, view, table, *split)
         for network, view, table, split in zip(
@@ -81,6 +83,12 @@ def fit(
     del members[len(history) :], ensemble.networks[len(history) :], ensemble.tuned[len(history) :]
     with threads.limit(threads_per_member(settings)):
         return Fit(history, finite, *_calibrate(ensemble, members, trees, targets), views)
+
+
+def _smallest_first(trees: Trees, positions: Indices, seed: int) -> Indices:
+    """Ties are in random order, since a file may be sorted by label."""
+    shuffled = np.random.default_rng(seed).permutation(positions)
+    return shuffled[np.argsort([sum(map(len, trees[n])) for n in shuffled], kind="stable")]
 
 
 def _calibrate(

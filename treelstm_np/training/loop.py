@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ class Member(NamedTuple):
     network: Network
     examples: Examples
     table: Array  # (V, D) the embeddings that `examples` reads, which `tune_vectors` changes
-    training: Indices  # positions in `examples`
+    training: Indices  # positions in `examples`; for a curriculum, from the smallest example up
     validation: Indices
 
 
@@ -43,6 +44,13 @@ def best_epoch(settings: TrainingSettings, epochs: Sequence[dict[str, Any]]) -> 
 
     eligible = epochs[settings.min_epochs - 1 :] or epochs[-1:]
     return int(max(eligible, key=merit)["epoch"]) if epochs else 0
+
+
+def epoch_size(settings: TrainingSettings, examples: int, epoch: int) -> int:
+    """How many of the training examples an epoch takes. Epochs are counted from 1."""
+    first = settings.curriculum or 1
+    to_come = (settings.epochs - epoch) / max(settings.epochs - 1, 1)
+    return math.ceil(examples * (1 - (1 - first) * to_come))
 
 
 def threads_per_member(settings: TrainingSettings) -> int:
@@ -134,7 +142,9 @@ class Loop:
                 self._bar.update(examples)
 
         settings, w = self.settings, member.network.parameters.values
-        steps = settings.epochs * math.ceil(len(member.training) / settings.batch_size)
+        size = partial(epoch_size, settings, len(member.training))
+        every = range(1, settings.epochs + 1) if settings.anneal else ()
+        steps = sum(math.ceil(size(epoch) / settings.batch_size) for epoch in every)
         optimiser = Optimiser(settings, w, member.table, self.backend, steps)
         tuned = {f"member{m}.table": member.table} if settings.tune_vectors else {}
         live = {f"member{m}.{k}": array for k, array in {"w": w, **optimiser.state}.items()} | tuned
@@ -144,17 +154,12 @@ class Loop:
                 array[:] = self.progress.live[name]
         while not self._finished(epochs):
             epoch = len(epochs) + 1
+            taken = member.training[: size(epoch)]
             if settings.members == 1:
-                self._bar.reset(len(member.training))
+                self._bar.reset(len(taken))
             rng = np.random.default_rng([settings.seed, m, epoch])
             loss = train_epoch(
-                member.network,
-                optimiser,
-                member.examples,
-                self.targets,
-                member.training,
-                rng,
-                advance,
+                member.network, optimiser, member.examples, self.targets, taken, rng, advance
             )
             figures = self._validate(member, optimiser.result)
             if not (math.isfinite(loss + figures["validation_loss"]) and np.isfinite(w).all()):

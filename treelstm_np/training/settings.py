@@ -35,6 +35,11 @@ class TrainingSettings(NetworkSettings):
 
     # The run
     epochs: int = setting(350, "The most epochs to run.")
+    curriculum: float = setting(
+        0.0,
+        "Above 0, the first epoch takes only this fraction of the examples, the smallest ones. "
+        "The fraction grows linearly, to all of them in the last epoch.",
+    )
     min_epochs: int = setting(1, "No earlier epoch is chosen, unless the run ends before it.")
     patience: int = setting(10, "Stop after this many epochs with no gain in validation.")
     monitor: Literal["accuracy", "loss", "pearson"] = setting(
