@@ -26,7 +26,7 @@ def described(text, hypothesis, **changes):
     words = [word for tree in trees for word in tree.words]
     # All words share one vector, as `cat` and `dog` do in spaCy's pruned table.
     inputs = Inputs(np.ones((1, 2)), np.zeros(len(words), np.intp))
-    features, k, _ = describe([tuple(trees)], inputs, settings_for("aligned", **changes))
+    features, k, *_ = describe([tuple(trees)], inputs, settings_for("aligned", **changes))
     nodes = [
         dict(zip(NAMES, row, strict=True), counterpart=words[j])
         for row, j in zip(features, k, strict=True)

@@ -20,14 +20,16 @@ from treelstm_np.data.corpora import Splits
 from treelstm_np.errors import InputError
 from treelstm_np.model.explanation.deletion import delete
 from treelstm_np.networks.parameters import Parameters
-from treelstm_np.settings import PRESETS
+from treelstm_np.settings import PRESETS, Settings
+from treelstm_np.training.predictions import Predictions
 from treelstm_np.trees import Tree
-from treelstm_np.viz.sides import LINKS, NOTES, OBSTACLES, Edit
+from treelstm_np.viz.pages import LAYOUTS
+from treelstm_np.viz.sides import LINKS, MISMATCHES, NOTES, Edit, Step
 
 TEXT, HYPOTHESIS = "a dog chases a cat", "a cat chases a small dog"
 WITHOUT_SMALL = "a cat chases a dog"
 STEP = 1e-6
-VARIANTS = {name: {"preset": name} for name in PRESETS} | {
+VARIANTS = {name: {"preset": name} for name in PRESETS if Settings(name).trees != "given"} | {
     "aligned": {"projection": 4, "members": 2, "slots": 4096},
     "paper-2": {"preset": "paper-2", "hidden": (6, 5, 4)},
     "ensemble": {"preset": "paper-1", "members": 2},
@@ -39,7 +41,7 @@ VARIANTS = {name: {"preset": name} for name in PRESETS} | {
     "bag": {"structure": "bag"},
     "unaligned": {"alignment": False, "slots": 4096},
 }
-TINY = {"hidden": 6, "head": 5, "epochs": 2, "members": 1, "rule_pairs": 0, "threads": 1}
+TINY = {"hidden": 6, "head": 5, "epochs": 2, "members": 1, "threads": 1}
 
 
 @functools.cache
@@ -50,7 +52,8 @@ def tiny_model(variant):
         for part in synthetic.splits()
     )
     splits = Splits("tiny", train, dev, [], synthetic=True)
-    return treelstm_np.train(splits, **TINY | VARIANTS[variant])
+    plain = {} if "preset" in VARIANTS[variant] else {"rule_pairs": 0}
+    return treelstm_np.train(splits, **TINY | plain | VARIANTS[variant])
 
 
 def in_double_precision(variant):
@@ -107,8 +110,8 @@ def test_the_aligned_gradient_is_the_slope_as_all_that_a_node_reads_is_scaled(va
     batch = batch._replace(features=batch.features + noise * ~content)
     examples = SimpleNamespace(batch=lambda pairs: batch)
     monkeypatch.setattr(model.networks[0], "prepare", lambda *given: examples)
-    uniform = "treelstm_np.model.explanation._probabilities"  # one fixed batch allows no deletions
-    monkeypatch.setattr(uniform, lambda _, trees: np.ones((len(trees), 3)) / 3)
+    uniform = Predictions(model.labels, np.ones((1, 3)) / 3, None)  # one batch allows no deletions
+    monkeypatch.setattr(model, "predictions", lambda trees: uniform.select([0] * len(trees)))
     explanation = model.explain(TEXT, HYPOTHESIS)
     vectors, mean, sparse = contrast.forward, pooling.mean_weights, sparse_linear.forward
     weight = batch.features[:, NAMES.index("content")]
@@ -169,7 +172,7 @@ def test_every_kind_of_model_explains_the_answer_that_it_gives(variant):
         assert (record[side]["matches"] is not None) == aligned
     edges = 0 if variant == "bag" else len(both_sides(explanation, "influence")) - 2
     page = explanation.html()
-    assert page.count('class="edge"') == edges
+    assert page.count('class="edge"') == edges * len(LAYOUTS)
     assert ('id="alignment"' in page) == aligned
 
 
@@ -215,7 +218,7 @@ def complete(*trees):
 def test_the_page_has_words_for_what_the_aligner_can_say():
     assert set(LINKS) == {link.name.lower() for link in Link}
     assert {*LINKS, *NOTES, "word", "unmatched_function_word"} <= set(NAMES)
-    assert set(OBSTACLES) == set(proof.MISMATCHES) - {"invalid_edit"}
+    assert set(MISMATCHES) == set(proof.MISMATCHES) - {"invalid_edit"}
 
 
 @pytest.mark.parametrize(
@@ -231,7 +234,37 @@ def test_an_insertion_is_valid_only_in_a_downward_place(determiner, polarity, va
     assert ("✓ valid" in explanation.html()) == valid
 
 
-def test_swapped_roles_are_an_obstacle():
+def quantified(determiner, noun):
+    words, arcs = [determiner, noun, "barks"], ["det", "nsubj", "ROOT"]
+    return Tree(words, [1, 2, -1], words, ["DET", "NOUN", "VERB"], arcs, [""] * 3)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "outcome", "mismatches"),
+    [
+        ("every", "some", "proved", [""]),
+        ("some", "every", "open", ["stronger_quantifier"]),
+        ("no", "a", "refuted", ["other_sign"] * 2),
+    ],
+)
+def test_a_changed_quantifier_is_a_step_of_the_proof(old, new, outcome, mismatches):
+    shown = tiny_model("aligned").explain(quantified(old, "dog"), quantified(new, "dog")).proof
+    assert (shown.outcome, [step.mismatch for step in shown.steps]) == (outcome, mismatches)
+    assert dataclasses.astuple(shown.steps[0])[:4] == ("operator", (0,), (0,), outcome == "proved")
+
+
+def test_an_edit_is_shown_at_the_polarity_that_decided_it():
+    """`dog` is downward under `every` and upward under `some`, and is narrowed first."""
+    text, small = quantified("every", "dog"), ["some", "small", "dog", "barks"]
+    tags, arcs = ["DET", "ADJ", "NOUN", "VERB"], ["det", "amod", "nsubj", "ROOT"]
+    shown = tiny_model("aligned").explain(
+        text, Tree(small, [2, 2, 3, -1], small, tags, arcs, [""] * 4)
+    )
+    assert shown.hypothesis.logic[2].polarity == "up"
+    assert shown.proof.steps[1] == Step("insertion", (), (1,), True, "narrower", "down")
+
+
+def test_swapped_roles_are_a_mismatch():
     side = tiny_model("aligned").explain(TEXT, "a cat chases a dog").hypothesis
     assert [word.obstacles for word in side.logic[1::3]] == [("wrong_argument",)] * 2
 

@@ -7,7 +7,7 @@ import pytest
 
 from treelstm_np.trees import Tree
 from treelstm_np.viz.explanation import Explanation, Shortcut
-from treelstm_np.viz.sides import Edit, Logic, Match, Sentence, Side
+from treelstm_np.viz.sides import Logic, Match, Proof, Sentence, Side, Step
 
 AWKWARD = [
     "<script>alert(1)</script>",
@@ -44,6 +44,11 @@ ILLEGIBLE = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
   });
   return faults;
 })"""
+# What reaches past the window, or can be seen only by scrolling sideways.
+CUT_OFF = """() => [...document.querySelectorAll("html, main *:not(svg *)")].filter((element) =>
+  element.getBoundingClientRect().right > innerWidth
+  || (element.clientWidth && element.scrollWidth > element.clientWidth + 1)
+).map((element) => element.outerHTML.slice(0, 80))"""
 
 
 def explanation(text=SENTENCE, hypothesis=SHORT, layers=1):
@@ -110,7 +115,7 @@ def test_the_page_shows_the_figures_without_scripts(show):
     assert page.inner_text("h1") == "Entailment"
     assert page.locator("#probabilities b").all_inner_texts() == [">99.9%", "<0.1%"]
     for key, side in (("t", shown.text), ("h", shown.hypothesis)):
-        nodes = page.locator(f'.node[data-key^="{key}"]')
+        nodes = page.locator(f'.wide .node[data-key^="{key}"]')
         assert nodes.locator(".word").all_text_contents() == list(side.tree.words)
         figures = nodes.locator(".influence").all_text_contents()
         assert [float(x.replace("−", "-")) for x in figures] == pytest.approx(
@@ -131,7 +136,7 @@ def test_small_influences_get_more_decimals():
 
 def test_each_alignment_line_joins_its_two_words(show):
     distances = show(explanation()).evaluate(
-        """() => [...document.querySelectorAll(".link")].flatMap((line) =>
+        """() => [...document.querySelectorAll(".wide .link")].flatMap((line) =>
           line.dataset.link.split(" ").map((key) => {
             const chip = document.querySelector(`svg [data-key=${key}] .chip`);
             const box = chip.getBoundingClientRect(), upper = key[0] == "t";
@@ -165,7 +170,9 @@ def test_pointing_at_a_word_shows_its_partner_and_its_way_to_the_root(show):
         "#inspector"
     )
     assert page.locator("#hypothesis .partner").all_inner_texts() == ["mends"]
-    onward = page.locator(".onward").evaluate_all("all => all.map((edge) => edge.dataset.edge)")
+    onward = page.locator(".wide .onward").evaluate_all(
+        "all => all.map((edge) => edge.dataset.edge)"
+    )
     assert onward == ["t6", "t7"]
 
 
@@ -181,7 +188,7 @@ def test_the_text_is_shown_as_typed(show):
 @pytest.mark.parametrize("typed", ["הכלב רדף אחרי החתול", "الكلب طارد القطة اليوم"])
 def test_right_to_left_words_run_from_the_right_in_the_text_and_the_tree(show, typed):
     page = show(explanation(Tree.chain(typed.split())))
-    for words in ("#text .chip", '.node[data-key^="t"] .chip'):
+    for words in ("#text .chip", '.wide .node[data-key^="t"] .chip'):
         x = [word.bounding_box()["x"] for word in page.locator(words).all()]
         assert len(x) == 4
         assert x == sorted(x, reverse=True)
@@ -190,23 +197,41 @@ def test_right_to_left_words_run_from_the_right_in_the_text_and_the_tree(show, t
 def test_sentences_are_ranked_and_the_deciding_one_is_quoted(show):
     page = show(long_explanation())
     evidence = page.text_content("#evidence")
-    assert "The answer rests on sentence 41 of 60" in evidence
+    assert "The answer rests on S41" in evidence
     assert SENTENCE.text in evidence
     assert "from >99.9% to 17.0%" in evidence
-    assert page.locator("#sentences a").all_inner_texts() == ["41.", "59.", "58.", "57.", "56."]
+    assert page.locator("#sentences a").all_inner_texts() == ["S41", "S59", "S58", "S57", "S56"]
     assert "Of the 60 sentences, the 59" in page.inner_text("#sentences")
     page.click("#evidence a")
     assert focused(page) == "t360"
 
 
-def test_the_answer_is_not_said_to_rest_on_a_sentence_that_does_not_support_it():
-    def page(influence):
-        sentences = (Sentence(0, 9, influence, 0.5, 0.5), Sentence(9, 19, 0.0, 0.5, 0.5))
-        return changed(explanation(Tree.join([SENTENCE] * 2)), "text", sentences=sentences).html()
+@pytest.mark.parametrize(
+    ("first", "second", "headline"),
+    [
+        ((0.01, 0.9), (0.0, 0.5), "The answer rests on no single sentence"),
+        ((3.1, 0.99), (6.3, 0.7), "The answer rests on S1"),  # S2 only keeps a proviso off S1
+        ((-2.0, 0.99), (0.0, 0.5), "Deleting this changes the answer most: S1"),
+        ((2.0, 0.01), (0.0, 0.5), "Deleting this changes the answer most: S1"),
+    ],
+)
+def test_a_headline_takes_a_side_only_if_deletion_and_the_sentence_alone_agree(
+    show, first, second, headline
+):
+    figures = zip((0, 9), (9, 19), (first, second), strict=True)
+    sentences = tuple(Sentence(a, b, influence, 0.5, alone) for a, b, (influence, alone) in figures)
+    page = show(changed(explanation(Tree.join([SENTENCE] * 2)), "text", sentences=sentences))
+    assert page.text_content("#evidence").strip().startswith(headline)
+    assert "against" not in page.text_content("#evidence")
 
-    assert "rests on no single sentence" in page(0.01)
-    assert "rests on" not in page(-2.0)
-    assert "Most against entailment" in page(-2.0)
+
+def test_a_sentence_has_one_number_in_every_part(show):
+    page = show(long_explanation(), width=320)
+    mark = "(sentence) => getComputedStyle(sentence, '::before').content"
+    assert page.locator('.sentence:has([data-key="t364"])').evaluate(mark) == '"S41"'
+    for part in ("#evidence", "#sentences", "#alignment"):
+        assert page.locator(f"{part} a").first.text_content() == "S41"
+    assert page.inner_text('.slim .row-name:has(+ svg [data-key="t364"])') == "S41"
 
 
 def test_underlines_grow_with_influence(show):
@@ -235,11 +260,34 @@ def test_one_key_leads_from_a_hypothesis_word_to_its_sentence_and_back(show):
     assert page.locator('#text [tabindex="0"]').count() == 1
 
 
-def test_one_tap_leads_from_a_hypothesis_word_to_its_sentence_and_back(show):
+def test_escape_comes_back_once_and_then_closes_the_figures(show):
+    page = show(long_explanation())
+    page.click('#hypothesis [data-key="h1"]')
+    page.keyboard.press("t")
+    assert page.locator(".node:focus").get_attribute("data-key") == "t364"
+    page.keyboard.press("Escape")
+    assert (focused(page), page.is_visible("#inspector")) == ("h1", True)
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Escape")
+    assert (focused(page), page.is_visible("#inspector")) == ("h2", False)
+    page.mouse.click(2, 2)
+    page.hover('#text [data-key="t0"]')  # with no word in focus
+    assert page.is_visible("#inspector")
+    page.keyboard.press("Escape")
+    assert page.is_hidden("#inspector")
+
+
+def test_a_tap_shows_a_word_s_own_figures_and_a_second_goes_to_its_partner(show):
     page = show(long_explanation(), width=380, height=700, has_touch=True)
-    for tapped, reached in (("h1", "t364"), ("t364", "h1")):
-        page.tap(f'.passage [data-key="{tapped}"]')
+    for tapped, reached, word in [
+        ('.passage [data-key="h1"]', "h1", "mends"),
+        ('.passage [data-key="h1"]', "t364", "mend"),
+        ('.passage [data-key="t364"]', "h1", "mends"),
+        ("#follow", "t364", "mend"),
+    ]:
+        page.tap(tapped)
         assert focused(page) == reached
+        assert page.inner_text("#figures").startswith(f"“\u2068{word}\u2069” has influence")
         assert is_clear(page)
 
 
@@ -252,25 +300,56 @@ def test_the_figures_bar_moves_off_the_focused_word(show):
     assert is_clear(page)
 
 
-def test_polarity_and_edits_are_shown(show):
-    logic = [
-        Logic("down", "denied", Edit("replacement", "narrower", True)),
-        Logic("neither", "open", obstacles=("unasserted",)),
-        Logic("up", "stated", Edit("insertion", "narrower", False)),
+def with_proof(shown):
+    logic = [Logic("down", "denied"), Logic("neither", "open"), Logic("up", "stated")]
+    steps = [
+        Step("replacement", (1,), (0,), True, "narrower", "down"),
+        Step("mismatch", (), (1,), False, mismatch="unasserted"),
+        Step("insertion", (), (2,), False, "narrower", "up"),
+        Step("deletion", (6,), (), True, "wider", "down"),
+        Step("operator", (0, 2), (0,), True),
     ]
-    text = [Logic("up", "stated")] * len(SENTENCE)
-    text[1] = Logic("down", "denied", Edit("replacement", "narrower", True))
-    text[6] = Logic("up", "stated", Edit("deletion", "wider", True))
-    page = show(changed(changed(explanation(), "hypothesis", logic=logic), "text", logic=text))
-    assert page.locator('.node[data-key^="h"] .polarity').all_text_contents() == ["↓¬", "=?", "↑"]
-    assert [row.split("\t") for row in page.locator("#edits tbody tr").all_inner_texts()] == [
-        ["replace landlord with Someone", "narrower", "↓ downward monotone, denied", "✓ valid"],
-        ["mends: the text leaves this open", "✗ not valid"],
-        ["insert windows", "narrower", "↑ upward monotone", "✗ not valid"],
-        ["delete leaking", "wider", "↑ upward monotone", "✓ valid"],
+    shown = changed(shown, "text", logic=[Logic("up", "stated")] * len(shown.text.tree))
+    return dataclasses.replace(
+        changed(shown, "hypothesis", logic=logic), proof=Proof("open", steps)
+    )
+
+
+def test_each_step_of_the_proof_has_a_reason_that_fits_its_verdict(show):
+    page = show(with_proof(explanation()))
+    marks = page.locator('.wide .node[data-key^="h"] .polarity').all_text_contents()
+    assert marks == ["↓¬", "=?", "↑"]
+    assert page.inner_text("#outcome").startswith("The pair is open")
+    assert page.locator("#edits tbody tr").all_inner_texts() == [
+        "replace landlord with Someone\t✓ valid\tnarrower, in a downward monotone place (↓)",
+        "mismatch at mends\t✗ not valid\tthe text leaves this open",
+        "insert windows\t✗ not valid\tnarrower, in an upward monotone place (↑)",
+        "delete leaking\t✓ valid\tan exception: the text says elsewhere that this holds",
+        "replace The MUST with Someone\t✓ valid\tthe new words claim no more than the old",
     ]
-    assert page.locator(".node.invalid .word").all_text_contents() == ["mends", "windows"]
+    assert page.locator(".wide .invalid .word").all_text_contents() == ["mends", "windows"]
     assert page.evaluate(ILLEGIBLE) == []
+
+
+@pytest.mark.parametrize("make", [explanation, long_explanation])
+def test_nothing_is_cut_off_at_320_pixels(show, make):
+    page = show(with_proof(make()), width=320)
+    assert page.evaluate(CUT_OFF) == []
+    assert page.evaluate(ILLEGIBLE) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "from_the_left"),
+    [
+        ("They sang שלום עולם 12 גדול , and left", [0, 1, 5, 4, 3, 2, 6, 7, 8]),
+        ("IBM קנתה את Red Hat בשנה שעברה", [6, 5, 3, 4, 2, 1, 0]),
+    ],
+)
+def test_mixed_directions_have_one_order_in_the_text_and_the_tree(show, typed, from_the_left):
+    page = show(explanation(Tree.chain(typed.split())))
+    for words in ("#text .chip", '.wide .node[data-key^="t"] .chip'):
+        x = [word.bounding_box()["x"] for word in page.locator(words).all()]
+        assert np.argsort(x).tolist() == from_the_left
 
 
 def test_a_chosen_label_is_named_at_the_top(show):
@@ -281,32 +360,32 @@ def test_a_chosen_label_is_named_at_the_top(show):
 
 def test_a_cell_without_forget_gates_still_shows_its_tree(show):
     page = show(explanation(layers=0))
-    assert page.locator(".edge").count() == len(SENTENCE) + len(SHORT) - 2
+    assert page.locator(".wide .edge").count() == len(SENTENCE) + len(SHORT) - 2
     assert "reports no forget gates" in page.inner_text("#trees")
 
 
 def test_a_stack_shows_the_gates_of_any_layer(show):
     shown = explanation(layers=3)
     page = show(shown)
-    gate = page.locator('.node[data-key="t0"] .gate')
+    gate = page.locator('.wide .node[data-key="t0"] .gate')
     assert gate.text_content() == f"{shown.text.forget[2, 0]:.2f}"
     page.get_by_label("layer 1").check()
     assert gate.text_content() == f"{shown.text.forget[0, 0]:.2f}"
 
 
 @pytest.mark.parametrize(
-    ("shape", "width"), [("sentences", 380), ("chain", 1200), ("phrases", 900)]
+    ("shape", "width"), [("sentences", 320), ("chain", 1200), ("phrases", 900)]
 )
 def test_700_words_stay_legible(show, shape, width):
     tree = LONG[shape]
     page = show(explanation(tree), width=width)
     assert page.locator("#text .chip").count() >= 700
-    assert page.locator(".edge").count() == len(tree) + len(SHORT) - 2
+    assert page.locator(".wide .edge").count() == len(tree) + len(SHORT) - 2
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate(ILLEGIBLE) == []
     page.click('#text [data-key="t401"]')
     page.get_by_role("button", name="Show in the tree").click()
-    box = page.locator('.node[data-key="t401"] .chip').bounding_box()
+    box = page.locator('.node[data-key="t401"]:visible .chip').bounding_box()
     assert 0 < box["y"] < 800
     assert 0 < box["x"] < width
 

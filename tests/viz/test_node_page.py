@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.viz.test_explain_page import AWKWARD, ILLEGIBLE, focused
+from tests.viz.test_explain_page import AWKWARD, CUT_OFF, ILLEGIBLE, focused
 from treelstm_np.data import formulas, listops
 from treelstm_np.tasks import get_task
 from treelstm_np.training.predictions import Prediction
@@ -79,7 +79,7 @@ def test_900_tokens_stay_legible_and_lead_to_where_the_mistake_began(show, width
     keys = page.eval_on_selector_all(f"{layout} .node:not(.stub)", NODES)
     assert sorted(key for key, *_ in keys) == sorted(f"0-{j}" for j in range(len(tree)))
     assert page.evaluate(ILLEGIBLE) == []
-    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.evaluate(CUT_OFF) == []
 
     page.tap("#origins button")
     assert focused(page) == f"0-{origin}"

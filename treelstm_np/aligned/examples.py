@@ -70,7 +70,7 @@ class Examples:
             chains = settings.structure == "chain"
             forest = make_forest(Tree.chain(tree.words) if chains else tree for tree in flat)
             nodes = slice(nodes.stop, nodes.stop + len(forest))
-            features, k, sparse = describe(
+            features, k, sparse, _ = describe(
                 pairs, Inputs(inputs.table, inputs.rows[nodes]), settings
             )
             self.flags[nodes] = np.packbits(features > 0, axis=1)

@@ -72,6 +72,7 @@ class Description(NamedTuple):
     features: Array  # (N, len(NAMES))
     counterparts: Indices  # (N,) each node's match on the other side
     sparse: list[Array]  # for each pair, (K, 2) the bucket and node of each hashed feature
+    proofs: list[Proof]  # for each pair, if the logic is on; only `explain` reads these
 
 
 @Reused
@@ -100,7 +101,7 @@ def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Setti
     )
     if not settings.alignment:
         sparse = _sparse(analyses, [None] * len(flat), settings)
-        return Description(features, np.arange(len(side)), sparse)
+        return Description(features, np.arange(len(side)), sparse, [])
 
     # A name's vector says nothing of its bearer, and would make the answer depend on the name.
     named = (tags == TAGS.index("PROPN"))[:, None]
@@ -133,7 +134,7 @@ def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Setti
         for pair, t_0, h_0 in zip(proofs, starts[::2].tolist(), starts[1::2].tolist(), strict=True):
             for h, t in pair.alignment.items():
                 counterparts[h_0 + h], counterparts[t_0 + t] = t_0 + t, h_0 + h
-    return Description(features, counterparts, _sparse(analyses, sides, settings))
+    return Description(features, counterparts, _sparse(analyses, sides, settings), proofs)
 
 
 def _logic_features(proofs: list[Proof], side: Indices) -> Array:

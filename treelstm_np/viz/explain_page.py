@@ -1,17 +1,17 @@
 """Turn an explanation into one HTML page. The template escapes all that it is given."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from treelstm_np.trees import NO_WORD
-from treelstm_np.viz.pages import fill
-from treelstm_np.viz.sides import LINKS, NOTES, OBSTACLES, Logic, Side
+from treelstm_np.viz.pages import LAYOUTS, fill
+from treelstm_np.viz.sides import LINKS, NOTES, PLACES, Logic, Side, Step
 from treelstm_np.viz.tree_rows import Row, node_name, tree_rows, visible
 from treelstm_np.viz.typed_text import locate
 
-WIDTH = 1000  # of a row
-WIDTH_FACING = 1200  # two trees that face each other may be shrunk a little to stay whole
+FACING = 1.2  # two trees that face each other may be shrunk by this much to stay whole
 COLUMN = 64
 RANKED = 5  # words listed for the label, and as many against it; also sentences
 CONTEXT = 3  # words quoted on either side of a counterpart
@@ -20,7 +20,6 @@ UNDERLINED = 0.1  # the fraction of the strongest influence from which a match i
 DECISIVE = 0.1  # the change in log-odds from which the answer is said to rest on a sentence
 STYLES = {"same": "same", "none": "none"} | dict.fromkeys(("opposite", "sibling"), "clash")
 ARROWS = {"up": "↑", "down": "↓", "neither": "="}
-PLACES = {"up": "upward monotone", "down": "downward monotone", "neither": "non-monotone"}
 
 
 @dataclass
@@ -40,6 +39,7 @@ class Item:
     style: str = ""
     notes: str = ""
     logic: Logic | None = None
+    steps: list[Step] = field(default_factory=list)  # of the proof, that concern this word
     matched: bool = False  # it matches a hypothesis word, and has influence enough to underline
 
     @property
@@ -71,6 +71,14 @@ class Line(NamedTuple):
     x_hypothesis: float
 
 
+class Picture(NamedTuple):
+    """Both trees, laid out for one width of page."""
+
+    rows: dict[str, list[Row]]
+    facing: bool  # each tree has one row, and the hypothesis's hangs below its words
+    lines: list[Line]
+
+
 def render(text: Side, hypothesis: Side, answer: Mapping[str, Any]) -> str:
     """The whole page. `answer` holds the fields of an `Explanation`."""
     sides = {"t": text, "h": hypothesis}
@@ -83,18 +91,15 @@ def render(text: Side, hypothesis: Side, answer: Mapping[str, Any]) -> str:
             partner = items[item.counterpart]
             partner.matched = partner.heat >= UNDERLINED
     places = 2 + (scale < 0.2) + (scale < 0.02)  # an unsure model's influences are all small
-    ranked = sorted(words["t"] + words["h"], key=lambda item: -item.heat)
+    ranked = sorted(words["t"] + words["h"], key=lambda item: -abs(item.influence or 0))
     ranked = [item for item in ranked if round(item.influence or 0, places)]
     passages = {s: _passage(side, nodes[s]) for s, side in sides.items()}
 
-    def lay_out(width: float, facing: bool) -> dict[str, list[Row]]:
-        return {
-            s: list(tree_rows(side.tree, width, narrowest=COLUMN, down=facing and s == "h"))
-            for s, side in sides.items()
-        }
-
-    rows = lay_out(WIDTH_FACING, facing=True)
-    facing = len(rows["t"]) == len(rows["h"]) == 1
+    for step in answer["proof"].steps if answer["proof"] else ():
+        for item in [nodes["t"][j] for j in step.text] + [nodes["h"][j] for j in step.hypothesis]:
+            item.steps.append(step)
+    pictures = {name: _picture(sides, items, width) for name, width in LAYOUTS.items()}
+    deciding = _deciding_sentence(text)
     top = text.ranked_sentences()[:RANKED]
     strongest = abs(text.sentences[top[0]].influence or 0) if top else 0
     return fill(
@@ -102,7 +107,6 @@ def render(text: Side, hypothesis: Side, answer: Mapping[str, Any]) -> str:
         {"quote": quote, "signed": lambda x: "" if x is None else signed(x, places)},
         e=answer,
         arrows=ARROWS,
-        places=PLACES,
         scale=scale,
         nodes=nodes,
         items=items,
@@ -114,18 +118,53 @@ def render(text: Side, hypothesis: Side, answer: Mapping[str, Any]) -> str:
         },
         top_sentences=top,
         sentence_scale=max(strongest, DECISIVE),
-        evidence=top[0] if strongest >= DECISIVE else None,
-        obstacles=OBSTACLES,
-        changed=[item for item in words["h"] + words["t"] if _is_listed(item)],
-        rows=rows if facing else lay_out(WIDTH, facing=False),
-        facing=facing,
-        lines=_lines(items, rows["t"][0], rows["h"][0]) if facing else [],
+        evidence=top[0] if deciding is None and strongest >= DECISIVE else deciding,
+        decides=deciding is not None,
+        homes=_homes(text),
+        pictures=pictures,
+        facing=pictures["wide"].facing,
         edges=text.forget is not None,
         layers=0 if text.forget is None else len(text.forget),
         aligned=text.matches is not None,
         context=_contexts(passages["t"], {item.counterpart for item in words["h"]}),
-        data={key: vars(item) | {"logic": _describe(item.logic)} for key, item in items.items()},
+        data={
+            key: vars(item) | {"logic": _describe(item), "steps": None}
+            for key, item in items.items()
+        },
     )
+
+
+def _deciding_sentence(text: Side) -> int | None:
+    """The sentence that is both most missed when deleted, and most nearly enough by itself.
+
+    Deletion alone can mislead: taking out a rule leaves its proviso attached to the rule before.
+    """
+    support = {
+        n: min(s.influence, math.log(max(s.alone, 1e-9) / max(1 - s.alone, 1e-9)))  # in log-odds
+        for n, s in enumerate(text.sentences)
+        if s.influence is not None and s.alone is not None
+    }
+    return max(
+        (n for n in support if support[n] >= DECISIVE), key=support.__getitem__, default=None
+    )
+
+
+def _homes(side: Side) -> dict[int, int]:
+    """The position of each node's sentence."""
+    return {j: n for n, s in enumerate(side.sentences) for j in range(s.start, s.stop)}
+
+
+def _picture(sides: dict[str, Side], items: dict[str, Item], width: float) -> Picture:
+    def lay_out(width: float, facing: bool) -> dict[str, list[Row]]:
+        return {
+            s: list(tree_rows(side.tree, width, narrowest=COLUMN, down=facing and s == "h"))
+            for s, side in sides.items()
+        }
+
+    rows = lay_out(FACING * width, facing=True)
+    if len(rows["t"]) == len(rows["h"]) == 1:
+        return Picture(rows, True, _lines(items, rows["t"][0], rows["h"][0]))
+    return Picture(lay_out(width, facing=False), False, [])
 
 
 def _items(side: Side, own: str, other: str, scale: float) -> list[Item]:
@@ -152,31 +191,17 @@ def _items(side: Side, own: str, other: str, scale: float) -> list[Item]:
     return items
 
 
-def _describe(logic: Logic | None) -> str:
-    if logic is None:
-        return ""
-    said = f"Its place is {PLACES[logic.polarity]}, and its clause is {logic.assertion}"
-    if edit := logic.edit:
-        said += (
-            f". The {edit.kind} is {edit.relation}, which is {'' if edit.valid else 'not '}valid"
-        )
-    return ". ".join([said, *(OBSTACLES[name].capitalize() for name in logic.obstacles)])
-
-
-def _is_listed(item: Item) -> bool:
-    """Has it an edit or an obstacle? A replacement is listed once, at the hypothesis's word."""
+def _describe(item: Item) -> str:
     if item.logic is None:
-        return False
-    edit = item.logic.edit
-    if item.key[0] == "t":
-        return edit is not None and edit.kind == "deletion"
-    return bool(edit or item.logic.obstacles)
+        return ""
+    said = f"It stands in {PLACES[item.logic.polarity]}, and its clause is {item.logic.assertion}"
+    verdicts = (f"{'Valid' if step.valid else 'Not valid'}: {step.reason}" for step in item.steps)
+    return ". ".join([said, *verdicts])
 
 
 def _passage(side: Side, items: list[Item]) -> Passage:
     sentences: list[list[Piece]] = [[] for _ in side.sentences] or [[]]
-    homes = {j: n for n, s in enumerate(side.sentences) for j in range(s.start, s.stop)}
-    end = 0
+    homes, end = _homes(side), 0
     for j, (start, stop) in locate(side.typed, side.tree.words).items():
         gap, typed = (
             visible(side.typed[a:b], prose=True) for a, b in ((end, start), (start, stop))

@@ -1,11 +1,11 @@
 """Why a model answered as it did: a record that can draw itself as a page."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from treelstm_np.viz.explain_page import render
 from treelstm_np.viz.pages import Page
-from treelstm_np.viz.sides import Side
+from treelstm_np.viz.sides import Proof, Side
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Explanation(Page):
         model: A description of the model.
         shortcut: Set if a cascade answered without its Tree-LSTM.
         asked: Whether the caller chose `explained`.
+        proof: The steps of natural logic from the text to the hypothesis, if the model reads them.
     """
 
     label: str
@@ -41,6 +42,7 @@ class Explanation(Page):
     model: str
     shortcut: Shortcut | None = None
     asked: bool = False
+    proof: Proof | None = None
 
     def __repr__(self) -> str:
         return f"<Explanation of {self.explained}: {self.probabilities[self.explained]:.1%}>"
@@ -55,6 +57,7 @@ class Explanation(Page):
             "text": self.text.as_dict(),
             "hypothesis": self.hypothesis.as_dict(),
             "shortcut": self.shortcut and vars(self.shortcut),
+            "proof": self.proof and asdict(self.proof),
         }
 
     def html(self) -> str:

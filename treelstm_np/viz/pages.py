@@ -11,6 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from treelstm_np.files import atomic, check_output
 from treelstm_np.viz.tree_rows import FONT, is_right_to_left, label
 
+# Widths in pixels. A page draws its trees at both, and its style sheet shows the one that fits.
+LAYOUTS = {"wide": 1000, "slim": 310}
+
 
 class Page(ABC):
     """A record that draws itself as one HTML page, which is also how a notebook shows it."""

@@ -31,7 +31,7 @@ NOTES = {
     "broken_arc": "attached elsewhere",
 }
 # What, besides an invalid edit, keeps the text from proving a word of the hypothesis.
-OBSTACLES = {
+MISMATCHES = {
     "wrong_argument": "the text gives it another role, or gives its role to another",
     "missing_argument": "the text does not give it this role",
     "opposite_preposition": "the text has the opposite preposition",
@@ -44,6 +44,21 @@ OBSTACLES = {
     "stronger_quantifier": "its quantifier or conjunction is stronger than the text's",
     "other_degree": "the two sides compare differently",
     "dropped_condition": "the text says this only under a condition",
+}
+DOUBTS = {"loose_edit": "its link to the text is too loose for a proof"}
+PLACES = {
+    "up": "an upward monotone place (↑)",
+    "down": "a downward monotone place (↓)",
+    "neither": "a non-monotone place (=)",
+}
+VALID_AT = {"wider": "up", "narrower": "down"}  # the polarity at which an edit preserves truth
+# Why an edit of each kind and relation can be valid at another polarity.
+EXCEPTIONS = {
+    ("replacement", "opposite"): "the two are converses, or one of them is negated",
+    ("deletion", "wider"): "the text says elsewhere that this holds",
+    ("deletion", "narrower"): "the text rules this alternative out",
+    ("insertion", "wider"): "the word is too general to add anything",
+    ("insertion", "narrower"): "it is a fact of the case to which the text's rule is applied",
 }
 
 
@@ -72,7 +87,41 @@ class Logic:
     polarity: str  # up, down or neither
     assertion: str  # stated, denied or open
     edit: Edit | None = None
-    obstacles: tuple[str, ...] = ()  # keys of OBSTACLES
+    obstacles: tuple[str, ...] = ()  # its mismatches: keys of MISMATCHES
+
+
+@dataclass(frozen=True)
+class Step:
+    """One difference between the text and the hypothesis, and the logic's verdict on it."""
+
+    kind: str  # that of an `Edit`; or operator, for a change of logical words; or mismatch
+    text: tuple[int, ...]  # the nodes that it concerns, on each side
+    hypothesis: tuple[int, ...]
+    valid: bool
+    relation: str = ""  # as in an `Edit`
+    place: str = ""  # the polarity at which an edit was judged
+    mismatch: str = ""  # a key of MISMATCHES or DOUBTS
+
+    @property
+    def reason(self) -> str:
+        """Why it is valid or not, in words."""
+        if self.mismatch:
+            return (MISMATCHES | DOUBTS)[self.mismatch]
+        if self.kind == "operator":
+            return "the new words claim no more than the old"
+        if self.valid and VALID_AT.get(self.relation) != self.place:
+            return f"an exception: {EXCEPTIONS.get((self.kind, self.relation), 'a rule allows it')}"
+        if self.relation not in VALID_AT:
+            return f"{self.relation}, and so neither wider nor narrower"
+        return f"{self.relation}, in {PLACES[self.place]}"
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What natural logic makes of the pair."""
+
+    outcome: str  # proved, refuted or open
+    steps: list[Step]
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ two edges share a vertical segment. Lengths are in pixels, and y is 0 at the lea
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from treelstm_np.trees import NO_WORD, Tree
@@ -115,7 +115,8 @@ def tree_rows(
             home[j] = max(home[k] for k in children[j])
         members[home[j]].append(j)
 
-    for r, line in enumerate(lines):
+    for r, in_order in enumerate(lines):
+        line = _reverse_foreign_runs(in_order, tree.words, mirrored)
         edges = list(accumulate((widths[j] for j in line), initial=MARGIN))
         x = {j: left + widths[j] / 2 for j, left in zip(line, edges, strict=False)}
         level: dict[int, int] = {}
@@ -147,6 +148,26 @@ def tree_rows(
             nodes.append(Node(k, x[k], y[k], widths.get(k, 0), edge))
         exits = [Exit(j, x[j], y[j], home[j] > r) for j in dict(away)]
         yield Row(nodes, exits, row_width, round(top * step, 1), mirrored)
+
+
+def _reverse_foreign_runs(line: list[int], words: Sequence[str], mirrored: bool) -> list[int]:
+    """Turn round each run of words that are written against the row's direction.
+
+    As in Unicode's bidirectional algorithm, a number takes the direction of the word before it, and
+    punctuation joins a run only from inside.
+    """
+    against: dict[int, bool] = {}
+    in_run, marks = False, list[int]()  # the punctuation since the last word
+    for j in line:
+        if not any(map(str.isalnum, words[j])):
+            marks.append(j)
+            continue
+        has_letters = any(map(str.isalpha, words[j]))
+        against[j] = is_right_to_left(words[j]) != mirrored if has_letters else in_run
+        against |= dict.fromkeys(marks, in_run and against[j])
+        in_run, marks = against[j], []
+    runs = groupby(line, lambda j: against.get(j, False))
+    return [j for foreign, run in runs for j in list(run)[:: -1 if foreign else 1]]
 
 
 def _cuts(tree: Tree, order: list[int], columns: list[int]) -> list[int]:

@@ -74,9 +74,8 @@ class Proof(NamedTuple):
     text: list[int]
     hypothesis: list[int]
     overlaps: tuple[float, ...]
-    alignment: dict[
-        int, int
-    ]  # the node of the text that each node of the hypothesis is paired with
+    alignment: dict[int, int]  # for a node of the hypothesis, its partner in the text
+    edits: list[Edit]
 
 
 def own_flags(side: Meaning) -> list[int]:
@@ -129,7 +128,7 @@ def prove(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool) ->
     elif any(new[h] & _BIT["invalid_edit"] for h in unknown):
         whole = _BIT["unknown_word"]
     old, new = ([flags | whole for flags in side] for side in (old, new))
-    return Proof(old, new, _overlaps(text, hypothesis, pairing), pairing.alignment)
+    return Proof(old, new, _overlaps(text, hypothesis, pairing), pairing.alignment, edits)
 
 
 def _is_refuted(

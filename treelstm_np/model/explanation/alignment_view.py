@@ -1,50 +1,148 @@
-"""Read each word's alignment and natural logic features off the aligned network's input."""
+"""Read the alignment and the proof of one pair from the code that makes the network's input."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from treelstm_np.aligned.features import NAMES
+from treelstm_np.aligned.content_heads import converted
+from treelstm_np.aligned.features import NAMES, describe, read_tree
+from treelstm_np.aligned.inference import edits, proof
+from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, QUANTIFIERS, UP
+from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.matching import Link
 from treelstm_np.trees import NO_WORD, Tree
-from treelstm_np.viz.sides import NOTES, OBSTACLES, Edit, Logic, Match
+from treelstm_np.viz.sides import (
+    DOUBTS,
+    MISMATCHES,
+    NOTES,
+    VALID_AT,
+    Edit,
+    Logic,
+    Match,
+    Proof,
+    Step,
+)
 
 # From the name of a feature to its name in an explanation.
 LINKS = {link.name.lower(): link.name.lower() for link in Link}
 POLARITIES = {"downward": "down", "non_monotone": "neither"}
 ASSERTIONS = {"open": "open", "denied": "denied"}
-KINDS = {name: name for name in ("replacement", "insertion", "deletion")}
-RELATIONS = {f"{name}_edit": name for name in ("wider", "narrower", "opposite", "unrelated")}
+OUTCOMES = {"proved": "proved", "refuted": "refuted"}
+PLACES = {UP: "up", DOWN: "down", NEITHER: "neither"}
+# For a replacement: the link of the text's word, and that of the hypothesis's.
+REPLACED = {
+    "wider": ("narrower", "broader"),
+    "narrower": ("broader", "narrower"),
+    "opposite": ("opposite", "opposite"),
+}
+ARTICLES = {"a", "an", "the", "this", "that", "these", "those"}
+# The mismatches that a change of logical words can cause.
+OF_OPERATORS = ("stronger_quantifier", "other_modality", "other_degree", "other_sign")
 
 
-def view(batch: Any, trees: tuple[Tree, Tree]) -> tuple[list[Match | None], list[Logic | None]]:
-    """An item for each node of the text and then the hypothesis; `None` where it has no word."""
-    words, size = trees[0].words + trees[1].words, len(trees[0])
-    matches: list[Match | None] = [None] * len(words)
-    logic: list[Logic | None] = [None] * len(words)
-    for j, k in enumerate(batch.counterparts.tolist()):
+class View(NamedTuple):
+    """The lists have an item for each node of the text and then the hypothesis.
+
+    It is `None` where the node has no word.
+    """
+
+    matches: list[Match | None]
+    logic: list[Logic | None]
+    proof: Proof | None  # `None` if the model reads no natural logic
+
+
+def view(model: Any, trees: tuple[Tree, Tree]) -> View:
+    """What an aligned model is told about this pair."""
+    (pair,) = converted([trees], model.settings)
+    words, size = pair[0].words + pair[1].words, len(pair[0])
+    described = describe([pair], model.lexicon.embed(words), model.settings)
+    holds = [{NAMES[f] for f in row.nonzero()[0]} for row in described.features]
+    counterparts = described.counterparts.tolist()
+    links = [_link(holds[j], words[j] == words[k]) for j, k in enumerate(counterparts)]
+    edited: dict[int, Edit] = {}
+    shown = None
+    for found in described.proofs:
+        for kind, t, h, relation, valid, *_ in found.edits:
+            nodes = [j + start for j, start in ((t, 0), (h, size)) if j is not None]
+            edited |= dict.fromkeys(nodes, Edit(kind, relation, valid))
+            if kind == "replacement" and relation in REPLACED:
+                links[nodes[0]], links[nodes[1]] = REPLACED[relation]
+        sides: list[Any] = [read_tree(tree, model.settings)[1] for tree in pair]
+        steps = [*map(_edit, found.edits), *_other_steps(found, sides[0], sides[1], holds[size:])]
+        steps.sort(key=lambda step: (not step.hypothesis, step.hypothesis, step.text))
+        shown = Proof(_first(holds[size], OUTCOMES) or "open", steps)
+
+    result = View([None] * len(words), [None] * len(words), shown)
+    for j, k in enumerate(counterparts):
         if words[j] != NO_WORD:
-            holds = {name for name, value in zip(NAMES, batch.features[j], strict=True) if value}
-            notes = tuple(note for note in NOTES if note in holds)
-            matches[j] = Match(k - size * (j < size), _link(holds, words[j] == words[k]), notes)
-            logic[j] = _logic(holds)
-    return matches, logic
+            notes = tuple(note for note in NOTES if note in holds[j])
+            result.matches[j] = Match(k - size * (j < size), links[j], notes)
+            result.logic[j] = Logic(
+                polarity=_first(holds[j], POLARITIES) or "up",
+                assertion=_first(holds[j], ASSERTIONS) or "stated",
+                edit=edited.get(j),
+                obstacles=tuple(name for name in MISMATCHES if name in holds[j]),
+            )
+    return result
 
 
 def _link(holds: set[str], identical: bool) -> str:
     # Only content words have a link. Function words and punctuation either match or do not.
     same = "unmatched_function_word" not in holds if "word" in holds else identical
-    return _first(holds, LINKS) or ("same" if same else "none")
+    link = _first(holds, LINKS) or ("same" if same else "none")
+    return "synonym" if "kept" in holds and link not in ("same", "family") else link
 
 
-def _logic(holds: set[str]) -> Logic:
-    edit = None
-    if kind := _first(holds, KINDS):
-        edit = Edit(kind, _first(holds, RELATIONS), valid="invalid_edit" not in holds)
-    return Logic(
-        polarity=_first(holds, POLARITIES) or "up",
-        assertion=_first(holds, ASSERTIONS) or "stated",
-        edit=edit,
-        obstacles=tuple(name for name in OBSTACLES if name in holds),
+def _edit(edit: edits.Edit) -> Step:
+    """An edit's place may have one polarity in the text and another in the hypothesis.
+
+    It is then made before the logical words change or after, and the step has the one that counted.
+    """
+    places = [PLACES[polarity] for polarity in edit.polarities]
+    decisive = (place for place in places if (place == VALID_AT.get(edit.relation)) == edit.valid)
+    text, hypothesis = (() if j is None else (j,) for j in (edit.t, edit.h))
+    return Step(edit.kind, text, hypothesis, edit.valid, edit.relation, next(decisive, places[0]))
+
+
+def _other_steps(
+    found: proof.Proof, text: Meaning, hypothesis: Meaning, holds: list[set[str]]
+) -> Iterator[Step]:
+    """Each change of logical words and each other mismatch. `holds` is for the hypothesis."""
+    for h, flags in enumerate(holds):
+        causes = [name for name in (*MISMATCHES, *DOUBTS) if name in flags]
+        t = found.alignment.get(h)
+        if t is not None and any(changed := _changed_operators(text, hypothesis, t, h)):
+            # The logic finds "no dog" against "a dog" at the verb, and not at the noun.
+            flipped = text.status[t].sign != hypothesis.status[h].sign and "proved" not in flags
+            cause = next((name for name in OF_OPERATORS if name in causes), "other_sign" * flipped)
+            causes = [name for name in causes if name != cause]
+            yield Step("operator", *changed, not cause, mismatch=cause)
+        yield from (Step("mismatch", (), (h,), False, mismatch=name) for name in causes)
+
+
+def _changed_operators(
+    text: Meaning, hypothesis: Meaning, t: int, h: int
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The logical words of two aligned terms that differ, as in "every dog" and "some dog"."""
+    (old, old_effect), (new, new_effect) = _operators(text, t), _operators(hypothesis, h)
+    gone = tuple(k for k, lemma in old.items() if lemma not in new.values())
+    come = tuple(k for k, lemma in new.items() if lemma not in old.values())
+    # A conjunct can share its neighbour's `may`, and `a` for `the` is no matter of logic.
+    replaced = gone and come and not {*old.values(), *new.values()} <= ARTICLES
+    return (gone, come) if replaced or old_effect != new_effect else ((), ())
+
+
+def _operators(side: Meaning, j: int) -> tuple[dict[int, str], tuple[object, ...]]:
+    """The determiners, negations, modals and other logical words of term j, and their effect."""
+    syntax, operators, status = side.syntax, side.operators, side.status[j]
+    nodes = [
+        k for k in syntax.children[j] if k in operators.words or syntax.arcs[k] in ("det", "cc")
+    ]
+    nodes += [j] * (syntax.words[j] in QUANTIFIERS)  # as `everyone` is
+    own = (
+        table.get(j) for table in (operators.quantifiers, operators.frequencies, operators.degrees)
     )
+    clause = (status.sign, status.force) if syntax.is_clause(j) else ()
+    return {k: syntax.lemmas[k] for k in nodes}, (*own, *clause)
 
 
 def _first(holds: set[str], meanings: dict[str, str]) -> str:

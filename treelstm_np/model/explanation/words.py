@@ -48,9 +48,9 @@ def explain(
 
     aligned = settings.network == "aligned"
     structure = settings.structure if aligned else "tree"
-    matches = logic = None
+    matches = logic = proof = None
     if aligned and settings.alignment:
-        matches, logic = alignment_view.view(batches[0], pair.trees)
+        matches, logic, proof = alignment_view.view(model, pair.trees)
 
     def side(s: int, typed: str, nodes: slice) -> Side:
         return Side(
@@ -61,7 +61,7 @@ def explain(
             gradient=gradient[nodes],
             forget=None if structure == "bag" or not settings.recurrence else forget[:, nodes],
             matches=matches and matches[nodes],
-            logic=logic[nodes] if logic and settings.logic else None,
+            logic=logic[nodes] if logic and proof else None,
             sentences=() if s else influences.sentences,
         )
 
@@ -75,6 +75,7 @@ def explain(
         description,
         _shortcut(model, pair, outputs),
         asked=label is not None,
+        proof=proof,
     )
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from treelstm_np.training.predictions import Prediction
 from treelstm_np.viz.nodes.answers import NodeAnswers, shorten
 from treelstm_np.viz.nodes.outline import outline
-from treelstm_np.viz.nodes.parts import LAYOUTS, LONGEST_LABEL, draw
-from treelstm_np.viz.pages import Page, fill, percent
+from treelstm_np.viz.nodes.parts import LONGEST_LABEL, draw
+from treelstm_np.viz.pages import LAYOUTS, Page, fill, percent
 
 LISTED = 5  # origins that the page quotes
 

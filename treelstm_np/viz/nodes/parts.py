@@ -10,7 +10,6 @@ from treelstm_np.trees import Tree
 from treelstm_np.viz.nodes.answers import NodeAnswers
 from treelstm_np.viz.tree_rows import MARGIN, Row, column_width, label, text_width, tree_rows
 
-LAYOUTS = {"wide": 1000, "slim": 310}  # the page has both, and its style sheet shows one
 OVERSIZE = 1.15  # a part that cannot be cut may shrink by this much, before it wraps into rows
 MOST_LEVELS = 20  # in one part
 MOST_NODES = 4000  # drawn for one tree; more would only slow the browser down

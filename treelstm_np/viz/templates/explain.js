@@ -5,11 +5,13 @@ const inspector = document.getElementById("inspector");
 const all = (selector) => [...document.querySelectorAll(selector)];
 const owner = (event) => event.target.closest?.("[data-key]");
 const inPassage = (key) => document.querySelector(`.passage [data-key="${key}"]`);
-const inTree = (key) => document.querySelector(`svg [data-key="${key}"]`);
-const edges = new Map(all(".edge").map((edge) => [edge.dataset.edge, edge]));
+// The trees are drawn for a wide page and for a slim one, and only one drawing is displayed.
+const inTree = (key) => all(`svg [data-key="${key}"]`).find((node) => node.closest(".card").offsetParent);
+const edges = Map.groupBy(all(".edge"), (edge) => edge.dataset.edge);
 let layer = -1; // the top one
 let selected = null; // the element of the word that has the focus
-let origin = null; // the hypothesis word that was last followed into the text
+let origin = null; // the hypothesis word that was followed into the text, until the reader is back
+let firstTap = false; // whether the pointer is a finger, and is not on the selected word
 
 // The figures bar
 
@@ -45,12 +47,13 @@ function point(element) {
   if (!element) return;
   const { key } = element.dataset, { counterpart } = nodes[key];
   document.getElementById("figures").textContent = describe(nodes[key]);
+  document.getElementById("follow").hidden = element !== selected || !partner(key);
   document.getElementById("swap").hidden = element !== selected;
   document.getElementById("swap").textContent = element.closest("svg") ? "Show in the text" : "Show in the tree";
   all(`[data-key="${key}"], [data-link~="${key}"]`).forEach((e) => e.classList.add("here"));
   all(`[data-key="${counterpart}"]`).forEach((e) => e.classList.add("partner"));
   inPassage(key[0] === "t" ? key : counterpart)?.closest(".sentence")?.classList.add("lit");
-  for (let k = key; edges.has(k); k = nodes[k].parent) edges.get(k).classList.add("onward");
+  for (let k = key; edges.has(k); k = nodes[k].parent) edges.get(k).forEach((e) => e.classList.add("onward"));
   avoid(element);
 }
 
@@ -61,6 +64,7 @@ document.addEventListener("pointermove", (event) => {
 });
 document.addEventListener("focusin", (event) => {
   if (!inspector.contains(event.target)) point((selected = owner(event)));
+  if (selected?.dataset.key[0] === "h") origin = null;
 });
 document.addEventListener("scroll", () => avoid(selected), { passive: true });
 
@@ -77,15 +81,31 @@ function goTo(element) {
 }
 
 // A hypothesis word leads to its partner in the text, and that partner leads back.
-function follow(element) {
-  const { key } = element.dataset;
-  if (!element.closest(".passage")) return goTo(inPassage(key));
-  if (key[0] === "h") return goTo(inPassage(nodes[(origin = key)].counterpart) ?? element);
-  const back = [origin, ...Object.keys(nodes)].find((k) => k?.[0] === "h" && nodes[k].counterpart === key);
-  goTo(inPassage(back) ?? element);
+function partner(key) {
+  const back = () => [origin, ...Object.keys(nodes)].find((k) => k?.[0] === "h" && nodes[k].counterpart === key);
+  return inPassage(key[0] === "h" ? nodes[key].counterpart : back());
+}
+
+function cross(element) {
+  const { key } = element.dataset, target = partner(key);
+  goTo(target ?? element);
+  if (target && key[0] === "h") origin = key;
+}
+
+// A word in a table or a tree first leads to its place in the passage.
+const follow = (element) => (element.closest(".passage") ? cross(element) : goTo(inPassage(element.dataset.key)));
+
+function escape() {
+  if (origin) goTo(inPassage(origin));
+  else point((selected = null));
 }
 
 const swap = () => goTo((selected.closest("svg") ? inPassage : inTree)(selected.dataset.key));
+
+// A finger cannot hover. So a first tap shows a word's own figures, and only a second one leaves it.
+document.addEventListener("pointerdown", (event) => {
+  firstTap = event.pointerType !== "mouse" && owner(event) !== selected;
+});
 
 document.addEventListener("click", (event) => {
   const sentence = event.target.closest("a[href^='#s']");
@@ -93,12 +113,14 @@ document.addEventListener("click", (event) => {
     event.preventDefault(); // in a notebook's frame, the link would lead to the notebook's address
     goTo(document.querySelector(`${sentence.getAttribute("href")} .chip`));
   } else if (event.target.id === "swap") swap();
-  else if (owner(event)) follow(owner(event));
-  else if (!inspector.contains(event.target)) point((selected = null));
+  else if (event.target.id === "follow") cross(selected);
+  else if (owner(event)) (firstTap ? goTo : follow)(owner(event));
+  else if (!inspector.contains(event.target)) point((selected = origin = null));
 });
 
 document.addEventListener("keydown", (event) => {
   const element = owner(event);
+  if (event.key === "Escape") return escape();
   if (!element || event.altKey || event.ctrlKey || event.metaKey) return;
   const neighbour = (step) => {
     const words = [...(element.closest(".passage, svg") ?? element).querySelectorAll("[data-key]")];
@@ -107,7 +129,6 @@ document.addEventListener("keydown", (event) => {
   };
   const action = {
     enter: () => follow(element),
-    escape: () => (origin ? goTo(inPassage(origin)) : point(null)),
     arrowleft: () => neighbour(-1),
     arrowright: () => neighbour(1),
     t: swap,
@@ -120,7 +141,7 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("change", (event) => {
   layer = Number(event.target.value);
-  for (const [key, edge] of edges) edge.style.setProperty("--gate", nodes[key].gates[layer]);
+  for (const edge of all(".edge")) edge.style.setProperty("--gate", nodes[edge.dataset.edge].gates[layer]);
   for (const node of all(".node")) {
     const gate = nodes[node.dataset.key].gates[layer];
     if (gate !== undefined) node.querySelector(".gate").textContent = gate.toFixed(2);
