@@ -5,7 +5,7 @@
 @cython.final
 @cython.no_gc
 cdef class ChildSum(Recursion):
-    cdef Matrix Uh_k, dUh_k  # (M, H) U_f @ h_k depends on the child alone, so it has the child's row
+    cdef Matrix Uh_k, dUh_k  # (M, H) U_f @ h_k depends on the child alone, so it has its row
 
     cdef void lay_out(self) noexcept:
         self.blocks = 3
@@ -28,7 +28,8 @@ cdef class ChildSum(Recursion):
     cdef void recurrent_gradient(self, Span units) noexcept nogil:
         """dU_f = da_f.T @ h_k, over all children."""
         cdef Matrix h_k = rows_of(self.h, span(0, self.plan.roots))
-        product(rows_of(self.dU, self.gate(GATE_F, units)), AT_B, columns_of(self.dUh_k, units), h_k)
+        cdef Matrix dU_f = rows_of(self.dU, self.gate(GATE_F, units))
+        product(dU_f, AT_B, columns_of(self.dUh_k, units), h_k)
         Recursion.recurrent_gradient(self, units)
 
     cdef void seed(self, Span units) noexcept nogil:

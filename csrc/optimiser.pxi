@@ -98,6 +98,19 @@ cdef class Step(Job):
             average[p] += fraction * (w[p] - average[p])
 
 
+def step_rows(table, const Index[::1] words, dtable, v, real rate, real epsilon):
+    """AdaGrad on table[words], with one sum of squares in v for each row."""
+    cdef Index n, w, V = table.shape[0], D = table.shape[1]
+    cdef Matrix x = view(table, V, D, True), dx = view(dtable, words.shape[0], D)
+    cdef real* squares = view(v, 1, V, True).data
+    cdef Span every = span(0, D)
+    for n in range(dx.rows):
+        if not 0 <= (w := words[n]) < V:
+            raise ValueError(f"there is no row {w} in a table of {V} rows")
+        squares[w] += sum_of_squares(D, row(dx, n, every))
+        add_scaled(D, row(x, w, every), -rate / sqrt(squares[w] + epsilon), row(dx, n, every))
+
+
 cdef double sum_of_squares(Index n, const real* x) noexcept nogil:
     # A compiler may not reorder one long sum, but it can vectorise many short ones.
     cdef real sums[SUMS]
@@ -107,8 +120,11 @@ cdef double sum_of_squares(Index n, const real* x) noexcept nogil:
     for p in range(n // SUMS):
         for lane in range(SUMS):
             sums[lane] += x[p * SUMS + lane] * x[p * SUMS + lane]
-    for lane in range(SUMS):
+    for lane in range(n % SUMS):
+        sums[lane] += x[n - n % SUMS + lane] * x[n - n % SUMS + lane]
+    for p in range(SUMS // 8 - 1):  # down to eight sums
+        for lane in range(8):
+            sums[lane] += sums[8 * (p + 1) + lane]
+    for lane in range(8):
         total += sums[lane]
-    for p in range(n - n % SUMS, n):
-        total += x[p] * x[p]
     return total

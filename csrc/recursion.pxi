@@ -4,7 +4,7 @@
 #   backward   each level, from the roots down; then dW, db, dU and dx, by products over the batch
 #
 # Here threads divide the hidden units: each computes its own `units` of every node in a level, and
-# so reads only its own rows of W and U. They synchronise once a level. shards.pxi divides the trees.
+# so reads only its own rows of W and U. They synchronise once a level. See also shards.pxi.
 
 cdef enum Stage:
     PROJECT, FORWARD_LEVEL, SEED, BACKWARD_LEVEL, WEIGHT_GRADIENTS, INPUT_GRADIENTS
@@ -239,7 +239,7 @@ cdef class Recursion(Job):
     cdef void backward_level(self, Index n, Span units) noexcept nogil:
         """The levels above are done, so dUh is complete for the groups of level n + 1."""
         cdef Span level = self.plan.level(n)
-        cdef Index side, g, s, e, j
+        cdef Index side, g, s, e, j, k
         for side in range(self.plan.sides):
             groups = self.plan.groups_of(side, n + 1, n + 2)
             dh_sum = block(self.dh_sum, span(0, size(groups)), units)  # every level uses these rows
@@ -249,7 +249,8 @@ cdef class Recursion(Job):
             for s in range(groups.start, groups.stop):
                 edges = self.plan.edges_to(s)
                 for e in range(edges.start, edges.stop):
-                    add_row(self.dh, self.plan.child[e], self.dh_sum, s - groups.start, units)  # (2)
+                    k = self.plan.child[e]
+                    add_row(self.dh, k, self.dh_sum, s - groups.start, units)  # (2)
         for j in range(level.start, level.stop):
             self.node_backward(j, units)  # (8 to 3)
 

@@ -1,6 +1,6 @@
 # With few hidden units and many nodes, threads do better to divide the trees than the units. Each
-# walks its own shard of the batch from end to end, so they synchronise once a pass, not once a level.
-# The cost is that shards share no subtrees, and each writes a whole gradient of its own.
+# walks its own shard of the batch from end to end, so they synchronise only once a pass. The cost
+# is that shards share no subtrees, and that each writes a whole gradient of its own.
 
 
 @cython.final

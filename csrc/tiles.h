@@ -35,7 +35,7 @@ enum {
     WIDTH = 2 * LANES, /* columns in a strip of B */
     DEPTH = VECTOR_BYTES == 64 ? 160 : 320, /* rows in a strip of B, which stays in the L1 cache */
     HEIGHT = 240, /* rows of A at a time, so that they stay in the L2 cache */
-    FEW_ROWS = 16, /* for at most this many rows of A, B is not worth transposing */
+    FEW_ROWS = 16, /* for at most this many rows of A, B is not worth copying */
 };
 
 typedef real vec __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real)), may_alias));
@@ -106,11 +106,20 @@ static void tiled_A_B(
     ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, const real *A, ptrdiff_t row_step, ptrdiff_t column_step,
     const real *B, ptrdiff_t ldb, real *C, ptrdiff_t ldc, int add
 ) {
+    real packed[DEPTH * WIDTH] __attribute__((aligned(64)));
+    /* Rows that lie a multiple of 1 KB apart evict each other from the L1 cache, so copy them. */
+    int packs = m > FEW_ROWS && ldb * sizeof(real) % 1024 == 0;
     EACH_STRIP {
-        strip_A_B(height, (Strip){
+        Strip s = {
             A + i * row_step + p * column_step, B + p * ldb + j, C + i * ldc + j,
             depth, row_step, column_step, ldb, ldc, width - LANES, add || p > 0,
-        });
+        };
+        if (packs) {
+            EACH(q, depth) EACH(v, 2)
+                AT(packed + q * WIDTH + v * s.second) = AT(s.B + q * ldb + v * s.second);
+            s.B = packed, s.ldb = WIDTH;
+        }
+        strip_A_B(height, s);
     }
 }
 

@@ -62,7 +62,7 @@ def test_pooling_refuses_trees_that_do_not_cover_the_nodes(starts):
 def test_products_at_the_edges_of_every_tile(dtype, thread_count, B):
     rng, module, threads = np.random.default_rng(B), kernel.load(dtype), thread_count
     narrow = [(1, 1), (3, 9), (8, 8), (9, 3), (16, 16), (17, 23), (24, 31), (33, 47), (48, 49)]
-    for n_in, n_out in [*narrow, (161, 16), (15, 330), (330, 35), (40, 2), (40, 7)]:
+    for n_in, n_out in [*narrow, (161, 16), (15, 330), (330, 35), (40, 2), (40, 7), (256, 20)]:
         shapes = [(n_out, n_in), (n_out,), (B, n_in), (B, n_out)]
         W, b, x, dy = (rng.integers(-4, 5, shape).astype(dtype) for shape in shapes)  # exact sums
         np.testing.assert_array_equal(module.linear_forward(W, b, x, threads), x @ W.T + b)

@@ -68,3 +68,16 @@ def test_a_nan_gradient_reaches_the_weights(dtype):
     dw[40] = np.nan
     Optimiser(TrainingSettings(), w, np.zeros((1, 1))).step(dw)
     assert np.isnan(w[40])
+
+
+@pytest.mark.parametrize("D", [1, 64, 300])
+def test_compiled_step_on_some_vectors_equals_numpy(D, dtype):
+    def table_after_steps(backend):
+        rng, settings = np.random.default_rng(0), TrainingSettings(tune_vectors=True)
+        table = rng.normal(size=(9, D)).astype(dtype)
+        optimiser = Optimiser(settings, np.zeros(1, dtype), table, backend)
+        for words in ([0, 3, 8], [3], [1, 8]):
+            optimiser.step_vectors(np.array(words), rng.normal(size=(len(words), D)).astype(dtype))
+        return {"table": table, "v": optimiser.state["v_table"]}
+
+    assert_close(table_after_steps("cython"), table_after_steps("numpy"), 1e-6)

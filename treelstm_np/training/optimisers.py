@@ -138,5 +138,9 @@ class Optimiser:
         `words` (V,) are distinct: dtable (V, D) already sums a repeated word's gradients.
         """
         v, rate = self.state["v_table"], self._remaining() * self.settings.vector_rate
-        v[words] += np.vecdot(dtable, dtable)
-        self.table[words] -= dtable * (rate / np.sqrt(v[words, None] + EPSILON))
+        if self.backend == "cython":
+            (dtable,) = kernel.contiguous(v.dtype, dtable)
+            kernel.load(v.dtype).step_rows(self.table, words, dtable, v, rate, EPSILON)
+        else:
+            v[words] += (dtable**2).sum(axis=1)
+            self.table[words] -= rate * dtable / np.sqrt(v[words, None] + EPSILON)
