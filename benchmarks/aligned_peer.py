@@ -1,4 +1,4 @@
-"""The default network in PyTorch, on the same tuned recursion as `peer.py`.
+"""The aligned network in PyTorch, on the same tuned recursion as `peer.py`.
 
 It is handed each batch's features ready made, and already in its own order of nodes.
 """
@@ -8,14 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, embedding_bag, linear
+from torch.nn.functional import embedding_bag
 
 from benchmarks import peer
 from treelstm_np.aligned.examples import Batch
 from treelstm_np.aligned.layers import pooling, sparse_linear, unit_length
 from treelstm_np.aligned.network import CONTENT, LENGTH
-from treelstm_np.arrays import Weights
-from treelstm_np.settings import Settings
 
 
 class Layout(NamedTuple):
@@ -34,9 +32,8 @@ class Layout(NamedTuple):
 
 def lay_out(batch: Batch) -> Layout:
     starts, parents = batch.starts, batch.forest.parents
-    trees = peer.lay_out([(list(range(len(parents))), parents.tolist())])  # one list, many roots
-    order = trees.words[trees.word_at].numpy()
-    place = order.argsort()
+    trees = peer.lay_out(parents, np.arange(len(parents)))
+    order, place = trees.order, trees.order.argsort()
     nodes = starts[:-1, None] + np.arange(np.diff(starts).max())
     inside, nodes = nodes < starts[1:, None], np.minimum(nodes, starts[1:, None] - 1)
     weight = pooling.mean_weights(batch.features[:, CONTENT], starts)[nodes] * inside
@@ -56,48 +53,23 @@ def lay_out(batch: Batch) -> Layout:
     return Layout(trees, *map(torch.from_numpy, arrays))
 
 
-class Peer:
-    """One member of the default ensemble without dropout, starting from our weights."""
+class Peer(peer.Peer):
+    """One member of the ensemble, without dropout."""
 
-    def __init__(self, settings: Settings, weights: dict[str, Weights]) -> None:
-        self.features = settings.features
-        self.cell = peer.cell_weights(weights["cell0"])
-        self.head = [peer.trainable(weights["head"][name]) for name in ("W0", "b0", "Wp", "bp")]
-        self.projection, self.sparse = [], []
-        if settings.projection:
-            self.projection = [peer.trainable(weights["projection"][name]) for name in "Wb"]
-        if "sparse" in weights:
-            self.sparse = [peer.trainable(weights["sparse"]["W"])]
-        everything = [*self.cell, *self.head, *self.projection, *self.sparse]
-        self.optimiser = torch.optim.Adam(
-            everything, settings.rate, weight_decay=settings.l2, fused=True
-        )
-
-    def logits(self, layout: Layout) -> Tensor:
-        parts = [layout.features]
-        if self.projection:
-            e = linear(layout.v, *self.projection)
+    def logits(self, layout: Layout, learning: bool = False) -> Tensor:
+        parts, others, (W, b, *U) = [layout.features], self.others, self.cell
+        if self.settings.projection:
+            e = self.affine(others["projection.b"], layout.v, others["projection.W"])
             e_j = e.index_select(0, layout.own)
             parts[:0] = [e_j, e_j - e.index_select(0, layout.other)]
-        if self.sparse:
-            y = embedding_bag(layout.buckets, self.sparse[0], layout.offsets, mode="sum")
+        if "sparse.W" in others:
+            y = embedding_bag(layout.buckets, others["sparse.W"], layout.offsets, mode="sum")
             parts.append(sparse_linear.SCALE * y)
-        x = torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
-        W, b, *U = self.cell
-        h_leaves, h_inner = peer.recur(layout.trees, linear(x, W, b), *U)
-        h = torch.cat(h_leaves + h_inner).index_select(0, layout.padded.flatten())
-        h = h.view(*layout.padded.shape, -1)  # (T, L, H)
-        s_txt, s_hyp = torch.cat([(layout.weight @ h)[:, 0], h.max(dim=1).values], dim=1).chunk(2)
-        times, minus = s_txt * s_hyp, s_txt - s_hyp
-        r = {"times": times, "plus": s_txt + s_hyp, "angle": minus.abs(), "minus": minus}
+        Wx = self.affine(b, torch.cat(parts, dim=1) if len(parts) > 1 else parts[0], W)
+        Wx_leaves, Wx_inner = torch.split(Wx, [sum(layout.trees.leaves), sum(layout.trees.inner)])
+        h, c = peer.gates(Wx_leaves.chunk(4, dim=1))
+        h = torch.cat([h, *self.child_sum(layout.trees, h, c, Wx_inner, *U)])
+        h = h.index_select(0, layout.padded.flatten()).view(*layout.padded.shape, -1)  # (T, L, H)
+        s = torch.cat([(layout.weight @ h)[:, 0], h.max(dim=1).values], dim=1)
         W0, b0, Wp, bp = self.head
-        a = linear(torch.cat([r[name] for name in self.features], dim=1), W0, b0).relu_()
-        return linear(a, Wp, bp)
-
-    def step(self, layout: Layout, y: Tensor) -> Tensor:
-        """Learn from one batch, and return its loss."""
-        self.optimiser.zero_grad()
-        loss = cross_entropy(self.logits(layout), y)
-        torch.autograd.backward(loss)
-        self.optimiser.step()
-        return loss.detach()
+        return self.affine(bp, self.affine(b0, self.compare(s), W0).relu_(), Wp)

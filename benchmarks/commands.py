@@ -1,6 +1,5 @@
-"""Time whole commands from outside, in this checkout and in another, taking turns."""
+"""Time whole commands from outside."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,54 +16,44 @@ TEXT = "The committee, which met in Geneva on Monday, approved {} grants for sma
 HYPOTHESIS = "The committee approved {} grants."
 PARSE = "import spacy, sys; list(spacy.load(sys.argv[1]).pipe(sys.argv[2:]))"
 
-Times = dict[str, dict[str, list[float]]]  # by command, then by checkout: seconds in each round
+
+def run(*arguments: str) -> float:
+    """The seconds that Python takes with these arguments."""
+    try:
+        command = [sys.executable, *arguments]
+        return seconds(lambda: subprocess.run(command, capture_output=True, check=True))
+    except subprocess.CalledProcessError as error:
+        message = error.stderr.decode(errors="replace")
+        raise click.ClickException(f"`{' '.join(arguments)}` failed:\n{message}") from None
 
 
-def run(checkout: Path, folder: str, *arguments: str) -> None:
-    """Run Python in `folder`, with the package taken from `checkout`."""
-    env = os.environ | {"PYTHONPATH": str(checkout)}
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, env=env, capture_output=True)
-    if done.returncode:
-        message = done.stderr.decode(errors="replace")
-        raise click.ClickException(f"`{' '.join(arguments)}` failed in {checkout}:\n{message}")
+def measure(rounds: int, threads: int) -> dict[str, list[float]]:
+    """Train the default model on RTE3, and then evaluate and predict with it."""
 
+    def treelstm(*arguments: str) -> float:
+        return run("-m", "treelstm_np", *arguments, "--threads", str(threads))
 
-def measure(data: str, other: Path | None, rounds: int, threads: int) -> Times:
-    """Each checkout trains its default model on `data`, and then evaluates and predicts with it."""
-    checkouts = {"this": Path(treelstm_np.__file__).parent.parent}
-    if other:
-        checkouts["other"] = other.resolve()
-    data = str(Path(data).resolve()) if Path(data).exists() else data
-    times: Times = defaultdict(lambda: defaultdict(list))
+    def pair(number: int) -> tuple[str, str]:
+        return TEXT.format(number), HYPOTHESIS.format(number)
+
+    times = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
-
-        def treelstm(name: str, *arguments: str) -> float:
-            command = ["-m", "treelstm_np", *arguments, "--threads", str(threads)]
-            return seconds(lambda: run(checkouts[name], folder, *command))
-
-        def pair(number: int) -> tuple[str, str]:
-            return TEXT.format(number), HYPOTHESIS.format(number)
-
-        for name in checkouts:  # not timed: this fills the caches of parses and WordNet
-            treelstm(name, "train", data, "--epochs", "1", "--set", "members=1", "--out", name)
-            treelstm(name, "predict", name, *pair(12))
-        pipeline = treelstm_np.load(Path(folder, "this")).source.parser
-        for n in range(rounds):
-            for name in checkouts:
-                model, new = f"{name}-{n}", pair(time.time_ns() // 10**6)  # no cache holds this
-                commands = {
-                    "train": ["train", data, "--out", model],
-                    "evaluate": ["evaluate", model, data],
-                    "predict, cached": ["predict", model, *pair(12)],
-                    "predict, new": ["predict", model, *new],
-                }
-                for title, arguments in commands.items():
-                    times[title][name].append(treelstm(name, *arguments))
-                if name == "this":
-                    start = time.perf_counter()
-                    run(checkouts[name], folder, "-c", PARSE, pipeline, *new)
-                    times["spaCy alone"][name].append(time.perf_counter() - start)
-                    start = time.perf_counter()
-                    run(checkouts[name], folder, "-m", "treelstm_np", "--help")
-                    times["help"][name].append(time.perf_counter() - start)
+        model = str(Path(folder, "model"))
+        # Not timed: these fill the caches of parses and WordNet.
+        treelstm("train", "rte3", "--epochs", "1", "--set", "members=1", "--out", model)
+        treelstm("predict", model, *pair(12))
+        pipeline = treelstm_np.load(model).source.parser
+        for _ in range(rounds):
+            new = pair(time.time_ns() // 10**6)  # no cache holds this
+            commands = {
+                "`treelstm train rte3`": ["train", "rte3", "--out", model, "--overwrite"],
+                "`treelstm evaluate MODEL rte3`": ["evaluate", model, "rte3"],
+                "`treelstm predict`, a pair whose parse is cached": ["predict", model, *pair(12)],
+                "`treelstm predict`, a new pair": ["predict", model, *new],
+            }
+            for title, arguments in commands.items():
+                times[title].append(treelstm(*arguments))
+            alone = run("-c", PARSE, pipeline, *new)
+            times["Loading spaCy and parsing that pair, and nothing else"].append(alone)
+            times["`treelstm --help`"].append(run("-m", "treelstm_np", "--help"))
     return times

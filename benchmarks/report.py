@@ -1,112 +1,72 @@
 """The results as Markdown tables, and as a picture."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-Row = dict[str, Any]
-
-COMMANDS = {
-    "train": "`treelstm train {data}`",
-    "evaluate": "`treelstm evaluate MODEL {data}`",
-    "predict, cached": "`treelstm predict`, a pair whose parse is cached",
-    "predict, new": "`treelstm predict`, a new pair",
-    "spaCy alone": "Loading spaCy and parsing that pair, and nothing else",
-    "help": "`treelstm --help`",
-}
+SETS = {"avx512": "AVX-512", "avx2": "AVX2", "portable": "portable"}
 
 
 def table(rows: Sequence[dict[str, str]]) -> str:
-    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)] if rows else []
+    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def name(row: Row) -> str:
-    return f"{row['corpus']}, {row['preset']}, {'/'.join(map(str, row['hidden']))}"
-
-
-def ratios(times: dict[str, list[float]], other: str, ours: str = "kernel") -> list[float]:
-    """How many times as fast ours was, in each round."""
-    return [slow / fast for slow, fast in zip(times[other], times[ours], strict=True)]
-
-
-def spread(each: list[float]) -> str:
-    return f"**{median(each):.1f}** ({min(each):.1f} to {max(each):.1f})"
+def ratios(times: dict[str, list[float]]) -> list[float]:
+    """How many times as fast the kernel was, in each round."""
+    return [slow / fast for slow, fast in zip(times["pytorch"], times["kernel"], strict=True)]
 
 
 def comparison(times: dict[str, list[float]], unit: float, digits: int) -> dict[str, str]:
+    each = ratios(times)
     return {
         "kernel": f"{median(times['kernel']) / unit:.{digits}f}",
         "PyTorch": f"{median(times['pytorch']) / unit:.{digits}f}",
-        "ratio": spread(ratios(times, "pytorch")),
+        "ratio": f"**{median(each):.1f}** ({min(each):.1f} to {max(each):.1f})",
     }
-
-
-def commands(results: dict[str, Any]) -> str:
-    rows = []
-    for command, times in results["commands"].items():
-        row = {"command": COMMANDS[command].format(data=results["data"])}
-        row["seconds"] = f"{median(times['this']):.2f}"
-        if other := results["other"]:
-            row[other] = f"{median(times['other']):.2f}" if "other" in times else ""
-            row["ratio"] = spread(ratios(times, "other", "this")) if "other" in times else ""
-        rows.append(row)
-    if not rows:
-        return ""
-    new, spacy = (median(results["commands"][c]["this"]) for c in ("predict, new", "spaCy alone"))
-    return (
-        f"{table(rows)}\n\nEvery command has `--threads {results['threads']}`. "
-        f"A new pair takes {new / spacy:.2f} times as long as spaCy alone."
-    )
 
 
 def tables(results: dict[str, Any]) -> dict[str, str]:
     """Markdown for each part that was measured, under its name in docs/performance.md."""
-    epochs, pairs, parts, peaks = [], [], [], []
+    rows: dict[str, list[dict[str, str]]] = defaultdict(list)
     for row in results["races"]:
-        times, key = row["epoch"], {"case": name(row), "threads": str(row["threads"])}
-        fraction = row["operations"] / median(times["kernel"]) / row["threads"] / results["sgemm"]
-        reference = f"{median(ratios(times, 'numpy')):.0f}" if "numpy" in times else ""
-        extra = {"ratio to NumPy": reference, "fraction of `sgemm`": f"{fraction:.0%}"}
-        epochs.append(key | comparison(times, 1, 2) | extra)
-        if row["one_pair"]:
-            alone = comparison(row["one_forward"], 1e-6, 0)
-            network = {"network alone": alone["kernel"], "its ratio": alone["ratio"]}
-            pairs.append(key | comparison(row["one_pair"], 1e-6, 0) | network)
+        key = {"case": row["case"], "threads": str(row["threads"])}
+        epochs = key | comparison(row["epoch"], 1, 2) | {"PyTorch's BLAS": row["blas"]}
+        rows["avx2" if row["held"] else "epochs"].append(epochs)
+        if row["held"]:
+            continue
+        if "one_pair" in row:
+            rows["pairs"].append(key | comparison(row["one_pair"], 1e-6, 0))
         total = sum(row["parts"].values())
-        parts.append(key | {part: f"{spent / total:.0%}" for part, spent in row["parts"].items()})
+        shares = {part: f"{spent / total:.0%}" for part, spent in row["parts"].items()}
+        rows["parts"].append(key | shares)
         if row["threads"] == 1:
-            held = {system: f"{peak / 1e6:.0f} MB" for system, peak in row["peak"].items()}
-            peaks.append({"case": name(row)} | held)
-    growth = [
-        {
-            "grown": row["grown"],
-            "nodes": f"{row['nodes'][1] / row['nodes'][0]:.1f} times",
-            "time": f"{row['seconds'][1] / row['seconds'][0]:.1f} times",
-        }
-        for row in results["scaling"]
-    ]
-    memory = [
-        {
-            "preset": run["preset"],
-            "pairs": f"{run['pairs']:,}",
-            "peak memory": f"{run['peak'] / 1e9:.2f} GB",
-        }
-        for run in results["memory"]
-    ]
-    peak = f"{results['sgemm'] / 1e9:.0f}"
-    everything = {
-        "machine": f"Measured on {results['machine']}. `sgemm` does {peak} GFLOP/s a core.",
-        "commands": commands(results),
-        "epochs": table(epochs),
-        "pairs": table(pairs),
-        "growth": table(growth),
-        "peaks": table(peaks),
-        "memory": table(memory),
-        "parts": table(parts),
-    }
-    return {title: text for title, text in everything.items() if text}
+            epoch = median(row["epoch"]["kernel"])
+            rows["cases"].append({"case": row["case"]} | row["network"])
+            rows["bounds"].append(
+                {
+                    "case": row["case"],
+                    "ratio to NumPy": f"{row['reference'] / epoch:.0f}",
+                    "fraction of `sgemm`": f"{row['operations'] / epoch / row['sgemm']:.0%}",
+                }
+            )
+    for title, times in results["commands"].items():
+        rows["commands"].append({"command": title, "seconds": f"{median(times):.2f}"})
+    for row in results["scaling"]:
+        growth = {name: f"{row[name]:.1f} times" for name in ("nodes", "time")}
+        rows["growth"].append({"grown": row["grown"]} | growth)
+    for run in results["memory"]:
+        peak = {"pairs": f"{run['pairs']:,}", "peak memory": f"{run['peak'] / 1e9:.2f} GB"}
+        rows["memory"].append({"preset": run["preset"]} | peak)
+    sections = {title: table(each) for title, each in rows.items()}
+    if peaks := {SETS[row["simd"]]: row["sgemm"] / 1e9 for row in results["races"]}:
+        rates = " and ".join(f"{peak:.0f} GFLOP/s with {simd}" for simd, peak in peaks.items())
+        sections["machine"] = (
+            f"Measured on {results['machine']}. On one core, `sgemm` does {rates}."
+        )
+    return sections
 
 
 def update(page: str, sections: dict[str, str]) -> str:
@@ -121,24 +81,31 @@ def update(page: str, sections: dict[str, str]) -> str:
 
 
 def plot(results: dict[str, Any], path: Path) -> None:
-    """A bar for each case's ratio to PyTorch."""
+    """A bar for each case's ratio to PyTorch, in a panel for each instruction set."""
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
     rows = results["races"]
-    figure = Figure(figsize=(7, 1.2 + 0.33 * len(rows)), layout="constrained")
-    axes = figure.subplots()
-    for n, row in enumerate(rows):
-        each, alone = ratios(row["epoch"], "pytorch"), row["threads"] == 1
-        axes.barh(n, median(each), 0.7, color="#7fb2dc" if alone else "#1f5f99")
-        axes.hlines(n, min(each), max(each), color="black")
-        axes.text(max(each), n, f"  {median(each):.1f}×", va="center")
-    labels = [f"{name(row)}, {row['threads']} thread{'s' * (row['threads'] > 1)}" for row in rows]
-    axes.set_yticks(range(len(rows)), labels)
-    axes.axvline(1, color="#b03a2e", linestyle="--")
-    axes.set_xlabel("training speed, where PyTorch's is 1")
-    axes.margins(x=0.12)
-    axes.invert_yaxis()
-    axes.spines[["top", "right"]].set_visible(False)
-    with mpl.rc_context({"svg.fonttype": "none"}):
-        figure.savefig(path)
+    cases, sets, counts = (
+        list(dict.fromkeys(row[key] for row in rows)) for key in ("case", "simd", "threads")
+    )
+    figure = Figure(figsize=(8, 1.5 + 0.5 * len(cases)), layout="constrained")
+    panels = figure.subplots(1, len(sets), sharex=True, sharey=True, squeeze=False)[0]
+    bars = {}
+    for row in rows:
+        axes, each = panels[sets.index(row["simd"])], ratios(row["epoch"])
+        k = counts.index(row["threads"])
+        y = cases.index(row["case"]) + 0.4 * k - 0.2 * (len(counts) - 1)
+        label = f"{row['threads']} thread{'s' * (row['threads'] > 1)}"
+        bars[label] = axes.barh(y, median(each), 0.36, color=("#7fb2dc", "#1f5f99")[k])
+        axes.hlines(y, min(each), max(each), color="black", linewidth=1)
+        axes.text(max(each), y, f"  {median(each):.1f}×", va="center", fontsize="small")
+    for axes, simd in zip(panels, sets, strict=True):
+        axes.axvline(1, color="#b03a2e", linestyle="--")
+        axes.set(title=SETS[simd], xlabel="training speed, where PyTorch's is 1", xmargin=0.15)
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_yticks(range(len(cases)), cases)
+    panels[0].invert_yaxis()
+    figure.legend(bars.values(), bars, loc="outside lower center", ncols=2, frameon=False)
+    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
+        figure.savefig(path, metadata={"Date": None})

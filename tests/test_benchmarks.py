@@ -1,102 +1,119 @@
 """The benchmark compares like with like. Nothing here depends on a time."""
 
-from concurrent.futures import ThreadPoolExecutor
+import os
+from contextlib import nullcontext
 from dataclasses import replace
 
 import click
 import pytest
+from threadpoolctl import threadpool_limits
 
 pytest.importorskip("torch")
-pytest.importorskip("psutil")
 
-from benchmarks import commands, memory, race, report
-from benchmarks.__main__ import DOCS
+from benchmarks import __main__ as cli
+from benchmarks import commands, memory, race, report, workloads
 from benchmarks.breakdown import profile
-from benchmarks.systems import Kernel, PyTorch, Reference
-from benchmarks.workloads import Case, load_corpus
+from benchmarks.systems import Kernel, Mode, PyTorch, Reference
+from treelstm_np.data import formulas, listops
 from treelstm_np.trees import Tree
+
+SENTIMENT = """(3 (2 a) (4 (3 fine) (2 film)))
+(1 (1 (2 a) (0 mess)) (2 (2 of) (2 (2 a) (2 film))))
+(4 superb)
+(0 (1 (2 not) (3 fine)) (2 (2 at) (2 all)))
+(2 (2 a) (2 film))
+"""
 
 
 @pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
+def works(tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(memory, "VOCABULARY", 30)
         memory.write_corpus(folder, 30)
-    files = [str(folder / name) for name in ("pairs.jsonl", "trees.conllu", "vectors.bin")]
-    corpus = load_corpus(files[:1], *files[1:])
-    one_word = Tree(corpus.lexicon.words[1:2], [-1])
-    corpus.pairs[1] = replace(corpus.pairs[1], hypothesis_tree=one_word)
-    return corpus
+    data, *files = (str(folder / name) for name in ("pairs.jsonl", "trees.conllu", "vectors.bin"))
+    (folder / "trees.txt").write_text(SENTIMENT)
+
+    def pairs(preset, **changes):
+        work = workloads.load("entailment", data, preset, *files, **cli.PLAIN, **changes)
+        one_word = Tree(["one"], [-1], ["one"], ["NUM"], ["root"], [""])
+        work.examples[1] = replace(work.examples[1], hypothesis_tree=one_word)
+        return work
+
+    return {
+        "logic": workloads.load("logic", formulas.generate(30), hidden=9),
+        "listops": workloads.load("listops", listops.generate(30), hidden=9),
+        "sst": workloads.load("trees", str(folder / "trees.txt"), vectors="random", hidden=9),
+        "paper": pairs("paper-1", hidden=9),
+        "aligned": pairs("aligned", wordnet=False),
+        "larger": pairs("aligned", wordnet=False, projection=6, slots=64),
+    }
 
 
-@pytest.mark.parametrize(
-    "case", [Case("paper-1", (9,)), Case("paper-2", (9, 7)), Case("aligned", ())]
-)
-def test_all_three_learn_alike(corpus, case):
-    kernel, pytorch, numpy = (kind(corpus, case).losses() for kind in (Kernel, PyTorch, Reference))
-    assert kernel[0] != kernel[-1]
-    assert kernel == pytest.approx(numpy, 1e-4)
-    assert pytorch == pytest.approx(numpy, 1e-4)
+@pytest.mark.parametrize("name", ["logic", "listops", "sst", "paper", "aligned", "larger"])
+def test_all_systems_learn_alike(works, name):
+    class OnOpenBLAS(PyTorch):
+        mode = Mode(1, 1)
 
-
-def test_the_default_peer_has_the_projection_and_sparse_features_too(corpus):
-    class Larger(Case):
-        def settings(self, corpus, **changes):
-            return super().settings(corpus, projection=6, slots=64, **changes)
-
-    kernel, pytorch = (kind(corpus, Larger("aligned", ())).losses() for kind in (Kernel, PyTorch))
-    assert pytorch == pytest.approx(kernel, 1e-4)
+    expected = Reference.losses(works[name])
+    assert expected[0] != expected[-1]
+    for system in (Kernel, PyTorch, OnOpenBLAS):
+        assert system.losses(works[name]) == pytest.approx(expected, 1e-4)
 
 
 @pytest.mark.parametrize("wrong", [0.51, float("nan")])
 def test_a_different_loss_stops_the_run(wrong):
     with pytest.raises(SystemExit, match="the losses differ"):
-        race.require_same_losses(Case("paper-1", (9,)), {"numpy": [1, 0.5], "kernel": [1, wrong]})
+        race.require_same_losses({"numpy": [1, 0.5], "kernel": [1, wrong]})
 
 
-def test_operations_are_counted_once_for_equal_subtrees(corpus):
-    tree = Tree(corpus.lexicon.words[1:3], [1, -1])
-    pair = replace(corpus.pairs[0], text_tree=tree, hypothesis_tree=tree)
-    _, operations = profile(Kernel(replace(corpus, pairs=[pair] * 5), Case("paper-1", (9,))))
+def test_operations_are_counted_once_for_equal_subtrees(works):
+    work = works["paper"]
+    tree = Tree(work.lexicon.words[1:3], [1, -1])
+    pair = replace(work.examples[0], text_tree=tree, hypothesis_tree=tree)
+    _, operations = profile(Kernel(replace(work, examples=[pair] * 5, epoch=20)))
     Wx, Uh = (3 + 4) * 9 * 300, 4 * 9 * 9  # the leaf has no forget gate, and needs no U
-    assert operations == 2 * (2 * Wx + 3 * Uh)
+    head = 5 * (3 * 9 * 100 + 100 * 3)
+    assert operations == 2 * (2 * Wx + 3 * Uh + 3 * head)
 
 
-def test_every_case_runs_and_is_reported(corpus, monkeypatch, tmp_path):
-    monkeypatch.setattr(race, "process", SharedProcess)
-    chosen = [Case("paper-1", (9,), 2, single_pairs=True), Case("aligned", ())]
-    small = replace(corpus, pairs=corpus.pairs[:5])
-    rows = [{"corpus": "X"} | race.race(small, case, rounds=1) for case in chosen]
-    assert ["numpy" in row["epoch"] for row in rows] == [False, True]
-    rows[0]["epoch"] = {"kernel": [1, 2, 1], "pytorch": [3, 5, 4]}
-    times = {name: {"this": [2.0], "other": [9.0]} for name in report.COMMANDS}
-    times["spaCy alone"] = {"this": [1.6]}
-    results = {"machine": "", "sgemm": 1e9, "races": rows, "scaling": [], "memory": []}
-    results |= {"commands": times, "data": "rte3", "other": "before", "threads": 2}
-    page = report.update((DOCS / "performance.md").read_text("utf-8"), report.tables(results))
-    assert "| 2 | 1.00 | 4.00 | **3.0** (2.5 to 4.0) |" in page
-    assert "| `treelstm train rte3` | 2.00 | 9.00 | **4.5** (4.5 to 4.5) |" in page
-    assert "takes 1.25 times as long as spaCy alone" in page
+def test_a_corpus_grows_in_pairs_or_in_length(works):
+    work = works["paper"]
+    more, longer = work.repeated(3), work.lengthened(3)
+    assert (len(more.examples), more.epoch) == (90, 3 * work.sizes.sum())
+    assert len(longer.examples) == 30
+    assert longer.epoch > 2.5 * work.epoch
+
+
+def test_every_library_is_held_to_avx2_or_none_is(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_CORETYPE", "Prescott")
+    with race.processes(avx2=False):
+        assert "OPENBLAS_CORETYPE" not in os.environ
+    with race.processes(avx2=True):
+        assert os.environ["OPENBLAS_CORETYPE"] == "Haswell"
+    assert os.environ["OPENBLAS_CORETYPE"] == "Prescott"
+
+
+def test_cases_run_and_are_reported(works, monkeypatch, tmp_path):
+    in_this_process = nullcontext(lambda name, function, *args: function(*args))
+    monkeypatch.setattr(cli, "processes", lambda avx2: in_this_process)
+    monkeypatch.setattr(cli, "sgemm_peak", lambda: 1e9)
+    monkeypatch.setattr(race, "SETTLE", 0)
+    with threadpool_limits():  # the peer changes them, and this puts them back
+        rows = cli.time_cases({name: works[name].first(5) for name in ("paper", "aligned")}, 2, 1)
+    assert [(row["threads"], "one_pair" in row) for row in rows[:3]] == [(1, 1), (2, 1), (1, 0)]
+    rows[1]["epoch"] = {"kernel": [1, 2, 1], "pytorch": [3, 5, 4]}
+    results = {"machine": "", "races": rows, "commands": {"a command": [1, 2, 9]}}
+    results["scaling"] = [{"grown": "pairs", "nodes": 10, "time": 11}]
+    results["memory"] = [{"preset": "aligned", "pairs": 1000, "peak": 2e9}]
+    page = report.update((cli.DOCS / "performance.md").read_text("utf-8"), report.tables(results))
+    assert "| paper | 2 | 1.00 | 4.00 | **3.0** (2.5 to 4.0) |" in page
+    assert "| a command | 2.00 |" in page
     assert report.update(page, report.tables(results)) == page
     report.plot(results, tmp_path / "plot.svg")
     assert "3.0×" in (tmp_path / "plot.svg").read_text("utf-8")
 
 
-def test_a_command_runs_the_checkout_that_it_is_given_and_a_failure_stops_the_run(tmp_path):
-    (tmp_path / "other" / "treelstm_np").mkdir(parents=True)
-    (tmp_path / "other" / "treelstm_np" / "__init__.py").write_text("raise SystemExit('the other')")
-    with pytest.raises(click.ClickException, match="the other"):
-        commands.run(tmp_path / "other", str(tmp_path), "-m", "treelstm_np")
-
-
-class SharedProcess(ThreadPoolExecutor):
-    """Used in place of a process, which would import PyTorch all over again."""
-
-    def __init__(self):
-        super().__init__(1)
-        self.held = {}
-
-    def submit(self, function, *args):
-        race._held = self.held
-        return super().submit(function, *args)
+def test_a_command_that_fails_stops_the_run():
+    with pytest.raises(click.ClickException, match="the reason"):
+        commands.run("-c", "raise SystemExit('the ' + 'reason')")
