@@ -111,9 +111,9 @@ show_picture(
 # | A *function* scales by its slope | $z = g(p)$ | $dp = dz \, g'(p)$ |
 # | A *reused* value adds up | $p$ feeds $y$ and $z$ | $dp$ is the sum of both contributions |
 #
-# We have used three. The fourth is the multivariate chain rule: a small change in $p$ moves both
-# $y$ and $z$, each of those moves $L$, and small effects add. A tree reuses nearly everything, so
-# this is the rule that most bugs break.
+# We have used the first three. The fourth is the multivariate chain rule: a small change in $p$
+# moves both $y$ and $z$, each of those moves $L$, and small effects add. A tree reuses nearly
+# everything, so this is the rule that most bugs break.
 #
 # **Gradient descent** then moves each weight a little against its gradient:
 # $w \leftarrow w - \eta \, dw$. The small number $\eta$ is the **learning rate**.
@@ -173,7 +173,7 @@ for step in (1e-2, 1e-5, 1e-8, 1e-11, 1e-14, 1e-17):
 #
 # ## The complex step
 #
-# The damage comes from subtracting. Can we avoid it? Take the step in the *imaginary*
+# The rounding error comes from subtracting. Can we avoid it? Take the step in the *imaginary*
 # direction. Since $\mathrm{i}^2 = -1$, the same series reads
 #
 # $$
@@ -206,7 +206,7 @@ plt.gca().set(
     xlabel="step", ylabel="relative error", title="Rounding on the left, truncation on the right"
 )
 plt.xticks([1e-16, 1e-12, 1e-8, 1e-4])
-plt.legend()
+plt.legend(loc=(0.02, 0.12))
 show_picture(
     "Relative error against step size. The one-sided difference is best near a step of 1e-8, and "
     "the central one near 1e-5. Both get worse with smaller steps. The complex step stays at "
@@ -228,9 +228,9 @@ print(f"right  {relative_error(dw, complex_step(loss, w)):.0e}")
 print(f"buggy  {relative_error(dw_buggy, complex_step(loss, w)):.0e}")
 
 # %% [markdown]
-# We measure the **relative error**, the gap divided by the gradient's size, because a
-# gap of $10^{-6}$ is nothing beside a gradient of 1 and everything beside one of $10^{-6}$. In
-# float64, take a relative error above $10^{-6}$ to be a bug.
+# These are **relative errors**: the gap divided by the gradient's size. The gap alone would say
+# little. A gap of $10^{-6}$ is harmless if the gradient is 1, but not if the gradient is itself
+# $10^{-6}$. In float64, take a relative error above $10^{-6}$ to be a bug.
 #
 # ## Three ways in which a gradient check misleads
 #
@@ -250,8 +250,8 @@ print(f"x = 2: error {error_when_x_is_forgotten(2.0):.3f}")
 
 
 # %% [markdown]
-# **Too few digits.** A float32 holds about 7 digits, so our best step leaves about three. Right
-# code then looks wrong. Train in float32 if you like, but check in float64.
+# **Too few digits.** A float32 holds about 7 digits, and subtracting two nearly equal losses leaves
+# only about three. Right code then looks wrong. Train in float32 if you like, but check in float64.
 
 
 # %%
@@ -265,8 +265,8 @@ assert error > 1e-6
 
 # %% [markdown]
 # **A kink.** The slope of $|z|$ is 1 for any positive $z$. But near 0 a central difference
-# straddles the corner and averages the two sides. And `np.abs` of a complex number is real, so it
-# throws the complex step away *everywhere*, without a word of warning.
+# straddles the corner and averages the two sides. The complex step does worse. `np.abs` of a
+# complex number is real, so the imaginary part is lost, and the slope comes out as 0 *everywhere*.
 
 # %%
 for z in (3.0, 1e-6):
@@ -290,8 +290,11 @@ for z in (3.0, 1e-6):
 # python tutorials/check.py 1
 # ```
 #
-# The first run gives you a file to fill in, and every later run checks it. Add `--hint` if you
-# are stuck. Keep your answers: later lessons import them, and by lesson 11 they are a whole model.
+# The first run gives you a file to fill in, and every later run checks it. Add `--hint` if you are
+# stuck. You can also do every exercise in your browser, with nothing installed, in
+# [the lab](../docs/lab.md).
+#
+# Keep your answers: later lessons import them, and by lesson 11 they are a whole model.
 #
 # Three rules hold for every answer in the course. It must leave its arguments unchanged. It must
 # not return NaN or infinity. And it must be right on edge values too: zeros, ties, and numbers that

@@ -12,9 +12,10 @@
 # **A node holds a memory, reads a word, and decides what to keep. If the outcome is bad, which
 # decision was to blame?**
 #
-# A node of a **long short-term memory** network, or LSTM, is four neurons like the last lesson's,
-# and two short lines that combine them. We will shrink it until every vector is a single number.
-# You derive each gradient on paper, check it against the numbers here, and then write the code.
+# A node of a **long short-term memory** network, or LSTM, is made of four neurons like the one in
+# lesson 1, and two short equations that combine them. We will shrink it until every vector is a
+# single number. You derive each gradient on paper, check it against the numbers here, and then
+# write the code.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
@@ -55,8 +56,9 @@ set_style()
 # | $f$ | forget gate | how much of the child's $c_k$ to keep |
 # | $o$ | output gate | how much of $c$ to show as $h$ |
 #
-# The equations keep their numbers throughout the course and the code. So does each kind of product
-# keep its notation. Vectors are columns, and on single numbers all four are plain multiplication.
+# An equation has the same number throughout the course and the code. We use four kinds of product,
+# and always write them as in this table. Vectors are columns. On single numbers, all four products
+# are plain multiplication.
 #
 # | product | maths | NumPy |
 # |---|---|---|
@@ -156,9 +158,9 @@ show_values(back, "do dc_total")
 show_values(back, "di du df dc_k")
 
 # %% [markdown]
-# There is the blame that we asked about. Gradient descent moves each value *against* its gradient.
-# `df` is positive: the old memory raised the loss, so keep less of it. `di` is negative: the
-# candidate lowered the loss, so write more of it.
+# These numbers say which decision was to blame. Gradient descent moves each value *against* its
+# gradient. `df` is positive: the old memory raised the loss, so keep less of it. `di` is negative:
+# the candidate lowered the loss, so write more of it.
 #
 # ### Equations 3 to 6: through the activations
 #
@@ -169,7 +171,8 @@ show_values(back, "di du df dc_k")
 # <details>
 # <summary>Check your derivation</summary>
 #
-# $o$ and $f$ go as $i$ does. $u$ is *already* a tanh, so its slope is $1 - u^2$.
+# $o$ and $f$ are sigmoids, so they follow the formula for $i$. $u$ is *already* a tanh, so its
+# slope is $1 - u^2$.
 #
 # $$
 # \begin{aligned}
@@ -260,8 +263,9 @@ show_picture(
 # transpose: a **vector-Jacobian product**. We never build that matrix. For an elementwise step it
 # is diagonal, which is why a $\odot$ does the job.
 #
-# A gradient always has the shape of its value, which catches most slips. It cannot tell $U^\top da$
-# from $U \, da$, though, because each gate's $U$ is square. For that we have the gradient check.
+# A gradient always has the same shape as its value, so checking shapes catches most slips. But each
+# gate's $U$ is square, so $U^\top da$ and the wrong $U \, da$ have the same shape. To tell them
+# apart we need the gradient check.
 
 # %%
 rng = np.random.default_rng(0)
@@ -318,11 +322,11 @@ assert max(db_f[0], db_f[-1]) < 0.001 < 1 < dc_k[-1]
 
 # %% [markdown]
 # At either end the gate is **saturated**: $f(1 - f)$ is nearly 0, and its own weights stop
-# learning. That is a fourth way to mislead a check, since a wrong formula times nearly 0 is still
-# nearly 0.
+# learning. Saturation can also mislead a gradient check, since a wrong formula times nearly 0 is
+# still nearly 0.
 #
-# But look at the green line. A gate that is stuck *open* learns nothing itself, yet passes the
-# gradient on to the child's memory in full. The next lesson is about what that buys.
+# But look at the line for `dc_k`. A gate that is stuck *open* learns nothing itself, yet passes the
+# gradient on to the child's memory in full. The next lesson shows why that matters.
 #
 # ## What to keep
 #

@@ -31,8 +31,8 @@ set_style()
 #
 # An ordinary LSTM is a **recurrent neural network** (RNN): it reads from left to right, so each
 # word is the only child of the next. The first word has no child: its `h_k` and `c_k` have no rows.
-# Every node uses the *same* weights, which is called **weight tying**. We take the last lesson's,
-# and let the loss be the last node's $h$.
+# Every node uses the *same* weights, which is called **weight tying**. We take the weights of
+# lesson 2, and let the loss be the last node's $h$.
 
 # %%
 weights = {
@@ -64,8 +64,8 @@ print(f"L = {h.item():.3f}")
 # numbers too. **The `dh_k` and `dc_k` that come out of one node are the `dh` and `dc` that go into
 # the node before.** That is the whole of **backpropagation through time**.
 #
-# To start it off, the last node gets $dh = 1$, because $L = h$, and $dc = 0$, because nothing
-# reads its $c$ but its own $h$.
+# The backward pass starts at the last node. It gets $dh = 1$, because $L = h$. It gets $dc = 0$,
+# because it has no parent to read its $c$.
 
 
 # %%
@@ -120,10 +120,12 @@ assert np.allclose(db, numerical)
 #
 # Every step multiplies the gradient by a Jacobian, with the same $U$ in it. If a step shrinks the
 # gradient to 0.5 of its length, fifty steps leave $0.5^{50} \approx 10^{-15}$: a **vanishing
-# gradient**. If it stretches it by 1.5, they leave $6 \times 10^{8}$: an **exploding gradient**.
-# And $U$ cannot be kept at the balance point for the gradient's sake, since it also has to do the
-# network's work. Explosions have a blunt cure, **gradient clipping**, which scales down any
-# gradient that is longer than some limit. Nothing so simple brings a vanished gradient back.
+# gradient**. If a step stretches the gradient by 1.5, fifty steps give $6 \times 10^{8}$: an
+# **exploding gradient**. We cannot hold the factor at exactly 1, because training must be free to
+# change $U$.
+#
+# An exploding gradient has a simple cure. **Gradient clipping** scales down any gradient that is
+# longer than some limit. There is no such cure for a vanishing gradient.
 
 # %%
 rng = np.random.default_rng(0)
@@ -183,8 +185,9 @@ assert np.allclose(dcs[0], dc_total * gates, rtol=1e-9, atol=0)
 # gate is about $\sigma(0) = 0.5$, and we are back at $0.5^{50}$. **An LSTM does not keep gradients
 # alive by itself. It does so while its forget gates are open.**
 #
-# What it gains is control. A gate is never above 1, so this path cannot explode, and one bias
-# opens it: $\sigma(4) = 0.982$, and $0.982^{50} = 0.4$. Put $U$ back, and try it.
+# The LSTM's advantage is that this path is easy to control. A gate is never above 1, so the path
+# cannot explode. And a large forget bias keeps it open: $\sigma(4) = 0.982$, and
+# $0.982^{50} = 0.4$. Put $U$ back, and try it.
 
 
 # %%
@@ -221,7 +224,8 @@ show_picture(
 assert arrived[0] < 1e-7 and 0.01 < arrived[4] < 10
 
 # %% [markdown]
-# The green line even climbs a little. That is the path through $h$, which adds to it at each step.
+# With a forget bias of 4, the gradient even grows a little. The growth comes from the path through
+# $h$, which adds to $dc$ at each step.
 #
 # ## Does it matter?
 #
@@ -265,9 +269,10 @@ show_picture(
 )
 
 # %% [markdown]
-# A loss of 0.25 is what you get by answering 0 to both. With its gates half shut the network stays
-# there: the gradient that would tell it to open them is the very one that they block. With its
-# gates open it learns. (Try a bias of 6 as well, and print the last `c`. Can a memory be too good?)
+# A loss of 0.25 is what you get by answering 0 to both. With its gates half shut, the network stays
+# at that loss. It needs a gradient from the first word to learn to open them, and they block that
+# gradient. With its gates open from the start, it learns. (Try a bias of 6 as well, and print the
+# last `c`. What does $\tanh(c)$ do when nothing is ever forgotten?)
 #
 # There is another way to help a gradient, which is to shorten its journey. In a chain of 30 words,
 # the first is 29 steps from the loss. In a tree, it may be three or four.

@@ -29,10 +29,10 @@ set_style()
 # %% [markdown]
 # ## Forward
 #
-# A word may have any number of children, $K$, but $U_i$ has room for one vector. The Child-Sum
-# Tree-LSTM (Tai, Socher and Manning, 2015) takes the plainest way out: it sums the children's
-# hidden states. The forget gate is the exception. There is one for each child, and it looks at that
-# child alone.
+# A word may have any number of children, $K$, but $U_i$ can multiply only one vector. The Child-Sum
+# Tree-LSTM (Tai, Socher and Manning, 2015) takes the simplest way: it sums the children's hidden
+# states. The forget gate is the exception. There is one for each child, and it looks at that child
+# alone.
 #
 # $$
 # \begin{aligned}
@@ -76,8 +76,9 @@ assert f[0, 0] > 0.99 and f[1, 0] < 0.01
 # %% [markdown]
 # ## Backward
 #
-# Equation 8 has not changed, so neither have $do$ and $dc_\text{total}$. Nor have $di$ and $du$,
-# or the way back through $i$, $o$ and $u$. Three things are new.
+# Much of lesson 2 still holds. The formulas for $do$, $dc_\text{total}$, $di$ and $du$ are the
+# same, and so are those for $da_i$, $da_o$ and $da_u$. Three things are new: the children's cell
+# states, their hidden states, and the forget gates' weights.
 
 # %%
 dh, dc = np.array([2.0]), np.array([0.5])
@@ -149,7 +150,8 @@ assert back.dc_k.sum() > back.dc_total.item()
 
 # %% [markdown]
 # So the answer is no, they do not get half each. Here the two together get *more* $dc$ than the
-# parent had. A gradient measures sensitivity, and nothing says that it is conserved.
+# parent had. A gradient measures how strongly a value affects the loss. It is not a fixed amount to
+# be shared out.
 #
 # ### The forget gates' weights
 #
@@ -177,8 +179,8 @@ assert back.dc_k.sum() > back.dc_total.item()
 show_values(back, "db dW dU")
 
 # %% [markdown]
-# The last entry of each is the forget gate's. It is tempting to treat $U_f$ like the other three,
-# and multiply by $h_\text{sum}$. Check that numerically.
+# In each row, the last entry belongs to the forget gate. It is tempting to treat $U_f$ like the
+# other three, and multiply by $h_\text{sum}$. Check that numerically.
 
 
 # %%
@@ -256,7 +258,8 @@ assert np.allclose(dogs_chase_cats, cats_chase_dogs)
 # 3. `node_backward`: the whole node, for any $K$. The checker will tell you where you slip.
 # 4. `child_max_backward`: what if a node took the *largest* of its children's outputs?
 #
-# Your file is now a whole cell, and the package can train it on logic formulas:
+# Your file is now a whole cell, and the package can train it on logic formulas. Press **Train** in
+# [the lab](../docs/lab.md), or run:
 #
 # ```console
 # treelstm train --cell tutorials/answers/lesson04.py
@@ -267,8 +270,8 @@ assert np.allclose(dogs_chase_cats, cats_chase_dogs)
 #
 # ## More practice
 #
-# The checker can invent a cell for you. It writes the forward pass, and leaves the backward pass
-# for you to derive. Any number from 1 to 200 gives an easy one, and they get harder up to 600.
+# The checker can generate a new cell for you. It writes the forward pass, and leaves the backward
+# pass for you to derive. Any number from 1 to 200 gives an easy one, and they get harder up to 600.
 #
 # ```console
 # treelstm gradcheck --new practice.py --practice 17

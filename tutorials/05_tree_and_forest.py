@@ -78,8 +78,9 @@ print("the sentence's vector, h at the root:", trace.h[tree.root])
 
 # %% [markdown]
 # It returns a `Trace`, with a row for each node in each of `i`, `f`, `o`, `u`, `c` and `h`. But a
-# node has $K$ forget gates, so how do they fit? Each belongs to an edge, and each node has just one
-# edge above it. So `f[k]` is the gate between child `k` and its parent.
+# node has $K$ forget gates, so how do they fit? Each forget gate belongs to the edge between a
+# child and its parent, and each node has at most one edge above it. So `f[k]` is the gate between
+# child `k` and its parent.
 #
 # ## Down: parents before children
 #
@@ -136,8 +137,8 @@ print("complex step", numerical)
 assert np.allclose(grads.dc[2], numerical)
 
 # %% [markdown]
-# That is how the checker of the last lesson can name a node: it perturbs each in turn, from the
-# root down, and reports the first at which your gradient and the numerical one differ.
+# That is how the checker of lesson 4 can name a node. It perturbs each node in turn, from the root
+# down. Then it reports the first node at which your gradient differs from the numerical one.
 #
 # ## Tied weights
 #
@@ -177,7 +178,7 @@ names = [*(words[j] for j in forest.order[::-1]), "sum", "complex step"]
 limit = 2 * abs(cells).max()
 plt.imshow(cells, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
 for (row, column), value in np.ndenumerate(cells):
-    plt.text(column, row, f"{value:.3f}" if value else "0", ha="center", va="center")
+    plt.text(column, row, f"{value:.4f}" if value else "0", ha="center", va="center")
 plt.xticks(range(4), [f"db_{gate}" for gate in "iouf"])
 plt.yticks(range(len(names)), names)
 plt.axhline(len(contributions) - 0.5, color="black")
@@ -212,13 +213,15 @@ assert counted.sum() == 6
 
 # %% [markdown]
 # The first form lost a "the". It means `counted[rows] = counted[rows] + ones`: read all, add, write
-# all. Two results are written to the same place, and one of them wins. It is safe only when no
-# index repeats, as with the children of one node. Otherwise use `np.add.at`, or a loop.
+# all. Two results are written to the same place, and the second overwrites the first. That form is
+# safe only when no index repeats, as with the children of one node. Otherwise use `np.add.at`, or a
+# loop.
 #
 # ## A forest is a tree with several roots
 #
 # Training takes sentences in batches. Their trees differ in shape, so they cannot be stacked as
-# images are. Instead we number the nodes straight on, from one tree to the next.
+# images are. Instead we treat them as one forest, and each tree's node numbers carry on from where
+# the last tree's ended.
 
 # %%
 other = Tree(["the", "cat", "chased"], parents=[1, 2, -1])
@@ -277,8 +280,8 @@ assert np.allclose(together, apart)
 # [The backward pass](../docs/backward.md).
 #
 # The [stepper](../docs/stepper.md) walks through this lesson's tree at your own pace, up and then
-# down, with the package's code and numbers of its own. Outside a notebook,
-# `treelstm step --out page.html` writes a page like it.
+# down. It shows the package's code for each step. Its weights differ from ours, so its numbers do
+# too. Outside a notebook, `treelstm step --out page.html` writes a page like it.
 
 # %%
 stepper.show(tree)

@@ -100,8 +100,8 @@ assert {"dh-overwritten", "repeated-word-lost", "sentence-order"} < set(survivor
 # %% [markdown]
 # Each of our tidy habits hid a bug. With the loss only at the root, `dh[k] = ...` is as good as
 # `dh[k] += ...`. With no repeated word, lesson 5's lost update never happens. With nodes numbered
-# from the leaves up, counting down *is* a valid order. We choose examples with the same blind spots
-# that we write code with.
+# from the leaves up, a loop that ignores the tree and just counts down happens to put parents
+# first. A case that we forget when we write the code, we also forget when we write the tests.
 #
 # ## Let the machine choose
 #
@@ -126,7 +126,7 @@ print("the real cell passes on 100 random forests")
 # %% [markdown]
 # When a property fails, hypothesis does something better than report the failure. It **shrinks**
 # it: it tries smaller and smaller inputs, for as long as they still fail. `find` hands us the
-# result. Here is what it makes of three bugs.
+# result. Here are the smallest trees that it finds for three bugs.
 
 
 # %%
@@ -152,8 +152,9 @@ show_picture(
 assert sizes == [1, 2, 3]
 
 # %% [markdown]
-# The shape is evidence in itself. If one node fails, look at the gates. If it takes two, look at
-# what passes between parent and child. If it takes a fork, look for a sum over $k$.
+# The shape of the smallest tree tells you where to look. If one node fails, look at the gates. If
+# it takes two, look at what passes between parent and child. If it takes a fork, look for a sum
+# over $k$.
 #
 # ## The right gradient of the wrong function
 #
@@ -181,8 +182,8 @@ def numbering_does_not_matter(cell, problem):
 
 
 # %% [markdown]
-# And another: **every weight should matter**. If a forest has an edge in it, then changing any of
-# the twelve blocks, from $W_i$ to $b_f$, should change some $h$.
+# And another: **every weight should matter**. The weights have twelve blocks, from $W_i$ to $b_f$.
+# If some node has a child, then changing any one block should change some $h$.
 
 
 # %%
@@ -244,9 +245,9 @@ assert grid.any(axis=1).all()
 # ## All of it in one command
 #
 # `treelstm gradcheck` is this lesson made into a tool: many trees, shrinking, and lesson 5's
-# perturbation at each node. Tell it which cell you meant, and it checks the forward pass too. The
-# table ticks each statement whose value is right, and the arrow marks the first that is wrong
-# although its inputs are right.
+# perturbation at each node. Tell it which cell you meant, and it checks the forward pass too. In
+# its table, a tick marks each statement whose value is right. The arrow marks the statement to
+# blame: the one that gets right inputs and gives a wrong value.
 
 # %%
 report = gradcheck(cells["forget-ignores-word"], cell="child_sum")

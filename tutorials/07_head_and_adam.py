@@ -14,8 +14,8 @@
 #
 # That is the task of **textual entailment**. Each sentence is now a vector, the $h$ at its root. We
 # still need a **head** that compares two such vectors, a loss, and a way to move the weights. We
-# will build those, train a whole model, and find that the answer to the question is "not as it was
-# published".
+# will build those and train a whole model. We will find that the model as it was published cannot
+# learn this, and then mend it.
 
 # %% tags=["hide-input"]
 from itertools import product
@@ -38,10 +38,10 @@ set_style()
 # %% [markdown]
 # ## The head
 #
-# The first sentence is the *text*, and the second the *hypothesis*. The head of Adebayo and
-# colleagues, whose model this package implements, sets their vectors against each other in three
-# ways, entry by entry. It lays the results side by side as $r$, and puts that through a layer of
-# sigmoid neurons. A last layer gives one score, or **logit**, $z$ for each label.
+# The first sentence is the *text*, and the second the *hypothesis*. This package implements the
+# model of Adebayo and colleagues. Their head compares the two vectors in three ways, entry by
+# entry. It joins the three results into one vector $r$, and puts that through a layer of sigmoid
+# neurons. A last layer gives one score, or **logit**, $z$ for each label.
 #
 # $$
 # \begin{aligned}
@@ -54,8 +54,9 @@ set_style()
 # \end{aligned}
 # $$
 #
-# (As printed, the paper's equation 11 uses a vector that it never defines. This is
-# [our reading](../docs/paper.md), and what follows is true of the literal one too.)
+# (The paper's equation 11 uses a vector that the paper never defines. The equation above is
+# [our reading of it](../docs/paper.md). This lesson's conclusion also holds for the most literal
+# reading.)
 
 # %%
 PAPER = ("times", "plus", "angle")
@@ -96,10 +97,12 @@ print("p =", softmax(logits))
 show_values(look_inside(cross_entropy, logits, y), "loss dlogits")
 
 # %% [markdown]
-# The package never works out $e^{z}$ as it stands, since $e^{1000}$ overflows. Taking the same
-# number from every logit changes no $p$, because it cancels in the fraction, so it subtracts the
-# largest first. The loss of a **minibatch** of $B$ pairs is their mean, which divides each $dz$ by
-# $B$.
+# The package never works out $e^{z}$ as it stands, since $e^{1000}$ overflows. It first subtracts
+# the largest logit from all of them. That changes no $p$, because the same factor appears above and
+# below the line of the fraction.
+#
+# We train on several pairs at a time, a **minibatch**. Its loss is the mean over its $B$ pairs, so
+# each pair's $dz$ is divided by $B$.
 #
 # ## Back through the head
 #
@@ -123,15 +126,15 @@ show_values(look_inside(cross_entropy, logits, y), "loss dlogits")
 # \end{aligned}
 # $$
 #
-# The last sign differs because $h_\text{hyp}$ is the one subtracted. Two identical sentences sit
-# right on the kink, where there is no slope, and there we use 0.
+# The last sign differs because $h_\text{hyp}$ is the one subtracted. If the two sentences are
+# identical, the difference is 0. The absolute value has no slope there, so we use $s = 0$.
 #
 # </details>
 #
-# These two are what the loss sends to the two roots: the `dh` that we have been making up since
-# lesson 2. Now every piece can be joined. `there_and_back` does that with the package's
-# pieces. Its code is folded away, since in lesson 11 you join your own. One Tree-LSTM reads both
-# sentences, which makes this a **siamese network**.
+# $dh_\text{txt}$ and $dh_\text{hyp}$ are what the loss sends to the two roots. They take the place
+# of the `dh` that we have been making up since lesson 2. Now every piece can be joined.
+# `there_and_back` does that with the package's pieces. Its code is folded away, since in lesson 11
+# you join your own. One Tree-LSTM reads both sentences, which makes this a **siamese network**.
 
 
 # %% tags=["hide-input"]
@@ -226,10 +229,10 @@ assert max(sizes.values()) > 100 * min(sizes.values())
 # \end{aligned}
 # $$
 #
-# and steps by $m / \sqrt{v}$. Multiply a weight's gradients by 1,000, and both $m$ and $\sqrt{v}$
-# grow by 1,000, so the step stays the same.
+# The step is proportional to $m / \sqrt{v}$. Multiply a weight's gradients by 1,000, and both $m$
+# and $\sqrt{v}$ grow by 1,000, so the step stays the same.
 #
-# It needs a *bias correction*. Both means start at 0, so at first they are too small. If the
+# Adam also needs a *bias correction*. Both means start at 0, so at first they are too small. If the
 # gradient were always $g$, then after $t$ steps the geometric series would give
 #
 # $$
@@ -282,18 +285,18 @@ for losses, accuracy in published:
     assert accuracy == 0.5 and min(losses) > np.log(2) - 1e-9
 
 # %% [markdown]
-# A coin would do as well. We checked the gradient, so it is not that. Look again at equations 9 to
-# 11, and swap the two sentences. The product is the same. The sum is the same. The absolute
-# difference is the same.
+# A coin would do as well. We checked the gradient, so the fault is elsewhere. Look again at
+# equations 9 to 11, and swap the two sentences. The product is the same. The sum is the same. The
+# absolute difference is the same.
 
 # %%
 print("text, hypothesis:", comparison.forward(h_txt, h_hyp, PAPER))
 print("hypothesis, text:", comparison.forward(h_hyp, h_txt, PAPER))
 
 # %% [markdown]
-# Whatever its weights, this head gives "A entails B" and "B entails A" the same probability $p$.
-# In our data just one of the two is true, so it is right exactly half of the time. Its mean loss
-# on the two is
+# Whatever its weights, this head gives "A entails B" and "B entails A" the same probability $p$. In
+# our data just one of the two is true, so the model is right exactly half of the time. Its mean
+# loss on the two is
 #
 # $$ -\tfrac12 \log p - \tfrac12 \log (1 - p) = -\tfrac12 \log \big(p \, (1 - p)\big) $$
 #
@@ -312,7 +315,7 @@ for runs, label, colour in [(published, "times, plus, angle", "C1"), (signed, "a
     plt.plot(curves, color=colour, linewidth=1)[0].set_label(f"{label} (three seeds)")
 plt.axhline(np.log(2), color=GREY, linestyle=":", label="log 2")
 plt.gca().set(xlabel="step", ylabel="training loss", ylim=(0, 0.9))
-plt.legend()
+plt.legend(loc="lower center", bbox_to_anchor=(0.5, 1))
 show_picture(
     "Training loss for three seeds. With the paper's three features it stays at log 2. With the "
     "minus feature added, it falls towards 0."
@@ -326,8 +329,8 @@ assert all(accuracy > 0.9 for _, accuracy in signed)
 #
 # - Softmax with cross-entropy has the gradient `p - target`.
 # - Adam scales each weight's step by the size of that weight's own gradients.
-# - A right gradient cannot teach a model what it cannot see. When the loss sticks at a telling
-#   number such as $\log 2$, look at the model before you blame the optimiser.
+# - A right gradient cannot teach a model what it cannot see. When the loss sticks at the loss of
+#   pure guessing, such as $\log 2$, look at the model before you blame the optimiser.
 #
 # ## Exercises
 #

@@ -11,10 +11,10 @@
 #
 # **Our Tree-LSTM is right, and it is slow. Where does the time go, if not on the arithmetic?**
 #
-# We will climb a ladder of five forward passes. Each gives the same numbers as the one before, and
-# each is timed. The top rung is the package's compiled kernel, and by then you will be able to read
-# it. The timings are those of the machine that runs this lesson, on one thread. A busy machine
-# slows the long ones most, and so exaggerates the gains.
+# We will write the forward pass five times, like the rungs of a ladder. Each version gives the same
+# numbers, and we time each one. The top rung is the package's compiled kernel, and by then you will
+# be able to read it. The times are measured on one thread of the machine that runs this lesson. If
+# that machine is busy, the slow versions suffer most, and the gains look larger than they are.
 
 # %% tags=["hide-input"]
 import timeit
@@ -102,14 +102,15 @@ except RecursionError as error:
 climb("a loop", lambda: child_sum.forward(forest, Inputs(table, rows), weights).h[forest.roots])
 
 # %% [markdown]
-# Where does that go? Try two experiments. First, run the same loop with vectors of length 1, so
-# that there is next to no arithmetic. Then do one part of the arithmetic, $Wx$ for every node, in
-# two ways.
+# Where does that time go? Try two experiments. First, run the same loop with vectors of length 1,
+# so that there is next to no arithmetic. Then do one part of the arithmetic, $Wx$ for every node,
+# in two ways.
 
 # %%
 tiny = child_sum.init_weights(rng, D=1, H=1)
 empty = milliseconds(lambda: child_sum.forward(forest, Inputs(table[:, :1], rows), tiny))
-print(f"the loop with D = H = 1:    {empty:.2f} ms, or {empty / times['a loop']:.0%} of the time")
+print(f"the loop at full size:      {times['a loop']:.2f} ms")
+print(f"the loop with D = H = 1:    {empty:.2f} ms")
 
 x = table[rows]
 print(f"W @ x, a node at a time:    {milliseconds(lambda: [W @ row for row in x]):.2f} ms")
@@ -123,9 +124,9 @@ print(f"x @ W.T, all nodes at once: {milliseconds(lambda: x @ W.T):.2f} ms")
 #
 # ## Rung 3: levels
 #
-# But which? The trees differ in shape, and a parent must wait for its children. Look at the
-# batch by height, though. A node's children are all lower than it is, so nodes of the same height
-# never wait for each other, whichever trees they are in.
+# But which nodes can be done together? The trees differ in shape, and a parent must wait for its
+# children. Look at the batch by height, though. A node's children are all lower than it is, so
+# nodes of the same height never wait for each other, whichever trees they are in.
 
 # %%
 levels = range(forest.heights.max() + 1)
@@ -152,8 +153,8 @@ show_picture(
 # %% [markdown]
 # Hundreds of steps become a handful. This is known as **dynamic batching**. The equations are the
 # same, with a row for each node of the level. The one new problem is that each node has its own
-# number of children. So we list all the level's children together as `k`, and let `up` say which
-# row each belongs to. A sum over children is then lesson 5's `np.add.at`.
+# number of children. So we put the children of the whole level in one list, `k`. A second list,
+# `up`, gives the row of each child's parent. A sum over children is then lesson 5's `np.add.at`.
 
 
 # %%
@@ -181,7 +182,8 @@ climb("levels", lambda: by_levels(table[rows] @ W.T + b))
 # ## Rung 4: each word once
 #
 # The batch has far fewer words than nodes, and $Wx$ depends on the word alone. So multiply first
-# and look up afterwards. This is why inputs are an embedding matrix and a list of rows.
+# and look up afterwards. This is why `Inputs` holds an embedding matrix and a list of rows, and not
+# a vector for each node.
 
 # %%
 climb("each word once", lambda: by_levels((table @ W.T + b)[rows]))
@@ -259,14 +261,14 @@ show_kernel("child_sum.pxi", "forward_level")
 # level's rows lie side by side, and a level is then just a slice. It also skips the product at the
 # leaves, where we multiplied by zeros.
 #
-# One line may puzzle you. A node's children can stand on *any* lower level, so why is `h_k` just
-# the level `below`? Because $U_f h_k$ depends on the child alone. The kernel works it out for each
-# level as soon as that is finished, and keeps it in `Uh` until the parent's turn comes. The last
-# line, `read_children`, is equation 2 for the next level.
+# One line may puzzle you. A node's children can stand on *any* lower level, so why does `h_k` hold
+# only the level `below`? The reason is that $U_f h_k$ depends on the child alone. The kernel works
+# it out for a level's nodes as soon as they are finished, and keeps it in `Uh` until the parent's
+# turn comes. The last line, `read_children`, is equation 2 for the next level.
 #
-# The renumbering, in `plan.pxi`, takes rung 4 one step further. Not only words repeat in a batch:
-# so do whole phrases, above all between a text and its hypothesis. Equal subtrees have equal $h$
-# and $c$, so they share one row. How much does that save here?
+# The renumbering, in `plan.pxi`, takes rung 4 one step further. Whole phrases repeat in a batch,
+# just as words do. A text and its hypothesis often share several. Equal subtrees have equal $h$ and
+# $c$, so they share one row. How much does that save here?
 
 # %%
 kind = {}  # node -> its word, and its children's kinds
@@ -298,8 +300,8 @@ show_kernel("child_sum.pxi", "recurrent_gradient")
 show_kernel("recursion.pxi", "backward")
 
 # %% [markdown]
-# Would you trust all that? You need not. We have a slow version that we understand, so we hold the
-# fast one against it, as the package's property tests do on random forests.
+# You need not take all that on trust. We have a slow version that we understand, so we compare the
+# fast one with it. The package's property tests do the same on random forests.
 
 # %%
 dh = rng.normal(size=right.shape).astype(np.float32)
@@ -331,7 +333,8 @@ else:
 #
 # ## What to keep
 #
-# - Measure before you mend. Small arrays spend their time on overhead and on fetching weights.
+# - Measure before you optimise. With small arrays, the time goes on overhead and on fetching
+#   weights.
 # - Nodes of one height can share one matrix product, across the whole batch.
 # - Whatever does not depend on the walk, such as $Wx$ and $dU$, can be done outside it, at once.
 # - Keep the slow version. It is the test of the fast one.

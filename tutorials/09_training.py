@@ -39,7 +39,7 @@ logging.getLogger("treelstm_np").setLevel(logging.ERROR)  # a dozen runs would r
 #
 # RTE3 has long sentences from news and the web, and two labels. SICK has 4,500 training pairs of
 # short picture captions, and three labels. This lesson never downloads. It uses each one that is on
-# your machine. In place of one that is not, it uses synthetic pairs: they show the method, and say
+# your machine. If one is missing, synthetic pairs stand in for it. They show the method, but say
 # nothing about the real corpus. Every printed figure names its corpus. To get both:
 #
 # ```console
@@ -55,10 +55,10 @@ small, large = choose(backend)
 print(f"\n{small.train[0].text}\n  -> {small.train[0].hypothesis}\n  {small.train[0].label}")
 
 # %% [markdown]
-# ## First, what does it take to impress us?
+# ## Baselines first
 #
-# Before training anything, find the score that comes for free. One **baseline** always gives the
-# commonest label. Another only counts shared words, and knows no word's meaning:
+# Before you train anything, find out how well a trivial method does. One **baseline** always gives
+# the commonest label. Another only counts shared words, and knows no word's meaning:
 
 # %% tags=["remove-input"]
 show(word_overlap)
@@ -69,14 +69,15 @@ for corpus in (small, large):
     print(f"{corpus.name}: majority {scores['majority']:.1%}, overlap {scores['overlap']:.1%}")
 
 # %% [markdown]
-# (The synthetic corpus is built so that overlap is little help. In real corpora it is a good deal.)
+# (Word overlap helps a lot in real corpora. The synthetic corpus is built so that it helps little.)
 #
 # ## Train
 #
 # `treelstm_np.train` is lesson 7's loop on lesson 8's kernel. We take the paper's first model, with
 # 48 hidden units in place of 300 so that a run takes seconds. After each **epoch**, one pass
-# through the training pairs, it is scored on **validation** pairs that it does not learn from. The
-# best epoch is kept, which is **early stopping**, and only that one meets the *test* pairs.
+# through the training pairs, it is scored on **validation** pairs that it does not learn from. We
+# keep the weights of the best epoch, which is called **early stopping**. Only those weights are
+# scored on the *test* pairs.
 
 
 # %%
@@ -93,8 +94,9 @@ for part in ("training", "validation", "test"):
     )
 
 # %% [markdown]
-# On RTE3 the test score is a long way from 82%: [Results](../docs/results.md) has it for the
-# full-size model. Does a model with so few pairs fail to learn? To see what it is doing, train it
+# On RTE3 the test score is a long way from 82%. So is that of the full-size model, in
+# [Results](../docs/results.md). These scores belong to the one epoch that was kept. Does the model
+# fail to learn in the others too? We will plot its loss in every epoch. For comparison, we train it
 # once more with the labels *shuffled*, so that there is nothing true to find.
 
 # %%
@@ -125,9 +127,10 @@ show_picture(
 print(f"{model.networks[0].parameters.values.size:,} weights, {len(small.train)} pairs")
 
 # %% [markdown]
-# It learns nonsense about as readily as the truth. With so many weights for each pair, it can learn
-# the answers by heart, and that is **overfitting**: the training loss falls while the validation
-# loss does not. A falling training loss shows that backpropagation works. It shows nothing else.
+# The model fits shuffled labels about as easily as true ones. It has so many weights for each pair
+# that it can learn the answers by heart. That is **overfitting**: the training loss falls while the
+# validation loss does not. A falling training loss shows that backpropagation works. It shows
+# nothing else.
 #
 # ## Error bars
 #
@@ -141,8 +144,9 @@ print(f"{model.networks[0].parameters.values.size:,} weights, {len(small.train)}
 #
 # $$ \sqrt{\frac{p \, (1 - p)}{n}} $$
 #
-# and 19 times in 20 it lands within two of those of the truth. For $p = 0.5$ and RTE3's 800 test
-# pairs, the standard error is 1.8 points, so any score is good to about $\pm 3.5$.
+# In 19 tests out of 20, the measured accuracy is within two standard errors of the true one. For
+# $p = 0.5$ and RTE3's 800 test pairs, the standard error is 1.8 points, so any score is good to
+# about $\pm 3.5$.
 
 # %%
 p, n = report["test"]["accuracy"], report["test"]["pairs"]
@@ -155,8 +159,9 @@ assert small.name != "RTE3" or high < 0.8
 # %% [markdown]
 # (The package uses Wilson's interval, which also behaves near 0 and 100%.)
 #
-# There is a way to stretch luck: look at the test score again and again, and report the best. The
-# paper trains for up to 350 epochs. Let a coin sit an 800-pair test 350 times.
+# Luck can add more if you look at the test score again and again, and report the best. The paper
+# trains for up to 350 epochs, which would give 350 looks. How much could that add? Let 350 coins
+# each guess the labels of 800 pairs, and take the best coin.
 
 # %%
 coins = rng.random((350, 800)) < 0.5
@@ -179,14 +184,14 @@ print(f"the best coin: {best['accuracy']:.1%}, 'interval' from {best['interval']
 assert 0.5 < best["interval"][0] < best["accuracy"] < 0.6
 
 # %% [markdown]
-# The best coin seems to beat chance, error bar and all. That is why we choose epochs and settings
-# on validation pairs, and look at the test once. But even this cheat buys about five points, and
-# not thirty. Luck is not the explanation.
+# The best coin seems to beat chance, even allowing for its error bar. That is why we choose epochs
+# and settings on validation pairs, and look at the test once. But even this adds only about five
+# points, and not thirty. Luck is not the explanation.
 #
 # ## A learning curve
 #
 # Now take the larger corpus, and give the same model more and more of it. The starting weights and
-# the order of the pairs are luck too, so we try more than one seed.
+# the order of the pairs are random, so we try more than one seed.
 
 # %%
 sizes = [len(large.train) // divisor for divisor in (20, 5, 1)]
@@ -219,9 +224,10 @@ assert accuracy[-1].min() > max(accuracy[0].max(), 100 * runs[-1][0]["baselines"
 
 # %% [markdown]
 # On this corpus the same code, given enough examples, leaves both baselines behind. How many are
-# enough depends on the corpus. This model must learn from the training pairs alone that a word in
-# the hypothesis ought to be matched in the text, and it sees only two finished vectors. That is
-# easier when the same few words keep coming back. So count how often they do:
+# enough depends on the corpus. The overlap baseline is told to look for the hypothesis's words in
+# the text. Our model must discover that rule from the training pairs, and its head sees only two
+# sentence vectors. The rule is easier to discover when the same few words keep coming back. So
+# count how many of a test pair's words are new:
 
 
 # %%
@@ -245,9 +251,9 @@ else:
 # [Results](../docs/results.md) has the full-size models on the real RTE3, over several seeds. They
 # do not reproduce 87%, and we do not know how it came about. What cannot be learnt from so few
 # pairs can be supplied as input: the package's [default model](../docs/aligned.md) gives each node
-# features beyond its word, and [lesson 12](12_what_a_tree_gives.py) shows the idea. Its cell, and
-# its backward pass through the tree, are those of lesson 5. Set the two side by side, and read the
-# results as this lesson has taught you to:
+# features beyond its word, and [lesson 12](12_what_a_tree_gives.py) shows the idea. It still uses
+# the cell and the backward pass of lesson 5. Train both models, and compare them with the baselines
+# and the error bars in mind:
 #
 # ```console
 # treelstm train rte3 --preset paper-1 --out paper.safetensors

@@ -32,10 +32,10 @@ set_style()
 # %% [markdown]
 # ## A loss for a score
 #
-# Tai et al. treat the score as one more classification. The network gives probabilities $p$ to
-# the five steps of the scale, and its answer is their mean, $\sum_r r \, p_r$, which can never
-# leave the scale. A gold score of 3.6 is no step, so the target $t$ splits it between its two
-# neighbours, in such a way that its mean is 3.6.
+# Tai et al. treat the score as one more classification. The network gives probabilities $p$ to the
+# five steps of the scale, and its answer is their mean, $\sum_r r \, p_r$, which can never leave
+# the scale. A true, or *gold*, score of 3.6 lies between two steps. So the target $t$ gives 0.4 to
+# step 3 and 0.6 to step 4, which makes its mean 3.6.
 
 # %%
 target = losses.sparse_target(np.array([3.6]))
@@ -43,9 +43,10 @@ print(target)
 assert np.allclose(target @ losses.SCORES, 3.6)
 
 # %% [markdown]
-# The loss is the **Kullback-Leibler divergence**, $\sum_r t_r (\log t_r - \log p_r)$. Its first
-# term holds no weight, and the rest is a cross-entropy. So the gradient for the logits is the one
-# that you know, $p - t$. All that is new is a target with two entries instead of one.
+# The loss is the **Kullback-Leibler divergence**, $\sum_r t_r (\log t_r - \log p_r)$. The part with
+# $\log t_r$ does not depend on the network, and the rest is a cross-entropy. So the gradient for
+# the logits is the one that you know, $p - t$. The only change is that two of the target's entries
+# are above 0, instead of one.
 
 # %%
 logits = np.array([[0.3, -1.2, 0.5, 0.1, 0.9]])
@@ -95,8 +96,8 @@ trace = child_sum.forward(forest, inputs, cell)
 print(f"L_label = {L_label:.3f}   L_score = {L_score:.3f}")
 
 # %% [markdown]
-# The cautious way on is to send each loss down the tree by itself. Here is the size of the $dh$
-# that each brings to the nodes of the hypothesis.
+# The obvious method is to send each loss down the tree by itself. Here is the size of the $dh$ that
+# each brings to the nodes of the hypothesis.
 
 # %%
 by_label = child_sum.backward(forest, cell, trace, dh_label)
@@ -198,21 +199,22 @@ assert min(agreements) < 0 < max(agreements)  # one score helps the label, and o
 #
 # ## In the package
 #
-# In `networks/objective.py` the fork comes one layer later. A single head gives all eight logits,
-# each loss fills in its own columns of their gradient, and the last layer's backward step does the
-# adding. A pair that has no score gets a target of zeros, and so sends nothing back through the
-# score's columns.
+# The package has one head in place of two, and it gives all eight logits. In
+# `networks/objective.py`, each loss fills in its own columns of the logits' gradient. The last
+# layer's backward step then adds the two contributions. A pair that has no score gets a target of
+# zeros, and so sends nothing back through the score's columns.
 #
-# Sharing a tree is not the only way for two tasks to help each other. Vo and Popescu chain them:
-# a cheap score settles the easy labels, a Tree-LSTM takes the rest, and the label then corrects
-# the score. No gradient passes between the stages. That is the `cascade` preset, and
-# [the manual](../docs/relatedness.md) measures it against the joint training of this lesson.
+# Sharing a tree is not the only way for two tasks to help each other. Vo and Popescu run them in
+# stages. First a cheap relatedness score decides the labels of the easy pairs. A Tree-LSTM labels
+# the rest. Last, each pair's label is used to correct its score. No gradient passes between the
+# stages. That is the `cascade` preset, and [the manual](../docs/relatedness.md) measures it against
+# the joint training of this lesson.
 #
 # ## What to keep
 #
 # - A score is a classification with a soft target, and its gradient is still $p - t$.
 # - The backward pass is linear in $dh$. Add the gradients where they meet, and go down once.
-# - A second loss helps the first as far as their gradients point the same way.
+# - A second loss helps the first when their gradients point the same way.
 #
 # ## Exercises
 #

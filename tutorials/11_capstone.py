@@ -30,8 +30,8 @@ set_style()
 # %% [markdown]
 # ## The task: entailment in logic
 #
-# A formula is made of the letters `a`, `b` and `c` and the operators `not`, `and` and `or`. It
-# needs no parser to guess its tree: each operator is the parent of its arguments.
+# A formula is made of the letters `a`, `b` and `c` and the operators `not`, `and` and `or`. Its
+# tree is known exactly: each operator is the parent of its arguments.
 
 # %% tags=["hide-input"]
 tree = formulas.parse("not (a and (b or c))")
@@ -56,8 +56,9 @@ show_picture(
 # | independence | None of these | `a`, `b` |
 #
 # We get each pair's label by trying all eight ways to make the three letters true or false. The
-# model is told none of that. It does not even know what `not` means: each word's embedding only
-# says which word it is. It has to work out the logic from labelled pairs like these.
+# model is told none of that. It does not even know what `not` means: each word's embedding is
+# *one-hot*, and only says which word it is. It has to work out the logic from labelled pairs like
+# these.
 
 # %%
 corpus = logic.corpus(pairs=experiment.PAIRS)
@@ -110,7 +111,7 @@ print("labels", batch.y)
 #
 # Here is the same model, made from the package's parts. It starts from the weights that yours will
 # start from, and reads the same 12,000 pairs once. The learning rate is lowered after each quarter
-# of the run, so that the last steps are fine ones.
+# of the run, so that the last steps make only small adjustments.
 
 # %%
 model = Reference(choose_backend())
@@ -126,8 +127,7 @@ assert abs(losses[0] - np.log(7)) < 0.3 and accuracy > corpus.majority(pairs) + 
 # %% tags=["hide-input"]
 curves.plot_losses(plt.gca(), {"tree": losses}, corpus)
 show_picture(
-    "The training loss starts just below log 7, and falls to a small fraction of that over 750 "
-    "steps."
+    "The training loss starts near log 7, and falls to about a tenth of that over 750 steps."
 )
 
 # %% [markdown]
@@ -163,15 +163,16 @@ show_picture(
 # 4. `train`: the training loop, which must overfit one batch.
 # 5. `accuracy`: the score.
 #
-# When they pass, train your model. This runs the four checks above and takes about a minute. It
-# saves your plot as `tutorials/answers/curve.png`.
+# When they pass, train your model. In [the lab](../docs/lab.md), press **Train**. In a terminal,
+# the command below runs the four checks, and takes up to a minute. It saves your plot as
+# `tutorials/answers/curve.png`.
 #
 # ```console
 # python tutorials/capstone.py
 # ```
 #
-# Then experiment; `--help` lists the options. With how few pairs does the tree still beat the
-# chain? At what learning rate does training break down?
+# Then experiment; `--help` lists the options. Lower `--pairs`: how many does the tree need to beat
+# the chain? At what learning rate does training break down?
 #
 # [Lesson 12](12_what_a_tree_gives.py) explains your plot, and takes your model on to English. You
 # can also read [tiny_treelstm.py](tiny_treelstm.py), a whole model in one file. You have now

@@ -12,9 +12,9 @@
 # **A chain is given every word and every bracket of a formula. So why does the tree beat it? And
 # does it win on English too?**
 #
-# To learn what one part of a model gives, change that part and nothing else. That is called an
-# **ablation**. We will do it three times: on formulas, on sentences from a small grammar, and on
-# real English.
+# To find out what one part of a model contributes, change that part and nothing else. That is
+# called an **ablation**. We will do it three times: on formulas, on sentences from a small grammar,
+# and on real English.
 
 # %% tags=["hide-input"]
 from collections import Counter
@@ -41,9 +41,10 @@ seeds = range(3 if backend == "cython" else 1)
 # %% [markdown]
 # ## Formulas, as they grow
 #
-# This is your capstone again, with twice as many pairs. One cell reads each formula
-# as a tree, as a chain, or child-blind. It trains on formulas of up to 4 operators. It is tested on
-# new ones of up to 12, where only a model that has learnt the *rules* can do well.
+# This is your capstone again, with twice as many pairs. The same cell is trained in three ways: on
+# each formula's tree, on its words as a chain, and child-blind, on its root alone. The training
+# formulas have up to 4 operators. The test formulas are new and have up to 12, where only a model
+# that has learnt the *rules* can do well.
 
 # %%
 model, corpus = Reference(backend), logic.corpus(pairs=24_000)
@@ -58,7 +59,7 @@ with threads.limit(1):
 curves.plot_sizes(panels(1, 4)[0], scores, corpus)
 show_picture(
     "Test accuracy against the size of the formulas. The tree is highest at every size. The chain "
-    "starts near it, and falls much faster. The child-blind cell stays near the commonest label. "
+    "starts lower, and falls much faster. The child-blind cell stays near the commonest label. "
     "The figures are printed below."
 )
 
@@ -67,6 +68,7 @@ for name, row in {"operators": logic.TEST_SIZES, **means}.items():
     print(f"{name:12}", *(f"{number:3.0f}" for number in row))
 assert (means["tree"] > means["chain"] + 15)[1:].all()
 assert (means["chain"] > means["child-blind"])[:3].all()
+assert means["chain"][-1] < means["child-blind"][-1] + 10
 
 # %% [markdown]
 # Each line is a mean over the seeds, and its band runs from the worst seed to the best.
@@ -76,7 +78,9 @@ assert (means["chain"] > means["child-blind"])[:3].all()
 #
 # **The chain** has all the information, and does well on the smallest formulas. But it must learn
 # for itself what a bracket means: put the work so far aside, and pick it up at the matching
-# bracket. Deeper brackets need more to be put aside than it ever had to hold in training.
+# bracket. That is hard to learn from so few pairs, so the chain is already behind at 4 operators.
+# Larger formulas have deeper brackets than any that it trained on, and by 12 operators it is little
+# better than the child-blind cell.
 #
 # **The tree** has three small rules to learn, one for each operator. `and` does the same job on two
 # large subformulas as on two letters, so a large formula asks for nothing new. The meaning of the
@@ -136,8 +140,7 @@ show_picture(
 # %% [markdown]
 # A small grammar writes sentences like those, with their trees. It also has "managed to", which
 # passes a claim on, and "failed to", which reverses it. We train on sentences of two or three
-# clauses. We test on new ones like them, and on sentences of six clauses, where only a model that
-# has learnt the *rule* will do well.
+# clauses. We test on new ones like them, and on sentences of six clauses.
 
 # %%
 rng = np.random.default_rng(0)
@@ -250,10 +253,10 @@ who = compare("dog_chases", "Is the dog the chaser?")
 assert backend == "numpy" or who["bag"] + 10 < who["chain"] < who["tree"]
 
 # %% [markdown]
-# The bag is above 50%, since a dog that is an object is seldom the chaser, and there it stops. The
-# chain learns the short sentences, and slips on the long ones. In "the dog that the cat that the
-# fox saw helped chased the hen", it has to keep a stack of subjects and match each to its verb. In
-# the tree, "dog" is a child of "chased", however many words lie between them.
+# The bag beats 50% by using one clue: a dog that is an object is seldom the chaser. It can learn
+# nothing more. The chain learns the short sentences, and slips on the long ones. In "the dog that
+# the cat that the fox saw helped chased the hen", it has to keep a stack of subjects and match each
+# to its verb. In the tree, "dog" is a child of "chased", however many words lie between them.
 #
 # ### The scope of negation
 
@@ -262,10 +265,10 @@ scope = compare("happened", "Did the chase happen?")
 assert backend == "numpy" or scope["bag"] + 20 < min(scope["chain"], scope["tree"])
 
 # %% [markdown]
-# The bag fails again: it can count the negations, and cannot tell which of them count. But here the
-# chain does as well as the tree. In this grammar, every word that can negate "chase" stands just
-# before it, so reading order is enough. **A tree helps where words that belong together are far
-# apart.** And remember that our trees are perfect, while a parser's have mistakes.
+# The bag fails again: it can count the negations, but cannot tell which of them apply to the chase.
+# But here the chain does as well as the tree. In this grammar, every word that can negate "chase"
+# stands just before it, so reading order is enough. **A tree helps where words that belong together
+# are far apart.** And remember that our trees are perfect, while a parser's have mistakes.
 #
 # ### Polarity goes down, and evidence comes up
 #
@@ -274,8 +277,9 @@ assert backend == "numpy" or scope["bag"] + 20 < min(scope["chain"], scope["tree
 # took 2,000 examples of one small grammar. A real corpus may have a handful for each construction.
 #
 # But scope follows rules that we can write down. Walk *down* the tree, as a backward pass does, and
-# give each node a **polarity**: asserted, $+$, or denied, $-$. A node takes its parent's. That
-# flips below "fail", and flips at a verb that has a "never". A relative clause starts again at $+$.
+# give each node a **polarity**: asserted, $+$, or denied, $-$. A node starts with its parent's
+# polarity. The polarity flips at the verb after "failed to", and it flips at a verb that has
+# "never" as a child. A relative clause starts again at $+$.
 
 # %% tags=["hide-input"]
 words = ["dog", "that", "never", "saw", "cat", "failed", "to", "chase", "fox"]
@@ -295,9 +299,9 @@ marked = compare("happened", "Did the chase happen? With polarity", polarity=Tru
 assert backend == "numpy" or min(marked.values()) > 95
 
 # %% [markdown]
-# Now even the bag succeeds, for all it has to find is one word: "chase", denied or not. The
-# credit still goes to the tree, because we used it to compute the feature. The network is left with
-# the easy part, which is to gather the evidence.
+# Now even the bag succeeds, because it only has to check whether the word "chase" is marked as
+# denied. The credit still goes to the tree, because we used it to compute the feature. The network
+# is left with the easy part, which is to gather the evidence.
 #
 # This division of labour is the idea of **natural logic**. There, polarity says which edits keep a
 # sentence true. "A dog barked" entails "an animal barked", but under "no" the direction reverses:
@@ -308,8 +312,8 @@ assert backend == "numpy" or min(marked.values()) > 95
 # ## Real English: RTE3
 #
 # Now give the capstone's model the real thing: the 800 training pairs of RTE3, with a parser's
-# trees and pretrained word vectors. There are two labels, so guessing gets 50%. Will the three
-# shapes part as they did on formulas?
+# trees and pretrained word vectors. There are two labels, so guessing gets 50%. Will the tree beat
+# the chain, and the chain beat the child-blind cell, as they did on formulas?
 
 # %%
 try:
@@ -329,9 +333,9 @@ else:
     print(f"counting shared words:             test pairs {corpora.rte3_overlap():4.0%}")
 
 # %% [markdown]
-# They do not. Each shape does far better on its training pairs than on new ones, and none beats the
-# baseline that only counts shared words. With 800 test pairs, a score is good to about 3.5 points
-# either way (lesson 9), so read nothing into small gaps between the shapes.
+# No. Each shape does far better on its training pairs than on new ones, and none beats the baseline
+# that only counts shared words. With 800 test pairs, a score is good to about 3.5 points either way
+# (lesson 9), so ignore small gaps between the shapes.
 #
 # The code is the same, so the reason must be in the data.
 

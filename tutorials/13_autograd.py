@@ -11,10 +11,11 @@
 #
 # **In PyTorch you write the forward pass, and call `loss.backward()`. What does that call do?**
 #
-# What you have been doing by hand. **Automatic differentiation**, or *autograd*, is lesson 1's four
-# rules and lesson 5's walk, applied to the computational graph in place of the sentence's tree. We
-# will see how it works on a small graph, and watch PyTorch do it for our whole model. Then you
-# write an autograd of your own, and use it to check a cell that you have derived by hand.
+# It does what you have been doing by hand. **Automatic differentiation**, or *autograd*, uses the
+# four rules of lesson 1 and the backward walk of lesson 5. But it walks over the computational
+# graph, and not over the sentence's tree. We will see how it works on a small graph, and watch
+# PyTorch do it for our whole model. Then you write an autograd of your own, and use it to check a
+# cell that you have derived by hand.
 
 # %% tags=["hide-input"]
 from graphlib import TopologicalSorter
@@ -36,9 +37,9 @@ set_style()
 # ## Record the graph
 #
 # Wrap each array in an object, a `Tensor`. An operation on Tensors computes its result as usual,
-# and also records how. For each of its inputs it keeps a small function, which turns the result's
-# gradient `dz` into that input's contribution. That function is lesson 2's vector-Jacobian product.
-# Here are two operations; you will write the rest.
+# and also records how. For each of its inputs, the result keeps a small function, which turns the
+# result's gradient `dz` into that input's contribution. That function is lesson 2's vector-Jacobian
+# product. Here are two operations; you will write the rest.
 
 
 # %%
@@ -221,17 +222,21 @@ else:
 # Nobody told PyTorch that $c$ is used twice, or that $dU_f$ pairs each gate with its own child.
 # Both follow from adding up the contributions.
 #
-# So why ever do it by hand? One reason is speed. Autograd pays for each operation that it records,
-# and a single node takes dozens. Lesson 8's kernel does a whole level in one step, and for that it
-# needs a hand-written backward pass, as a framework's own fast operations do. The other reason is
-# understanding. Autograd does not complain when a gradient vanishes, or when a head cannot tell the
-# text from the hypothesis. You found those faults by knowing what the backward pass does.
+# So why ever do it by hand? One reason is speed. Recording an operation takes time, and a single
+# node has dozens of operations. Lesson 8's kernel does a whole level in one step, and for that it
+# needs a hand-written backward pass. PyTorch's own fast operations have hand-written backward
+# passes too.
+#
+# The other reason is understanding. Autograd does not complain when a gradient vanishes, or when a
+# head cannot tell the text from the hypothesis. You found those faults by knowing what the backward
+# pass does.
 #
 # ## What to keep
 #
 # - Autograd records the computational graph, and runs vector-Jacobian products over it in reverse
 #   topological order.
-# - Backpropagation through time, and through structure, are that one algorithm on two graphs.
+# - Backpropagation through time and backpropagation through structure are that same algorithm, on a
+#   chain and on a tree.
 #
 # ## Exercises
 #

@@ -66,8 +66,10 @@ def main(
     """Train your own model on logic formulas, or on the English sentences of RTE3."""
     path = answers.resolve() / course.file_name(11)
     for number, task in course.exercises(11).items():
-        if course.grade(task, path)[0] != course.PASSED:
-            sys.exit(f"Exercise {number} does not pass yet: python tutorials/check.py {number}")
+        verdict, reason = course.grade(task, path)
+        if verdict != course.PASSED:
+            click.echo(f"Exercise {number} does not pass yet. {reason}", err=True)
+            sys.exit(f"Check it with: python tutorials/check.py {number}")
     try:
         corpus = logic.corpus(pairs) if data == "logic" else corpora.rte3(pairs)
     except TreeLSTMError as error:

@@ -96,7 +96,7 @@ def check_lesson(lesson: int, tasks: Tasks, answers: Path, hint: int, timeout: f
         click.echo("\nAll passed.")
         return True
     if course.FAILED in verdicts.values() and (broken := course.failing_imports(path, timeout)):
-        click.echo(f"\nMend these earlier answers first, since it uses them: {', '.join(broken)}.")
+        click.echo(f"\nMend these first, since this lesson builds on them: {', '.join(broken)}.")
     number = min(unsolved, key=lambda number: verdicts[number] != course.FAILED)
     hints, solution = tasks[number].hints, course.TUTORIALS / "solutions" / path.name
     for text in hints[:hint]:

@@ -102,7 +102,14 @@ def test_a_wrong_earlier_answer_is_named(check, solved, tmp_path):
     shutil.copytree(solved, tmp_path, dirs_exist_ok=True)
     path = tmp_path / "lesson01.py"
     path.write_text(path.read_text("utf-8").replace("np.sign(z.real) * z", "z"), "utf-8")
-    assert "earlier answers first, since it uses them: 1.4." in check("7.1").output
+    assert "builds on them: 1.4." in check("7.1").output
+
+
+def test_a_wrong_answer_that_is_used_indirectly_is_named(check, solved, tmp_path):
+    shutil.copytree(solved, tmp_path, dirs_exist_ok=True)
+    path = tmp_path / "lesson07.py"
+    path.write_text(path.read_text("utf-8").replace("np.sign(h_txt - h_hyp)", "np.nan"), "utf-8")
+    assert "builds on them: 7.3, 7.4." in check("11.2").output
 
 
 def test_marks_as_json(check, tmp_path):

@@ -27,7 +27,7 @@ def polarity(tree):
 
 
 def compose(lemma, relation, below):
-    """12.3  Compose evidence UP the tree: be the cell. Did the chase happen?
+    """12.3  Did the chase happen? Do one node's job, and pass the evidence UP the tree.
 
     Like a Child-Sum node, you see only your own word and `below`, a list of what your children
     returned, in no fixed order. Return any state that you like, but at the "root" return True
@@ -37,7 +37,7 @@ def compose(lemma, relation, below):
 
 
 def truth_table(word, below):
-    """12.4  Be the cell again, on formulas. Return the truth table of your node's subformula.
+    """12.4  Like 12.3, but for formulas. Return the truth table of your node's subformula.
 
     `word` is "a", "b", "c", "not", "and" or "or", and `below` is a list of your children's tables.
     A table is a list of 8 values, True or False. In row r, the letter a is true if r & 1, b is

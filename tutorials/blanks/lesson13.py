@@ -98,7 +98,7 @@ def backpropagate(result, dresult):
 def tensor_forward(w, x, h_k):
     """13.5  Your 13.1 again, but now x, h_k and each value of `w` is a Tensor. Return only h.
 
-    A Tensor cannot be taken from the number 1, so multiply out (1 - z) * u first.
+    1 - z does not work when z is a Tensor, so write (1 - z) * u as u - z * u.
     """
     raise NotImplementedError
 

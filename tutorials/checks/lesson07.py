@@ -38,7 +38,7 @@ def head_forward(answer, draw):
 
 @exercise(
     "np.exp(1000) is infinite, and np.log(0) is too. Shift the logits, and never take log(p).",
-    "With z = z - z.max(), log p is z - np.log(np.exp(z).sum()). dz is p, less 1 at entry y.",
+    "With z = z - z.max(), log p is z - np.log(np.exp(z).sum()). dz is p, minus 1 at entry y.",
 )
 def softmax_loss(answer, draw):
     z = draw(4)

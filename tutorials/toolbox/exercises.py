@@ -145,8 +145,10 @@ def failing_imports(path: Path, seconds: float | None = TIME_LIMIT) -> list[str]
                 continue
             if earlier not in files:
                 files.append(earlier)
+            text = earlier.read_text("utf-8", errors="replace")
             for number, task in exercises(int(lesson)).items():
-                used = task.name in re.findall(r"\w+", names)
+                # A function that the earlier file both defines and calls is used indirectly.
+                used = task.name in re.findall(r"\w+", names) or text.count(f"{task.name}(") > 1
                 if used and grade(task, earlier, seconds)[0] == FAILED:
                     failing.add(number)
     return sorted(failing, key=float)
