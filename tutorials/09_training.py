@@ -51,7 +51,7 @@ logging.getLogger("treelstm_np").setLevel(logging.ERROR)  # a dozen runs would r
 
 # %%
 backend = choose_backend()
-small, large = choose(backend)
+small, large = choose()
 print(f"\n{small.train[0].text}\n  -> {small.train[0].hypothesis}\n  {small.train[0].label}")
 
 # %% [markdown]

@@ -186,11 +186,11 @@ def lay_out(split, shape, polarity):
 
 # %% [markdown]
 # A linear layer reads the root's $h$ and answers yes or no. The training loop is the one that you
-# wrote in lesson 11, here on the package's kernel, with the forget gates opened as in lesson 3.
+# wrote in lesson 11, but it uses the package's cell. The forget gates start open, as in lesson 3.
 
 # %% tags=["hide-input"]
-cell, H = get_cell("child_sum", backend), 24
-steps, batch_size = (600, 32) if backend == "cython" else (200, 8)
+cell = get_cell("child_sum", backend)
+H, steps, batch_size = 24, 600, 32
 
 
 def train_and_test(question, shape, polarity, seed):
@@ -239,7 +239,7 @@ def compare(question, title, polarity=False):
     axes.figure.legend(loc="outside lower center", ncols=2)
     means = dict(zip(SHAPES, scores.mean(axis=1), strict=True))
     bars = (f"{shape} {short:.0f}% and {long:.0f}%" for shape, (short, long) in means.items())
-    show_picture(f"{title}: accuracy on short and on long sentences. {'; '.join(bars)}.")
+    show_picture(f"{title} Accuracy on short and on long sentences. {'; '.join(bars)}.")
     return {shape: long for shape, (_, long) in means.items()}
 
 
@@ -250,7 +250,7 @@ def compare(question, title, polarity=False):
 
 # %%
 who = compare("dog_chases", "Is the dog the chaser?")
-assert backend == "numpy" or who["bag"] + 10 < who["chain"] < who["tree"]
+assert who["bag"] + 10 < who["chain"] < who["tree"]
 
 # %% [markdown]
 # The bag beats 50% by using one clue: a dog that is an object is seldom the chaser. It can learn
@@ -262,7 +262,7 @@ assert backend == "numpy" or who["bag"] + 10 < who["chain"] < who["tree"]
 
 # %%
 scope = compare("happened", "Did the chase happen?")
-assert backend == "numpy" or scope["bag"] + 20 < min(scope["chain"], scope["tree"])
+assert scope["bag"] + 20 < min(scope["chain"], scope["tree"])
 
 # %% [markdown]
 # The bag fails again: it can count the negations, but cannot tell which of them apply to the chase.
@@ -295,8 +295,8 @@ show_picture(
 # Put that into each node's $x$, as one more feature, and train again.
 
 # %%
-marked = compare("happened", "Did the chase happen? With polarity", polarity=True)
-assert backend == "numpy" or min(marked.values()) > 95
+marked = compare("happened", "With polarity: did the chase happen?", polarity=True)
+assert min(marked.values()) > 95
 
 # %% [markdown]
 # Now even the bag succeeds, because it only has to check whether the word "chase" is marked as

@@ -43,7 +43,7 @@ def test_each_corpus_at_hand_is_used(at_hand, monkeypatch, capsys):
     monkeypatch.setattr(corpora, "find_spec", lambda name: True)
     monkeypatch.setattr(corpora, "find_pipeline", lambda name: True)
     monkeypatch.setattr(corpora, "is_at_hand", at_hand.__contains__)
-    names = [corpus.name.lower() for corpus in corpora.choose("cython")]
+    names = [corpus.name.lower() for corpus in corpora.choose()]
     assert [name for name in names if not name.startswith("synthetic")] == at_hand
     assert capsys.readouterr().out.count("SYNTHETIC") == 2 - len(at_hand)
 

@@ -63,19 +63,17 @@ def rte3_overlap() -> float:
     return baselines(splits.train, splits.test)["overlap"]
 
 
-def choose(backend: str) -> tuple[Splits, Splits]:
+def choose() -> tuple[Splits, Splits]:
     """RTE3 and SICK. Synthetic pairs stand in for either one that cannot be used, with a notice."""
     # For each corpus, the number of training pairs of its stand-in.
-    sizes = {"RTE3": 200, "SICK": None} if backend == "cython" else {"RTE3": 100, "SICK": 600}
+    sizes = {"RTE3": 200, "SICK": None}
     chosen = []
     for name in sizes:
-        if missing := missing_for(name) + ([] if backend == "cython" else ["the kernel"]):
+        if missing := missing_for(name):
             print(f"Missing: {', '.join(missing)}. SYNTHETIC pairs stand in for {name}.")
             corpus = load_splits("synthetic")
             train = corpus.train[: sizes[name]]
             corpus = replace(corpus, name=f"synthetic ({len(train):,})", train=train)
-            if backend == "numpy":
-                corpus = replace(corpus, dev=corpus.dev[:60], test=corpus.test[:300])
         else:
             corpus = replace(load_splits(name.lower()), name=name)
         print(f"{corpus.name}: {len(corpus.train):,} training and {len(corpus.test):,} test pairs")
