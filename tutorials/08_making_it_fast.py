@@ -230,7 +230,7 @@ show_picture(
 # | `cdef Index d`, `real` | a C integer; a C `float` or `double` (it is compiled for both) |
 # | `In c_k`, `Out f` | a pointer to a row that is read, or written; it is indexed like an array |
 # | `noexcept nogil` | no Python objects in here, so other threads may run |
-# | `rows_of`, `columns_of`, `block` | `A[rows]`, `A[:, columns]` and both, each a `Span`: a slice |
+# | `rows_of`, `columns_of` | `A[rows]` and `A[:, columns]`, where the index is a `Span`: a slice |
 #
 # ### The gates
 #
@@ -248,23 +248,33 @@ show_kernel("gates.pxi", "forget_forward", "forget_backward")
 #
 # ### One level
 #
-# This is the body of our `by_levels`. Each `product` is one matrix product, and `A_BT` asks for
-# `A @ B.T`. The loop over `g` takes the gates $i$, $o$ and $u$ in turn.
-# `units` is one thread's part of the hidden units; on one thread it is all of them.
+# This is the body of the loop in our `by_levels`. It has three steps:
+#
+# 1. Multiply the whole level's `h_sum` by $U$. The loop over `g` takes the gates $i$, $o$ and $u$
+#    in turn, and each `times_U` is one matrix product.
+# 2. Run the gates at each node. `node_forward` calls functions like those above.
+# 3. Add up the children's $h$ for the next level, which is equation 2.
+#
+# A *group* is the children of one node. You can ignore `side`, since the Child-Sum cell has only
+# one. `units` is one thread's part of the hidden units; on one thread it is all of them.
+
+# %% tags=["remove-input"]
+show_kernel("recursion.pxi", "forward_level")
+
+# %% [markdown]
+# There is nothing here like our `h[k]` or `Wx[j]`, which copy rows. Before it starts, the kernel
+# renumbers the nodes so that each level's rows lie side by side. A level is then just a slice.
+#
+# That leaves the forget gates' product, $U_f h_k$. The Child-Sum cell does it just before those
+# three steps:
 
 # %% tags=["remove-input"]
 show_kernel("child_sum.pxi", "forward_level")
 
 # %% [markdown]
-# The node loop calls the gate functions above. There is nothing like our `h[k]` or `Wx[j]`,
-# which copy rows. Before it starts, the kernel renumbers the nodes into *slots*, so that each
-# level's rows lie side by side, and a level is then just a slice. It also skips the product at the
-# leaves, where we multiplied by zeros.
-#
-# One line may puzzle you. A node's children can stand on *any* lower level, so why does `h_k` hold
-# only the level `below`? The reason is that $U_f h_k$ depends on the child alone. The kernel works
-# it out for a level's nodes as soon as they are finished, and keeps it in `Uh` until the parent's
-# turn comes. The last line, `read_children`, is equation 2 for the next level.
+# A node's children can stand on *any* lower level, so why does this multiply only level `n - 1`?
+# The reason is that $U_f h_k$ depends on the child alone. The kernel works it out for a level's
+# nodes as soon as they are finished, and keeps it in `Uh_k` until the parent's turn comes.
 #
 # The renumbering, in `plan.pxi`, takes rung 4 one step further. Whole phrases repeat in a batch,
 # just as words do. A text and its hypothesis often share several. Equal subtrees have equal $h$ and
@@ -273,7 +283,7 @@ show_kernel("child_sum.pxi", "forward_level")
 # %%
 kind = {}  # node -> its word, and its children's kinds
 for j in forest.order:
-    kind[j] = (rows[j], *(kind[k] for k in forest.children[j]))
+    kind[j] = (rows[j], *sorted(kind[k] for k in forest.children[j]))  # a sum ignores order
 print(f"{N} nodes, but {len(set(kind.values()))} different subtrees")
 assert len(set(kind.values())) < N
 
@@ -285,7 +295,8 @@ assert len(set(kind.values())) < N
 #
 # The reference adds an outer product to `dU` at every node. But nothing in the walk *reads* `dU`.
 # So the kernel keeps each node's `da`, and when the walk is over, one matrix product adds up all
-# the outer products, as `da_f.T @ h_k` did for one node's children.
+# the outer products, as `da_f.T @ h_k` did for one node's children. Here is that product for
+# $dU_f$. `AT_B` asks for `A.T @ B`, and the last line does the same for the other three gates.
 
 # %% tags=["remove-input"]
 show_kernel("child_sum.pxi", "recurrent_gradient")
@@ -293,11 +304,13 @@ show_kernel("child_sum.pxi", "recurrent_gradient")
 # %% [markdown]
 # ### The whole backward pass
 #
-# Python calls this once for a batch. Inside `with nogil` you can see lesson 5: start `dh` at what
-# the loss sends, walk the levels in reverse, and add each word's `dx` to its embedding's gradient.
+# Python makes one call for a whole batch, and it ends up here. You can see lesson 5 in it. `SEED`
+# starts `dh` at what the loss sends, and the loop walks the levels in reverse. The gradients of the
+# weights and of the inputs come last. (`perform` runs one step. Its last argument estimates the
+# work, which decides how many threads share it.)
 
 # %% tags=["remove-input"]
-show_kernel("recursion.pxi", "backward")
+show_kernel("recursion.pxi", "walk_down")
 
 # %% [markdown]
 # You need not take all that on trust. We have a slow version that we understand, so we compare the
