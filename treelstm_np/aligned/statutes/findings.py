@@ -153,13 +153,13 @@ def _overreach(evidence: Evidence, rule: Statement, claim: Statement) -> Iterato
     regardless = any(c.kind in ("indifferent", "concession") for c in rule.conditions)
     for condition in claim.conditions:
         keys = {term.key for term in terms(hypothesis, condition.nodes)}
+        # "Unless otherwise agreed" is harmless in any claim.
         irrelevant = len(keys - relevant) > len(keys & relevant) and "agree" not in keys
-        restricts = condition.kind == ("necessary" if claim.sign > 0 else "exception")
+        of_time = hypothesis.syntax.word(min(condition.nodes, default=0) - 1) in ("before", "until")
         if condition.kind == "indifferent" and not regardless:
             yield Finding("beyond_rule", provisos + rule.cases, condition.nodes)
-        elif restricts and irrelevant:  # "unless otherwise agreed" is harmless
-            if hypothesis.syntax.word(condition.nodes[0] - 1) not in ("before", "until"):
-                yield Finding("beyond_rule", [], condition.nodes)
+        elif condition.kind in _PROVISOS and irrelevant and not of_time:
+            yield Finding("beyond_rule", [], condition.nodes)
 
     sweeping = wording.ABSOLUTES if provisos else frozenset()
     if claim.sign > 0 and wording.TOTALS.isdisjoint(text.syntax.words[t] for t in rule.nodes):

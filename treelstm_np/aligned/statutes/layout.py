@@ -12,8 +12,8 @@ _LABEL = re.compile(r"\d{1,2}|[ivx]{1,5}|[a-h]")
 _BREAKS = word_set(". ; : ! ?")
 # After one of these, "Article 5" or "(2)" was a reference and no heading.
 _CONTINUATIONS = word_set(", . ; ) and or of through to does do shall applies apply is also")
-_SIGNS = HEADINGS | {"(", "provided", "apply"}
-_PROVISO_TEXT = re.compile(r"; provided |\b(?:this|paragraph) (?:does|shall) not apply")
+_SIGNS = HEADINGS | {"(", "this"}
+_PROVISO_TEXT = re.compile(r"\bthis (?:does|shall) not (?:apply|hold) (?:if|to|when|where)\b")
 _PROVISO = word_set("provided however further but nevertheless that ,")
 MAX_CAPTION = 30  # words
 
@@ -54,7 +54,10 @@ def sentences(words: list[str]) -> Iterator[Sentence]:
 
 
 def is_statute(words: list[str]) -> bool:
-    """Does a text have an article's heading, a numbered paragraph or a proviso?"""
+    """Does a text have an article's heading, a numbered paragraph, or "this does not apply if"?
+
+    A bare "provided that" is not enough. Contracts have it too, and are not read *a contrario*.
+    """
     if _SIGNS.isdisjoint(words):
         return False
     text = " ".join(words)

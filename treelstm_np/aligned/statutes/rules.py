@@ -70,8 +70,7 @@ def _qualifications(syntax: Syntax, rule: Rule, earlier: Statement) -> list[Cond
     if statement.modality == "must" and earlier.modality == "may":
         # "No notice is required if ..." eases a right, and a further duty does not end it.
         return [Condition("waiver", nodes) for nodes in cases if statement.sign < 0]
-    conceded = (k for c in statement.conditions if c.kind == "concession" for k in c.nodes)
-    if any(syntax.lemmas[k] in PROVISIONS for k in conceded):  # "notwithstanding paragraph (1)"
+    if any(syntax.word(k - 1) == "notwithstanding" for k in statement.nodes):
         return [Condition("exception", nodes) for nodes in cases or [statement.subject]]
     overrides = rule.place.kind == "proviso" or statement.sign < 0 < earlier.sign
     return [Condition("exception", nodes) for nodes in cases if overrides]
@@ -131,7 +130,7 @@ def _points_back(syntax: Syntax, statement: Statement) -> bool:
 
 
 def _list_of_cases(syntax: Syntax, sentence: Sentence, rules: list[Rule]) -> Condition | None:
-    """If a sentence ends in a colon, the condition that "the following cases" or "only if" opens."""
+    """The condition that a list fills, after "in the following cases:" or "only if:"."""
     if syntax.word(sentence.nodes.stop) != ":" or not rules:
         return None
     conditions = (c for rule in rules[-_REACH:] for c in rule.statement.conditions)

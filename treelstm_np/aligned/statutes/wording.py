@@ -78,7 +78,7 @@ _NOTIONS = """
     damage loss harm injury injure
     liable liability responsible responsibility answerable answer
     rescind rescission cancel cancellation revoke revocation terminate termination withdraw voidable
-    effective effect valid bind binding bound force stand survive / void invalid ineffective null nullity voidness
+    effective effect valid bind binding bound force stand survive / void invalid ineffective null
     exist subsist / extinguish extinction lapse expire expiry expiration end release discharge
     include count cover extend / exclude
     acquire acquisition obtain gain
