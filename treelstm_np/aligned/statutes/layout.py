@@ -11,7 +11,9 @@ _UNITS = HEADINGS | word_set("paragraph item subsection clause")
 _LABEL = re.compile(r"\d{1,2}|[ivx]{1,5}|[a-h]")
 _BREAKS = word_set(". ; : ! ?")
 # After one of these, "Article 5" or "(2)" was a reference and no heading.
-_CONTINUATIONS = word_set(", . ; ) and or of through to does do shall applies apply is also")
+_CONTINUATIONS = word_set(
+    ", . ; ) and or of through to does do shall applies apply is also provides states says said"
+)
 _SIGNS = HEADINGS | {"(", "this"}
 _PROVISO_TEXT = re.compile(r"\bthis (?:does|shall) not (?:apply|hold) (?:if|to|when|where)\b")
 _PROVISO = word_set("provided however further but nevertheless that ,")
@@ -54,14 +56,14 @@ def sentences(words: list[str]) -> Iterator[Sentence]:
 
 
 def is_statute(words: list[str]) -> bool:
-    """Does a text have an article's heading, a numbered paragraph, or "this does not apply if"?
+    """Does a text have a heading, open with "(1)", or say "this does not apply if"?
 
     A bare "provided that" is not enough. Contracts have it too, and are not read *a contrario*.
     """
     if _SIGNS.isdisjoint(words):
         return False
-    text = " ".join(words)
-    return bool(_PROVISO_TEXT.search(text)) or any(s.paragraph for s in sentences(words))
+    numbered = (s.article[-1:].isdigit() or (n == 0 and s.paragraph) for n, s in enumerate(sentences(words)))
+    return any(numbered) or bool(_PROVISO_TEXT.search(" ".join(words)))
 
 
 def _ends(words: list[str], k: int) -> bool:
