@@ -56,6 +56,19 @@ negligence.
 (4) A person who has reached the age of sixteen may open an account.
 (5) The guardian or an heir may demand an inventory.
 (6) The appointment of a deputy requires the permission of the court."""
+FIELD = """\
+Article 30 (1) A neighbour may cross the field after giving notice; provided, however, that no
+notice is required if there is a fire.
+(2) A person who tills the field for ten years acquires the field.
+(3) The period is five years if that person was in good faith.
+(4) The court may, at the request of the tenant, extend the lease.
+(5) A neighbour may claim damages within one year from the time of the flood.
+(6) The tenant bears the cost of fences, unless otherwise agreed.
+Article 31 A tenant may fell a tree only if:
+(i) the tree is diseased; or
+(ii) the tree is dangerous.
+Article 32 The provisions of the preceding Article apply mutatis mutandis to a keeper.
+Article 33 The preceding three Articles do not apply to a public park."""
 
 
 def read(text, hypothesis, annotations=("lemmas", "tags", "relations"), wordnet=True):
@@ -125,6 +138,20 @@ longer claim the price.
 Y A sold goods to B and has not exercised the claim for the price for two years. The claim is \
 not extinguished.
 """,
+    FIELD: """\
+Y A neighbour may cross the field without notice if there is a fire.
+N A neighbour may cross the field without notice.
+Y A tilled the field in good faith for six years. A acquires the field.
+N A tilled the field in good faith for three years. A acquires the field.
+N The court must extend the lease if the tenant requests it.
+N A neighbour may claim damages within one year from the time when the harvest is sold.
+N A neighbour may claim all damages within one year from the time of the flood.
+Y The parties may agree that the owner bears the cost of fences.
+Y A tenant may fell a tree that is diseased.
+N A tenant may fell a tree that is not diseased and not dangerous.
+Y A keeper may fell a tree that is dangerous.
+N A tenant may fell a diseased tree in a public park.
+""",
     WARD: """\
 N A gift that a ward made with the consent of the guardian is void.
 Y A gift made by a ward without the consent of the guardian has no effect.
@@ -173,6 +200,24 @@ def test_a_text_that_is_no_statute_has_no_findings(english):
     assert found(english(LOAN), english(LOAN)) == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The recipient may copy the files; provided, however, that each copy is marked.",
+        "Article 19 said that reporters may be refused access.",
+        "The duty does not extend to: (4) files that the recipient may lawfully hold.",
+    ],
+)
+def test_a_contract_or_a_citation_is_no_statute(english, text):
+    assert found(english(text), english("The recipient may copy the files.")) == []
+
+
+@pytest.mark.parametrize(("role", "verdict"), [("seller", "follows"), ("farmer", "differs")])
+def test_a_case_is_tested_against_a_rule_with_no_heading(english, role, verdict):
+    case = english(f"B is a {role}. B must weigh the grain.")
+    assert found(english("A seller must weigh the grain."), case)[-1] == f"effect_{verdict}"
+
+
 def test_a_caption_is_hidden_and_other_brackets_are_not(english):
     tree = english("(Loan of Tools) Article 40 A borrower (but no heir) must return a saw.")
     hidden = without_captions(tree)
@@ -198,8 +243,11 @@ def test_generated_pairs_are_read_as_they_were_built():
         built.setdefault((text, hypothesis), label)  # a doubted pair has its true label first
     assert len(pairs) - len(built) == 10
     assert sum(label == ENTAILMENT for *_, label in pairs) == len(pairs) / 2
+    taught = set()
     for trees, label in built.items():
-        assert (found(*trees, wordnet=False)[-1] == "effect_follows") == (label == ENTAILMENT)
+        taught.update(names := found(*trees, wordnet=False))
+        assert (names[-1] == "effect_follows") == (label == ENTAILMENT)
+    assert taught == set(STATUTE_FINDINGS)
 
 
 WORDS = st.lists(

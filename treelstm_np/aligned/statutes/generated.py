@@ -15,6 +15,7 @@ from treelstm_np.trees import Tree
 # Real statutes are misread and these are not, so a network would learn to be 96% sure of findings
 # that are right seven times in ten. One pair in so many is given again with the other label.
 DOUBTED = 9
+OVERREACHING = 0.55  # of the false claims whose rule holds, those that go beyond it
 _ROLES = sorted(word_set("buyer seller lessee lessor lender borrower owner carrier agent heir"))
 _VERBS = sorted(
     word_set(
@@ -68,12 +69,19 @@ def _statute_pair(rng: Random, *, follows: bool) -> tuple[Tree, Tree]:
     # The hypothesis adds words of its own, as a person would who put the case in other terms.
     met = rng.random() < 0.5
     holds = met == (marker == "if")
-    party = third if holds and not follows and rng.random() < 0.3 else who
+    fact = _clause(other, "", met, verbs[1], things[1])
+    if holds and not follows and rng.random() < OVERREACHING:
+        # Nothing is denied and no word is new, so only the findings tell that the claim fails.
+        if modal == "may" and granted:
+            claim = _joined(_clause(who, "must", granted, verbs[0], things[0]), "if", fact)
+        else:
+            claim = _joined(rule, "whether or not", case)
+        return Tree.join(text), _sentence(claim)
+    party = third if holds and not follows and rng.random() < 0.5 else who
     claimed = granted if (holds and party == who) == follows else not granted
     reworded = rng.random() < 0.4
     claim = _clause(party, modal, claimed, verbs[0], things[3] if reworded else things[0])
     claim += _phrase(things[4]) * (rng.random() < 0.7 and not reworded)
-    fact = _clause(other, "", met, verbs[1], things[1])
     facts = [_clause(rng.choice("BC"), "", True, verbs[n], things[n + 2]) for n in (3, 4)]
     stated = rng.choice([[fact, claim], [_joined(claim, "if", fact)]])
     hypothesis = [*facts[: rng.choice([0, 0, 1, 2])], *stated]
@@ -107,9 +115,11 @@ def _head(words: list[Word]) -> int:
 
 def _joined(main: list[Word], marker: str, condition: list[Word]) -> list[Word]:
     n = _head(condition)
-    verb = condition[n]._replace(arc="advcl", offset=_head(main) - (len(main) + 1 + n))
-    opening = Word(marker, marker, "SCONJ", "mark", n + 1)
-    return [*main, opening, *condition[:n], verb, *condition[n + 1 :]]
+    first, *rest = marker.split()
+    opening = [Word(first, first, "SCONJ", "mark", len(rest) + n + 1)]
+    opening += [Word(word, word, "PART", "fixed", -k) for k, word in enumerate(rest, 1)]
+    verb = condition[n]._replace(arc="advcl", offset=_head(main) - (len(main + opening) + n))
+    return [*main, *opening, *condition[:n], verb, *condition[n + 1 :]]
 
 
 def _sentence(words: list[Word]) -> Tree:

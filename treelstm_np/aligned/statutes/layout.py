@@ -38,7 +38,7 @@ def sentences(words: list[str]) -> Iterator[Sentence]:
         elif end := _label(words, j):
             label = words[end - 2]
             paragraph, kind = (label, "main") if label.isdigit() else (paragraph, "item")
-        elif words[j] in ("or", "and") and _label(words, j + 1):
+        elif words[j] in ("or", "and") and (_label(words, j + 1) or words[j + 1 : j + 2] == ["."]):
             end = j + 1
         elif end := _caption(words, j):
             yield Sentence(range(j, end), kind="caption")
@@ -62,7 +62,9 @@ def is_statute(words: list[str]) -> bool:
     """
     if _SIGNS.isdisjoint(words):
         return False
-    numbered = (s.article[-1:].isdigit() or (n == 0 and s.paragraph) for n, s in enumerate(sentences(words)))
+    numbered = (
+        s.article[-1:].isdigit() or (n == 0 and s.paragraph) for n, s in enumerate(sentences(words))
+    )
     return any(numbered) or bool(_PROVISO_TEXT.search(" ".join(words)))
 
 

@@ -14,6 +14,7 @@ _MODALS = english.word_set("may must shall can ca cannot will would should could
 _FINITE = english.word_set("is are was were has have had does do did need")
 _A = english.word_set("a A the 's")  # after one of these, `will` is a testament
 _JOINERS = ("and", "or", "but", "while", "whereas")
+_SHARED = 8  # conditions that the next main clause may inherit, which keeps the reading linear
 _LOOK_AHEAD = 15  # words, for the verb of a clause that may have begun
 
 
@@ -113,7 +114,7 @@ def _is_auxiliary(syntax: Syntax, j: int) -> bool:
 
 def _continuation(syntax: Syntax, last: Statement, j: int) -> Statement:
     """The statement that starts after word j. It shares the conditions that open the sentence."""
-    shared = [c for c in last.conditions if c.nodes[:1] < last.effect[:1]]
+    shared = [c for c in last.conditions[:_SHARED] if c.nodes[:1] < last.effect[:1]]
     if syntax.words[j] == "who":
         return Statement(last.effect[-2:], conditions=shared)
     same_subject = is_finite(syntax, j + 1) or syntax.tags[j + 1] == "ADV"

@@ -35,7 +35,7 @@ DENYING = word_set("without fail failure neglect lack absence absent omit refuse
 DENYING |= {"free from", "yet to"}
 ABSOLUTES = word_set("always never")
 TOTALS = word_set("all whole wholly entire entirely full fully")
-PROVISIONS = word_set("article section paragraph provision rule foregoing")
+PROVISIONS = word_set("article articles section paragraph provision rule foregoing")
 # A tagger trained on news takes these for plural nouns.
 VERBS_LIKE_NOUNS = word_set(
     "lapses vests bears ranks ends releases binds passes ceases forfeits remains remain belongs"
