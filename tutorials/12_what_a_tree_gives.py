@@ -253,10 +253,10 @@ who = compare("dog_chases", "Is the dog the chaser?")
 assert who["bag"] + 10 < who["chain"] < who["tree"]
 
 # %% [markdown]
-# The bag beats 50% by using one clue: a dog that is an object is seldom the chaser. It can learn
-# nothing more. The chain learns the short sentences, and slips on the long ones. In "the dog that
-# the cat that the fox saw helped chased the hen", it has to keep a stack of subjects and match each
-# to its verb. In the tree, "dog" is a child of "chased", however many words lie between them.
+# The bag beats 50% by using one clue: a dog that is an object is seldom the chaser. It gets no
+# further than that. The chain learns the short sentences, and slips on the long ones. In "the dog
+# that the cat that the fox saw helped chased the hen", it has to keep a stack of subjects and match
+# each to its verb. In the tree, "dog" is a child of "chased", however many words lie between them.
 #
 # ### The scope of negation
 

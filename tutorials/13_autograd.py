@@ -256,7 +256,8 @@ else:
 # 6. `cell_errors`: check your hand-written gradients against your autograd's.
 #
 # When they pass, run your file to see how closely the two agree. Then train the new cell, and see
-# whether it beats the Child-Sum cell that you wrote in lesson 4.
+# whether it beats the Child-Sum cell that you wrote in lesson 4. In [the lab](../docs/lab.md),
+# press **Run** and then **Train**. In a terminal:
 #
 # ```console
 # python tutorials/answers/lesson13.py
