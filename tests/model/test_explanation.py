@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import json
 import pickle
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -108,7 +108,7 @@ def test_the_aligned_gradient_is_the_slope_as_all_that_a_node_reads_is_scaled(va
     content = np.array(NAMES) == "content"  # this also weighs the mean, which is held still
     noise = np.random.default_rng(0).uniform(0.01, 0.1, batch.features.shape)
     batch = batch._replace(features=batch.features + noise * ~content)
-    examples = SimpleNamespace(batch=lambda pairs: batch)
+    examples = Mock(batch=lambda pairs: batch)
     monkeypatch.setattr(model.networks[0], "prepare", lambda *given: examples)
     uniform = Predictions(model.labels, np.ones((1, 3)) / 3, None)  # one batch allows no deletions
     monkeypatch.setattr(model, "predictions", lambda trees: uniform.select([0] * len(trees)))

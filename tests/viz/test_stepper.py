@@ -22,13 +22,16 @@ FUNCTIONS = {
 WALK = """() => steps.map((_, n) => {
     go(n);
     const all = (root, selector) => [...root.querySelectorAll(selector)];
-    const cells = (row) => all(row, "td").map((cell) => cell.textContent).join(" ");
+    const cells = (column) => all(column, "span").map((cell) => cell.textContent).join(" ");
     return {
         node: document.querySelector(".node.current")?.dataset.node,
         line: document.querySelector("#code mark").textContent.trim(),
-        arrays: all(document, ".array").map((a) => [a.dataset.name, all(a, "tr").map(cells)]),
+        arrays: all(document, ".array")
+            .map((a) => [a.dataset.name, all(a, ".column").map(cells)]),
         edges: all(document, ".flow").map((label) => [label.dataset.node, label.textContent]),
-        fits: document.documentElement.scrollWidth <= innerWidth,
+        fits: ["html", "#working", "#numbers"].map((name) => document.querySelector(name)).every(
+            (pane) => pane.scrollWidth <= pane.clientWidth
+                && (pane.matches("html") || pane.scrollHeight <= pane.clientHeight + 1)),
     };
 })"""
 IN_VIEW = """() => {
@@ -80,13 +83,14 @@ def test_each_equation_gives_the_number_that_the_code_gave(parents):
     assert steps[-1]["values"]["db_total"] == steps[-2]["values"]["db_total"]
 
 
-def test_the_screen_shows_the_reference_cells_numbers(show):
-    assert all(screen["fits"] for screen in show(width=360).evaluate(WALK))
-    screens = show().evaluate(WALK)
+@pytest.mark.parametrize("width", [320, 1200])
+def test_the_screen_shows_the_reference_cells_numbers(show, width):
+    screens = show(width=width).evaluate(WALK)
+    assert all(screen["fits"] for screen in screens)
     shown = {}
     for screen in screens:
-        for name, rows in screen["arrays"]:
-            shown[screen.get("node"), name] = np.array([numbers(row) for row in rows if row])
+        for name, columns in screen["arrays"]:
+            shown[screen.get("node"), name] = np.array([*map(numbers, columns)]).T
 
     # Run the reference on the weights and words as they stand on the screen.
     tree, root = stepper.SAMPLE, str(stepper.SAMPLE.root)
@@ -149,6 +153,7 @@ def test_words_stay_text_in_the_largest_tree(show):
 @pytest.mark.parametrize("tree", [FOX, BUSHY, Tree.chain(["word"] * 60)], ids=len)
 def test_the_whole_tree_is_in_view_and_its_labels_do_not_overlap(show, tree, width, height):
     page = show(tree, width=width, height=height)
+    page.keyboard.press("0")
     page.keyboard.press("b")
     assert page.evaluate(IN_VIEW) == list(range(len(tree)))
     assert page.locator(".node.current text").text_content() == tree.words[tree.root]
@@ -186,20 +191,47 @@ def test_a_zoomed_tree_keeps_the_children_in_view_as_a_node_sends_to_them(show):
     assert any(len(in_view) < len(BUSHY) / 2 for _, in_view in seen)
 
 
-def test_a_wide_equation_scrolls_by_keyboard(show):
-    page = show([-1, *[0] * 30])
-    page.evaluate("go(steps.findIndex((step) => step.name === 'dc_k'))")
+@pytest.mark.parametrize("width", [320, 1200])
+def test_a_node_with_many_children_shows_every_word_and_number(show, width):
+    words = [f"word{j}" for j in range(13)]
+    page = show(Tree(words, [-1, *[0] * 12]), width=width, height=720)
+    walk = WALK.replace("steps.map((_, n)", "steps.flatMap((s, n) => s.node ? [] : n).map((n)")
+    assert all(screen["fits"] for screen in page.evaluate(walk))
+    page.evaluate("go(steps.findIndex((step) => step.name === 'dh_k'))")
+    assert page.locator(".result small").all_inner_texts() == words[1:]
+    assert page.locator(".node text").all_text_contents() == words
+    assert page.locator(".flow").count() == 2 * len(words)
+    assert page.evaluate(OVERLAPS) == []
+    assert page.evaluate("pane.scrollWidth <= pane.clientWidth")
+
+
+def test_on_a_phone_the_list_follows_the_step_and_the_picture_is_one_key_away(show):
+    page = show(FOX, width=320, height=640)
+    assert page.locator(".node text").all_text_contents() == list(FOX.words)
+    assert page.evaluate(
+        f"""() => starts.slice(0, -1).every((n) => {{
+            go(n);
+            const edge = pane.getBoundingClientRect().right, j = steps[n].node;
+            const numbers = [...document.querySelectorAll(`.flow[data-node="${{j}}"]`)];
+            return ({IN_VIEW})().includes(j)
+                && numbers.every((text) => text.getBoundingClientRect().right <= edge);
+        }})"""
+    )
+    page.keyboard.press("l")
+    assert page.get_attribute("#list", "aria-pressed") == "false"
+    assert page.evaluate(IN_VIEW) == list(range(len(FOX)))
+
+
+def test_a_zoomed_tree_scrolls_by_keyboard(show):
+    page = show(BUSHY)
+    for key in "++++":
+        page.keyboard.press(key)
     step = page.inner_text("#count")
-    page.focus("#picture")
-    while page.evaluate("document.activeElement.id") != "numbers":
-        page.keyboard.press("Tab")
+    page.focus("#list")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Home")
     page.keyboard.press("ArrowRight")
-    assert page.evaluate("$('numbers').scrollLeft") > 0
-    page.keyboard.press("End")
-    last = page.locator(".result td").last.bounding_box()
-    box = page.locator("#numbers").bounding_box()
-    assert box["x"] < last["x"] < box["x"] + box["width"] - last["width"]
-    assert page.inner_text("#count") == step
+    assert (page.evaluate("pane.scrollLeft"), page.inner_text("#count")) == (80, step)
 
 
 @pytest.mark.parametrize("name", ["dh", "dc"])
@@ -212,10 +244,11 @@ def test_a_node_links_to_the_step_that_sent_its_gradient(show, name):
     page.click(f"#origin [data-name={name}]")
     assert page.inner_text("#title") == "Backward at “chased”"
     assert page.get_attribute(".result", "data-name") == f"{name}_k"
-    sent = page.locator(".result td:first-child").all_inner_texts()
+    sent = page.locator(".result .column:first-child span").all_inner_texts()
     assert f"{name} = ({', '.join(sent)})" in origin
     page.go_back()
     page.get_by_text("Backward at “dog”").wait_for()
+    assert page.is_hidden("#back")
 
 
 def test_the_address_holds_the_step(show):
@@ -247,15 +280,30 @@ def test_the_page_links_to_the_manual_only_when_given_its_address():
     assert 'id="manual"' not in stepper.page()
 
 
-def test_a_notebook_gets_the_page_in_a_frame(open_page, tmp_path):
-    frame = stepper.show([1, -1])._repr_html_()
-    (tmp_path / "notebook.html").write_text(f'<meta charset="utf-8">{frame}', "utf-8")
-    page = open_page(tmp_path / "notebook.html")
+@pytest.mark.parametrize("way_back", ["the page's button", "the browser's"])
+def test_in_a_lesson_each_link_to_a_step_can_be_undone(open_page, tmp_path, way_back):
+    (tmp_path / "index.html").write_text("<a href=lesson.html>The lesson</a>", "utf-8")
+    (tmp_path / "lesson.html").write_text(f"<meta charset=utf-8>{stepper.show()}", "utf-8")
+    page = open_page(tmp_path / "index.html")
+    page.click("a")
     frame = page.frame_locator("iframe")
-    assert frame.locator("#title").inner_text() == "Forward at “node 0”"
-    for control in ("#turn", "#next", "#origin [data-name=dh]"):
+    for control in (
+        "#turn",
+        ".node[data-node='0']",
+        "#origin [data-name=dh]",
+        "#origin a >> nth=0",
+    ):
         frame.locator(control).click()
-    assert frame.locator("#title").inner_text() == "The loss"
+    assert frame.locator("#title").inner_text() == "Backward at “chased”"
+    for word in ("dog", "the"):
+        assert frame.locator("#back").inner_text().endswith(f"at “{word}”")
+        if way_back == "the browser's":
+            page.evaluate("history.back()")
+        else:
+            frame.locator("#back").click()
+        frame.get_by_text(f"Backward at “{word}”").wait_for()
+    assert frame.locator("#back").is_hidden()
+    assert page.url.endswith("lesson.html")
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ const { steps, nodes, flows, lines, perChild, code } = JSON.parse($("run").textC
 const turn = steps.findIndex((step) => step.phase === "loss");
 const COLOURS = { h: "h", h_k: "h", c: "c", c_k: "c", dh: "dh", dh_k: "dh", dc: "dc", dc_k: "dc" };
 let at = 0; // the current step
+let trail = []; // the steps from which links were followed, the latest last
 const children = nodes.map((_, j) => [...nodes.keys()].filter((k) => nodes[k].parent === j));
 
 // For each node, the step at which its h, c, dh and dc become known.
@@ -37,16 +38,18 @@ function symbol(name) {
   return html("var", { class: COLOURS[name] ?? "" }, base, below ? html("sub", {}, below) : "");
 }
 
+// A matrix is set column by column, so that one with a column for each of many children can wrap.
 function array(name, step) {
-  const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
-  const rows = step.values[name].map((values) => row("td", values.map((value) => format(value))));
-  if (perChild.includes(name)) {
-    const words = children[step.node].map((k) => nodes[k].word);
-    rows.unshift(row("th", words.length ? words : ["no children"]));
-    if (!words.length) rows.length = 1;
-  }
+  const rows = step.values[name], isPerChild = perChild.includes(name);
+  const columns = rows[0].map((_, n) => html(
+    "div",
+    { class: "column" },
+    isPerChild ? html("small", {}, nodes[children[step.node][n]].word) : "",
+    ...rows.map((row) => html("span", {}, format(row[n]))),
+  ));
+  const matrix = html("div", { class: "matrix" }, ...(columns.length ? columns : [html("small", {}, "no children")]));
   const kind = `array ${COLOURS[name] ?? ""} ${name === step.name ? "result" : ""}`;
-  return html("div", { class: kind, "data-name": name }, symbol(name), html("table", {}, ...rows));
+  return html("div", { class: kind, "data-name": name }, symbol(name), matrix);
 }
 
 function drawEquation(step) {
@@ -81,8 +84,11 @@ function drawOrigin(step) {
     const link = html("a", { href: `#step=${n + 1}`, "data-name": name }, `step ${n + 1}`);
     link.onclick = (event) => {
       event.preventDefault();
+      remember();
+      trail.push(at);
       go(n);
-      remember("pushState"); // so that Back returns to this node
+      remember("pushState"); // so that the browser's Back returns to this node too
+      $("back").focus();
     };
     return [symbol(name), ` = (${flows[name][step.node].map((v) => format(v)).join(", ")}) at `, link];
   };
@@ -104,6 +110,8 @@ function drawCode(step) {
 function go(n) {
   at = Math.max(0, Math.min(steps.length - 1, n));
   [drawEquation, drawOrigin, drawCode, followStep].forEach((draw) => draw(steps[at]));
+  $("back").hidden = !trail.length;
+  if (trail.length) $("back").textContent = `↩ Back to step ${trail.at(-1) + 1}, at “${nodes[steps[trail.at(-1)].node].word}”`;
   $("slider").value = at;
   $("count").textContent = `${at + 1} / ${steps.length}`;
   for (const id of ["previous", "previous-node"]) $(id).setAttribute("aria-disabled", at === 0);
@@ -121,10 +129,11 @@ const moves = {
   turn: () => turn,
 };
 for (const [id, move] of Object.entries(moves)) $(id).onclick = () => go(move());
+$("back").onclick = () => go(trail.pop());
 $("slider").max = steps.length - 1;
 $("slider").oninput = () => go(Number($("slider").value));
 
-// A pane that was reached with Tab keeps the arrow keys, Home and End while it can scroll sideways.
+// The tree, if it was reached with Tab, keeps the arrow keys, Home and End while it can scroll sideways.
 let tabbedTo = null;
 document.addEventListener("focusin", ({ target }) => {
   tabbedTo = target.matches(".scrolls:focus-visible") ? target : null;
@@ -139,7 +148,7 @@ document.onkeydown = (event) => {
       return tabbedTo.scrollBy(distance, 0);
     }
   }
-  $({ "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit" }[key])?.click();
+  $({ "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit", l: "list" }[key])?.click();
   const move = {
     arrowleft: moves[`previous${far}`],
     arrowright: moves[`next${far}`],
@@ -152,13 +161,16 @@ document.onkeydown = (event) => {
   go(move());
 };
 
-// The address holds the step. A notebook's frame has no address of its own.
+// The history holds the step, and so does the address. A frame in a lesson has no address.
 function remember(method = "replaceState") {
-  if (location.protocol !== "about:") history[method](null, "", `#step=${at + 1}`);
+  history[method]({ at, trail }, "", location.protocol === "about:" ? null : `#step=${at + 1}`);
 }
 // Browsers limit the rate of history calls, so a held key or a dragged slider saves only on release.
 for (const type of ["keyup", "click", "change"]) document.addEventListener(type, () => remember());
-window.onhashchange = () => go(Number(/^#step=(\d+)$/.exec(location.hash)?.[1] ?? 1) - 1);
+window.onpopstate = () => {
+  trail = history.state?.trail ?? [];
+  go(history.state?.at ?? Number(/^#step=(\d+)$/.exec(location.hash)?.[1] ?? 1) - 1);
+};
 
 // The site's theme switch stores "light", "dark" or "auto" under this key.
 function followTheme() {

@@ -6,6 +6,8 @@ const columns = Math.max(...nodes.map((node) => node.x)), rows = Math.max(...nod
 const pane = $("picture");
 let zoom = 1; // as the reader chose it: 1 fits the whole tree in the pane
 let view; // the geometry on screen
+let listChosen = null; // true or false, once the reader has chosen between the list and the picture
+const isList = () => listChosen ?? geometry(1).cramped;
 
 function geometry(z) {
   const fitColumn = Math.min(1.25 * COLUMN, (pane.offsetWidth - 2 * SIDE) / (columns || 1));
@@ -14,6 +16,7 @@ function geometry(z) {
   const column = Math.min(z * fitColumn, Math.max(fitColumn, COLUMN));
   const row = Math.min(z * fitRow, Math.max(fitRow, ROW));
   return {
+    cramped: (columns > 0 && column < 110) || (rows > 0 && row < 48), // too small for most numbers
     z, row, crowded: (columns > 0 && column < 56) || (rows > 0 && row < 32), most: 2 * full, scale: Math.max(1, z / full),
     width: columns * column + 2 * SIDE, height: rows * row + TOP + BOTTOM,
     places: nodes.map(({ x, y }) => [SIDE + x * column, TOP + y * row]),
@@ -31,15 +34,10 @@ function bounds(group, { places, scale }) {
 // What edge j carries at this step: h then dh, and c then dc.
 const carried = (j) => ["h", "c"].map((s) => [`d${s}`, s].find((name) => known[j][name] <= at));
 
-function wires(j, step) {
-  const [x, y] = view.places[j], parent = nodes[j].parent;
-  const [toX, toY] = view.places[parent] ?? [x, y - 62];
-  const bend = parent < 0 ? toY : y - 0.5 * view.row, pull = 0.25 * view.row;
-  const thin = Math.min(1, 0.4 + view.width / (columns + 1) / COLUMN);
+// The two wires of edge j. `path` gives the course of one that lies `side` pixels off the middle.
+function wires(j, step, thin, path) {
   return carried(j).map((name, n) => {
-    const side = (n ? 5 : -5) * thin;
-    const curve = `C${x + side} ${bend - pull} ${toX + side} ${toY + pull} ${toX + side} ${toY}`;
-    const wire = svg("path", { class: "wire", d: `M${x + side} ${y}V${bend}${parent < 0 ? "" : curve}` });
+    const wire = svg("path", { class: "wire", d: path((n ? 5 : -5) * thin) });
     if (name) {
       wire.classList.add(name);
       wire.classList.toggle("moving", known[j][name] === at || (j === step.node && name in step.values));
@@ -47,6 +45,27 @@ function wires(j, step) {
     }
     return wire;
   });
+}
+
+function curve(j, side) {
+  const [x, y] = view.places[j], parent = nodes[j].parent;
+  if (parent < 0) return `M${x + side} ${y}v-62`;
+  const [toX, toY] = view.places[parent], bend = y - 0.5 * view.row, pull = 0.25 * view.row;
+  return `M${x + side} ${y}V${bend}C${x + side} ${bend - pull} ${toX + side} ${toY + pull} ${toX + side} ${toY}`;
+}
+
+function flowTexts(j, x, y) {
+  return carried(j).filter(Boolean).map((name, n) => {
+    const text = `${name} ${flows[name][j].map((value) => format(value)).join(" ")}`;
+    return svg("text", { class: `flow ${name}`, "data-node": j, x, y: y + 15 * n }, text);
+  });
+}
+
+function nodeGroup(j, step) {
+  const group = svg("g", { class: j === step.node ? "node current" : "node", "data-node": j }, svg("title", {}, nodes[j].word));
+  const phase = at < turn ? "forward" : "backward";
+  group.onclick = () => go(steps.findIndex((other) => other.node === j && other.phase === phase));
+  return group;
 }
 
 // Claim a box for node j, unless it would cover another node or an earlier claim.
@@ -64,7 +83,7 @@ const wordWidths = nodes.map(({ word }) => Math.min(ruler.measureText(word).widt
 // A node is its word in a badge or, with less room, a dot with its word beside it, or a dot alone.
 function badge(j, step, taken) {
   const [x, y] = view.places[j], { word } = nodes[j], width = wordWidths[j], current = j === step.node;
-  const group = svg("g", { class: current ? "node current" : "node", "data-node": j }, svg("title", {}, word));
+  const group = nodeGroup(j, step);
   const beside = [[0, 15], [width / 2 + 9, 0], [-width / 2 - 9, 0], [0, -15]];
   const roomy = (current || !view.crowded) && claim(taken, j, x, y, width + 22, 28);
   const offset = roomy || beside.find(([dx, dy]) => claim(taken, j, x + dx, y + dy, 0.86 * width + 5, 13));
@@ -73,20 +92,14 @@ function badge(j, step, taken) {
   group.append(svg("rect", { x: x - w / 2, y: y - h / 2, width: w, height: h, rx: h / 2 }));
   if (whole) group.append(svg("text", { x, y }, word));
   else if (offset) group.append(svg("text", { class: "beside", x: x + offset[0], y: y + offset[1] }, word));
-  const phase = at < turn ? "forward" : "backward";
-  group.onclick = () => go(steps.findIndex((other) => other.node === j && other.phase === phase));
   return group;
 }
 
 function edgeNumbers(j, taken) {
-  const [x, y] = view.places[j], names = carried(j).filter(Boolean);
-  const texts = names.map((name) => `${name} ${flows[name][j].map((value) => format(value)).join(" ")}`);
-  const width = 7.3 * Math.max(0, ...texts.map((text) => text.length));
+  const [x, y] = view.places[j], texts = flowTexts(j, x, y - 40);
+  const width = 7.3 * Math.max(0, ...texts.map((text) => text.textContent.length));
   if (!width || !claim(taken, j, x, y - 33, width + 8, 31)) return [];
-  return [
-    svg("rect", { class: "plate", x: x - width / 2, y: y - 48, width, height: 15 * names.length + 1, rx: 4 }),
-    ...names.map((name, n) => svg("text", { class: `flow ${name}`, "data-node": j, x, y: y - 40 + 15 * n }, texts[n])),
-  ];
+  return [svg("rect", { class: "plate", x: x - width / 2, y: y - 48, width, height: 15 * texts.length + 1, rx: 4 }), ...texts];
 }
 
 function drawTree(z, centred) {
@@ -101,16 +114,24 @@ function drawTree(z, centred) {
     if (group === family || view.row > 70) numbers.push(...group.flatMap((j) => edgeNumbers(j, taken)));
   }
   const [x, y] = places[nodes.findIndex((node) => node.parent < 0)];
+  const thin = Math.min(1, 0.4 + width / (columns + 1) / COLUMN);
   $("tree").replaceChildren(
-    ...nodes.flatMap((_, j) => wires(j, step)), svg("text", { x, y: y - 73 }, "loss"), ...numbers, ...badges,
+    ...nodes.flatMap((_, j) => wires(j, step, thin, (side) => curve(j, side))),
+    svg("text", { x, y: y - 73 }, "loss"), ...numbers, ...badges,
   );
-  fill($("tree"), { viewBox: `0 0 ${width} ${height}`, width: width * scale, height: height * scale }, []);
-  pane.classList.toggle("zoomed", z > 1);
+  fill($("tree"), { class: "", viewBox: `0 0 ${width} ${height}`, width: width * scale, height: height * scale }, []);
   const box = bounds(centred, view);
   centre(box.left + box.width / 2, box.top + box.height / 2);
-  $("zoom-out").setAttribute("aria-disabled", z <= 1);
-  $("zoom-in").setAttribute("aria-disabled", z >= view.most);
-  drawOverview(step);
+}
+
+function drawPane(z, centred) {
+  pane.classList.toggle("zoomed", isList() || z > 1);
+  if (isList()) drawList(steps[at]);
+  else drawTree(z, centred);
+  $("list").setAttribute("aria-pressed", isList());
+  $("zoom-out").setAttribute("aria-disabled", view.z <= 1);
+  $("zoom-in").setAttribute("aria-disabled", view.z >= view.most);
+  drawOverview(steps[at]);
 }
 
 const centre = (x, y) => pane.scrollTo(x - pane.clientWidth / 2, y - pane.clientHeight / 2);
@@ -123,13 +144,14 @@ function followStep(step) {
   const fits = ({ width, height }) => width <= pane.clientWidth && height <= pane.clientHeight;
   let z = zoom;
   while (withChildren && z > 1 && !fits(bounds(group, geometry(z)))) z = Math.max(1, z / 1.1);
-  drawTree(z, group);
+  drawPane(z, group);
 }
 
 for (const [id, factor] of Object.entries({ "zoom-in": 1.5, "zoom-out": 1 / 1.5, fit: 0 })) {
   $(id).onclick = () => {
     zoom = Math.max(1, Math.min(view.most, view.z * factor));
-    drawTree(zoom, currentNodes());
+    listChosen = false;
+    drawPane(zoom, currentNodes());
   };
 }
 
