@@ -35,8 +35,9 @@ class Kernel:
         self.work, self.threads, self.model = work, 1, work.model(self.backend)
         self.network, settings = self.model.networks[0], work.settings
         self.model.tuned = [work.lexicon.table.copy()] * settings.tune_vectors
-        (self.examples,) = self.model.prepare(work.task.trees(settings, work.examples))
-        self.targets = work.task.targets(settings, work.labels, work.examples)
+        trees = work.task.trees(settings, work.examples)
+        (self.examples,) = self.model.prepare(trees)
+        self.targets = work.task.targets(settings, work.labels, work.examples, trees)
         w, table = self.network.parameters.values, self.examples.inputs.table
         self.optimiser = Optimiser(settings, w, table, self.backend)
 

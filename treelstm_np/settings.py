@@ -290,18 +290,21 @@ PRESETS |= {
         "network": "tree",
         "cell": "nary",
         "tune_vectors": False,
-        "hidden": 64,
-        "head": 128,
-        "rate": 0.004,
+        "hidden": 96,
+        "head": (),
+        "rate": 0.006,
+        "weight_decay": 0.15,
         "batch_size": 128,
-        "epochs": 12,
+        "curriculum": 0.2,
+        "epochs": 36,
     },
     "trees": _ON_TREES
     | {
         "network": "tree",
+        "head": (),
         "automatic": (
-            *("cell", "node_input", "targets", "hidden", "head", "dropout", "input_dropout"),
-            *("rate", "vector_rate", "weight_decay", "batch_size", "epochs"),
+            *("cell", "node_input", "targets", "hidden", "dropout", "input_dropout", "rate"),
+            *("vector_rate", "weight_decay", "batch_size", "curriculum", "epochs"),
         ),
     },
     # Tai et al.'s constituency Tree-LSTM for sentiment. Their loss is a sum over a tree's 37 or so

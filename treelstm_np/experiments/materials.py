@@ -25,7 +25,7 @@ from treelstm_np.model.material import Material
 from treelstm_np.pairs import Pair
 from treelstm_np.settings import Settings
 from treelstm_np.tasks import get_task
-from treelstm_np.tasks.shapes import phrases_from
+from treelstm_np.trees import NO_WORD, Tree
 
 log = logging.getLogger(__name__)
 
@@ -229,3 +229,20 @@ def _file_in(folder: Path, stem: str) -> str:
         if path.name.lower().startswith(f"{stem.lower()}."):
             return os.fspath(path)
     raise InputError(f"{folder} has no {stem} file")
+
+
+def phrases_from(tree: Tree) -> Tree:
+    """A phrase tree from a dependency tree: each word with dependents heads a phrase of them."""
+    children = tree.children()
+    words: list[str] = []
+    parents: list[int] = []
+    waiting = [(tree.root, -1, True)]  # a node, the phrase above it, and whether to open it up
+    while waiting:
+        j, above, whole = waiting.pop()
+        is_phrase = whole and bool(children[j])
+        if is_phrase:
+            parts = sorted(children[j] + [j] * (tree.words[j] != NO_WORD))
+            waiting += [(k, len(words), k != j) for k in reversed(parts)]
+        words.append(NO_WORD if is_phrase else tree.words[j])
+        parents.append(above)
+    return Tree(words, parents)

@@ -69,7 +69,8 @@ def fit_model(
     hidden = list(with_unknown_words(train, rare))
     trees += task.trees(settings, [example for _, example in hidden])
     augmented += hidden
-    targets = task.targets(settings, labels, [*given, *(example for _, example in augmented)])
+    every = [*given, *(example for _, example in augmented)]
+    targets = task.targets(settings, labels, every, trees)
     task.check_targets(settings, targets, splits)
     # An augmented example is left out if the example that it came from is held out.
     origins = np.array([n for n, _ in augmented], np.intp)

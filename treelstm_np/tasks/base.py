@@ -7,6 +7,7 @@ import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -169,14 +170,15 @@ class Task:
 
     def reshaped(self, settings: Settings, trees: Trees) -> Trees:
         """The trees as chains, or as binary trees, if the settings need that."""
-        if settings.targets == "nodes":  # each node must keep its place
-            chains = settings.trees == "chain"
-            return [(Tree.chain(tree.words),) for (tree,) in trees] if chains else trees
         if settings.trees == "chain":
-            return [tuple(Tree.chain(self.tokens(tree)) for tree in each) for each in trees]
+            keep_nodes = settings.targets == "nodes"
+            return [
+                tuple(Tree.chain(tree.words if keep_nodes else self.tokens(tree)) for tree in each)
+                for each in trees
+            ]
         if (spec := cell_spec(settings.cell)).arity == 2:
-            allowed = getattr(spec.reference, "CHILDREN", (1, 2))
-            return [tuple(as_binary(tree, allowed) for tree in each) for each in trees]
+            binary = partial(as_binary, only_children=1 in (spec.contract.children or [1]))
+            return [tuple(map(binary, each)) for each in trees]
         return trees
 
     def walked(self, settings: Settings, trees: tuple[Tree, ...]) -> tuple[Tree, ...]:
@@ -188,19 +190,20 @@ class Task:
         return [word for word in tree.words if word != NO_WORD] or [NO_WORD]
 
     def targets(
-        self, settings: Settings, labels: Sequence[str], examples: Examples
+        self, settings: Settings, labels: Sequence[str], examples: Examples, trees: Trees
     ) -> Targets | NodeTargets:
-        """The gold labels, as positions in `labels`."""
+        """The gold labels, as positions in `labels`. A node that `trees` added has none."""
         position: dict[Any, int] = defaultdict(
             lambda: UNLABELLED, {label: k for k, label in enumerate(labels)}
         )
         if settings.targets == "root":
             y = np.array([position[example.label] for example in examples], np.intp)
             return Targets(y, np.full(len(y), np.nan, np.float32))
-        y = np.array([position[label] for label in _node_labels(examples)], np.intp)
-        starts = np.cumsum([0, *(len(example.tree) for example in examples)])
-        is_root = np.zeros(len(y), bool)
-        is_root[starts[:-1] + [example.tree.root for example in examples]] = True
+        starts = np.cumsum([0, *(len(tree) for (tree,) in trees)])
+        y, is_root = np.full(starts[-1], UNLABELLED, np.intp), np.zeros(starts[-1], bool)
+        for start, example in zip(starts.tolist(), examples, strict=False):
+            y[start : start + len(example.tree)] = [position[s] for s in _node_labels(example)]
+            is_root[start + example.tree.root] = True
         return NodeTargets(y, starts, is_root)
 
     def transfer_outputs(self, old: dict[str, Array], names: Sequence[str]) -> dict[str, Array]:
@@ -230,7 +233,7 @@ class Task:
     def answer(self, model: Any, examples: Examples) -> Predictions:
         """The model's answers to parsed examples."""
         answers: Predictions = model.ask_networks(examples)
-        return answers
+        return dataclasses.replace(answers, nodes=_own_nodes(examples, answers) or None)
 
     # Score
 
@@ -269,7 +272,7 @@ class Task:
 
     def true_labels(self, example: Any) -> list[Sequence[str | None]]:
         """For `explain`: for each of an example's trees, each node's true label if it is known."""
-        return [_node_labels([example])]
+        return [_node_labels(example)]
 
     def fragments(self, tree: Tree) -> Sequence[bool]:
         """For `explain`: which nodes are only part of an expression, and so not worth judging."""
@@ -289,8 +292,9 @@ def node_outcomes(examples: Examples, predictions: Predictions) -> Outcomes:
     """The answers at all labelled nodes."""
     sizes = [len(example.tree) for example in examples]
     owner: Indices = np.arange(len(examples)).repeat(sizes)
-    probabilities = np.concatenate(predictions.nodes or ())
-    return evaluation.match(predictions.labels, probabilities, _node_labels(examples), owner)
+    probabilities = np.concatenate(_own_nodes(examples, predictions))
+    gold = list(chain.from_iterable(map(_node_labels, examples)))
+    return evaluation.match(predictions.labels, probabilities, gold, owner)
 
 
 def band(size: int, limits: Sequence[int], unit: str) -> tuple[int, str]:
@@ -300,10 +304,13 @@ def band(size: int, limits: Sequence[int], unit: str) -> tuple[int, str]:
     return rank, f"{low}-{limits[rank]} {unit}" if rank < len(limits) else f"{low}+ {unit}"
 
 
-def _node_labels(examples: Examples) -> list[str | None]:
-    labels: list[str | None] = []
-    for example in examples:
-        start = len(labels)
-        labels += example.labels or [None] * len(example.tree)
-        labels[start + example.tree.root] = example.label
+def _node_labels(example: Any) -> list[str | None]:
+    labels = list(example.labels or [None] * len(example.tree))
+    labels[example.tree.root] = example.label
     return labels
+
+
+def _own_nodes(examples: Examples, predictions: Predictions) -> list[Array]:
+    """The answers at each tree's nodes, without the nodes that were added to make it binary."""
+    each = zip(examples, predictions.nodes or (), strict=False)
+    return [probabilities[: len(example.tree)] for example, probabilities in each]

@@ -126,7 +126,9 @@ class Entailment(Task):
         (pair,) = converted([trees], settings)
         return tuple(Tree.chain(t.words) for t in pair) if settings.structure == "chain" else pair
 
-    def targets(self, settings: Settings, labels: Sequence[str], examples: Examples) -> Targets:
+    def targets(
+        self, settings: Settings, labels: Sequence[str], examples: Examples, trees: Trees
+    ) -> Targets:
         """Only an augmented pair can have a label outside `labels`.
 
         Corpora disagree on whether "a cat runs" contradicts "a dog runs" or is neutral to it. So

@@ -1,31 +1,24 @@
 """Give a tree the shape that a binary cell needs."""
 
-from collections import Counter
-from collections.abc import Collection
-
-from treelstm_np.data.parsing.brackets import binarise
 from treelstm_np.trees import NO_WORD, Tree
 
 
-def as_binary(tree: Tree, allowed: Collection[int]) -> Tree:
-    """The tree itself if each parent has an allowed number of children, and else a binary one."""
-    counts = Counter(tree.parents)
-    del counts[-1]
-    return tree if set(counts.values()) <= set(allowed) else binarise(phrases_from(tree))
+def as_binary(tree: Tree, only_children: bool = True) -> Tree:
+    """Binarise to the right: `max(a, b, c)` becomes `max(a, @max(b, c))`.
 
-
-def phrases_from(tree: Tree) -> Tree:
-    """A phrase tree from a dependency tree: each word with dependents heads a phrase of them."""
-    children = tree.children()
-    words: list[str] = []
-    parents: list[int] = []
-    waiting = [(tree.root, -1, True)]  # a node, the phrase above it, and whether to open it up
-    while waiting:
-        j, above, whole = waiting.pop()
-        is_phrase = whole and bool(children[j])
-        if is_phrase:
-            parts = sorted(children[j] + [j] * (tree.words[j] != NO_WORD))
-            waiting += [(k, len(words), k != j) for k in reversed(parts)]
-        words.append(NO_WORD if is_phrase else tree.words[j])
-        parents.append(above)
-    return Tree(words, parents)
+    The tree's own nodes keep their numbers, and the new ones follow them. Unless `only_children`
+    are allowed, each gets a sibling with no word.
+    """
+    words, parents = list(tree.words), list(tree.parents)
+    for j, children in enumerate(tree.children()):
+        above = j
+        for k in children[1:-1]:
+            words.append(f"@{tree.words[j]}")
+            parents.append(above)
+            above = parents[k] = parents[children[-1]] = len(words) - 1
+        if len(children) == 1 and not only_children:
+            words.append(NO_WORD)
+            parents.append(j)
+    if not (added := len(words) - len(tree)):
+        return tree
+    return Tree(words, parents, relations=tree.relations and [*tree.relations, *[""] * added])

@@ -34,10 +34,11 @@ def explain(model: Any, example: Any, answer: Prediction, description: str) -> T
 
     sides = []
     for given, tree, p, truth in zip(example.trees, walked, probabilities, truths, strict=False):
-        if model.settings.targets == "nodes" or tree.parents == given.parents:
-            tree = Tree(given.words, tree.parents)  # as typed, and not with the atoms renamed
+        if model.settings.trees != "chain":  # as typed: no atom renamed, and no node added
+            tree, p, fragments = given, p[: len(given)], task.fragments(given)
+        elif model.settings.targets == "nodes":
             fragments = task.fragments(given)
-        else:  # it was made a chain or a binary tree, and only the root is still the same node
+        else:  # in a chain of the tokens, only the root is still the same node
             truth = [truth[given.root] if parent < 0 else None for parent in tree.parents]
             fragments = [False] * len(tree)
         sides.append(NodeAnswers(tree, model.labels, p, truth, fragments))
