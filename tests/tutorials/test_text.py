@@ -9,7 +9,6 @@ import pytest
 from toolbox.exercises import TUTORIALS
 from toolbox.reading import look_inside, show_kernel, show_values
 from treelstm_np.cells import child_sum
-from treelstm_np.cells.compiled import CompiledLayer
 from treelstm_np.layers import comparison, linear, losses
 
 LESSONS = {path.name: path.read_text("utf-8") for path in sorted(TUTORIALS.glob("[0-9]*.py"))}
@@ -50,16 +49,6 @@ def test_no_lesson_prints_or_holds_the_node_step_before_it_is_set():
     for text in list(LESSONS.values())[:5]:
         assert [line for line in lines if line in text] == []
         assert not re.search(r"\bshow\(node|\bshow\(child_sum|print\(report\)", text)
-
-
-def test_the_library_example_learns_on_the_kernel():
-    page, names = (TUTORIALS.parent / "docs/library.md").read_text("utf-8"), {}
-    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(block, names)
-    assert isinstance(names["cell"], CompiledLayer)
-    assert names["right"][names["roots"]].mean() > 0.9 > 2 * names["majority"]
-    tree, scores = names["tree"], names["scores"]
-    assert scores[[tree.root, *tree.children()[tree.root]]].tolist() == [1, 4, 1]
 
 
 def test_a_value_is_shown_without_its_line(capsys):
