@@ -14,30 +14,34 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from treelstm_np import threads
-from treelstm_np.cells import Inputs, child_sum, get_cell
+from treelstm_np.arrays import Array
+from treelstm_np.cells import Inputs, Layer, child_sum, get_cell
 from treelstm_np.cells.contract import names_in
 from treelstm_np.data import formulas
 from treelstm_np.data.parsing.tree_files import read_trees
 from treelstm_np.trees import Forest
 
+RELATIONS = 100  # more than any treebank has
 
-def milliseconds(layer, forest, table, H, batch, rounds):
+
+def milliseconds(
+    layer: Layer, forest: Forest, table: Array, H: int, batch: int, rounds: int
+) -> float:
     rng, times = np.random.default_rng(0), []
-    counts = (int(ids.max()) + 1 for ids in (forest.words, forest.relations))
-    weights = layer.init_weights(rng, table.shape[1], H, *counts)
+    weights = layer.init_weights(rng, table.shape[1], H, len(table), RELATIONS)
     weights = {name: weight.astype(np.float32) for name, weight in weights.items()}
     dweights = {name: np.empty_like(weight) for name, weight in weights.items()}
     for _ in range(rounds):
         pairs = rng.integers(len(forest.roots) // 2, size=batch // 2)
         part, _ = forest.select(np.concatenate([2 * pairs, 2 * pairs + 1]))
-        start = time.process_time()
-        h, memo = layer.encode(part, Inputs(table, part.words), weights, part.roots, rng)
+        inputs, start = Inputs(table, np.asarray(part.words)), time.process_time()
+        h, memo = layer.encode(part, inputs, weights, part.roots, rng)
         layer.encode_backward(memo, h, dweights)
         times.append(time.process_time() - start)
-    return 1000 * np.median(times)
+    return 1000 * float(np.median(times))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cells", nargs="*", metavar="CELL.py")
     parser.add_argument("--parses", help="a CoNLL-U file of sentences")
@@ -50,7 +54,7 @@ def main():
     words = [word for tree in trees for word in tree.words]
     relations = [name for tree in trees for name in tree.relations or [""] * len(tree)]
     forest = Forest(trees).with_ids(*(np.unique_inverse(n)[1] for n in (words, relations)))
-    V, batch = forest.words.max() + 1, 50 if options.parses else 256
+    V, batch = len(set(words)), 50 if options.parses else 256
     table = np.random.default_rng(0).normal(0, 0.3, (V, 300 if options.parses else V))
     problem = forest, table.astype(np.float32), options.hidden, batch
 

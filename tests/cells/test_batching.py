@@ -45,11 +45,12 @@ def trees(name, rng, count):
     return [random_parents(rng, 2 if name == "nary" else None) for _ in range(count)]
 
 
-def outputs(layer, parents, seed=0, dtype=np.float64, roots=False):
+def outputs(layer, parents, seed=0, dtype=np.float64, roots=False, repeats=True):
     """The walk that was taken, and h and every gradient by name."""
     rng, forest = np.random.default_rng(seed), Forest(parents)
     rows, words, relations = rng.integers([[3], [IDS], [IDS]], size=(3, len(forest)))
-    inputs = Inputs(rng.normal(size=(3, D)).astype(dtype), rows)
+    rows = rows if repeats else rng.permutation(len(forest))
+    inputs = Inputs(rng.normal(size=(max(3, len(forest)), D)).astype(dtype), rows)
     if not hasattr(layer, "drawn"):
         layer.drawn = layer.init_weights(np.random.default_rng(0), D, H, IDS, IDS)
     weights = {k: (w + rng.normal(0, 0.1, w.shape)).astype(dtype) for k, w in layer.drawn.items()}
@@ -89,9 +90,10 @@ def test_a_batched_cell_equals_the_plain_walk(name, unchecked):
     pair = layers(CELLS[name])
 
     @settings(max_examples=10, deadline=None, derandomize=True)
-    @given(st.integers(0, 10**6), st.integers(1, 8), st.booleans())
-    def on_any_forest(seed, count, roots):
-        assert_equal(pair, trees(name, np.random.default_rng(seed), count), seed=seed, roots=roots)
+    @given(st.integers(0, 10**6), st.integers(1, 8), st.booleans(), st.booleans())
+    def on_any_forest(seed, count, roots, repeats):
+        parents = trees(name, np.random.default_rng(seed), count)
+        assert_equal(pair, parents, seed=seed, roots=roots, repeats=repeats)
 
     on_any_forest()
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from treelstm_np import InputError, load, train
+from treelstm_np import InputError, kernel, load, train
 from treelstm_np.cells import child_sum, get_cell
 from treelstm_np.cells.contract import names_in
 from treelstm_np.cells.fingerprint import agree, fingerprint
@@ -244,7 +244,9 @@ def test_a_first_try_sets_the_cell_beside_its_baselines(
     monkeypatch.chdir(tmp_path)
     report = cli("train", "--cell", cell, "--threads", 1, "--json")
     cell.write_text(BLIND)
+    monkeypatch.setattr("treelstm_np.kernel.load", lambda dtype: kernel._module("absent"))
     blind = cli("train", "--cell", cell, "--threads", 1, "--epochs", 1, "--json")
+    assert "built_in" in blind["ablations"]  # in NumPy, as there is no kernel
     assert report["corpus"] == "logic"
     assert report["test"]["accuracy"] > blind["test"]["accuracy"] + 0.15
     built_in, hidden = (report["ablations"][n]["accuracy"] for n in ("built_in", "children_hidden"))

@@ -138,11 +138,15 @@ def summary(report: dict[str, Any], noun: str) -> Iterator[str]:
 def _ablations(report: dict[str, Any]) -> Iterator[str]:
     """The model beside the others that were trained in the same way, by size if that is known."""
     split = "test" if "test" in report else "validation"
-    models = {"this model": report[split]} | report["ablations"]
+    this = "your cell" if "built_in" in report["ablations"] else "this model"
+    models = {this: report[split]} | report["ablations"]
     columns = [{"all": each} | each.get("by", {}).get("size", {}) for each in models.values()]
     rows = [[band, *(f"{each[band]['accuracy']:.1%}" for each in columns)] for band in columns[0]]
     yield f"What the tree gives, in {split} accuracy:"
-    yield from text_table([["", *(name.replace("_", " ") for name in models)], *rows])
+    names = (name.replace("built_in", "built-in cell").replace("_", " ") for name in models)
+    yield from text_table([["", *names], *rows])
+    gain = 100 * (models[this]["accuracy"] - models["children_hidden"]["accuracy"])
+    yield f"{this.capitalize()} scores {gain:+.1f} points over the child-blind baseline."
 
 
 def _over_seeds(figures: dict[str, Any]) -> Iterator[str]:

@@ -5,7 +5,8 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from treelstm_np.cells import cell_spec
+from treelstm_np.cells import cell_spec, get_cell
+from treelstm_np.errors import MissingResourceError
 from treelstm_np.model.fitting import fit_model
 from treelstm_np.model.material import Material
 from treelstm_np.model.model import Model
@@ -73,7 +74,17 @@ def ablations(model: Model, run: Run, with_chain: bool) -> dict[str, Any]:
         log.info(f"For comparison: {name.replace('_', ' ')}.")
         settings = dataclasses.replace(model.settings, **changes)
         material = run.material.parsed(settings)
-        backend = run.request.built_in_backend if "cell" in changes else run.request.backend
+        backend = _built_in_backend(run) if "cell" in changes else run.request.backend
         other = fit_model(material.settled(settings), material, backend)
         scores[name] = on_test(other, material).get("test") or other.report["validation"]
     return scores
+
+
+def _built_in_backend(run: Run) -> str:
+    """A user's own cell needs no kernel, so neither may the comparison with a built-in one."""
+    try:
+        get_cell(backend=run.request.built_in_backend)
+    except MissingResourceError:
+        log.warning("The Cython kernel is not available, so the built-in cell runs in NumPy too.")
+        return "numpy"
+    return run.request.built_in_backend

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 # A user's cell runs in NumPy. With no data given, these keep its first run short. The weight decay
 # rescues a cell whose initial weights are so large that its units start saturated.
-FIRST_TRY = {"hidden": 64, "head": 128, "rate": 0.004, "weight_decay": 0.4, "epochs": 4}
+FIRST_TRY = {"hidden": 64, "head": 128, "rate": 0.003, "weight_decay": 0.5, "epochs": 5}
 FIRST_TRY_SHARE = 5  # a cell that cannot be batched gets one in this many of the pairs
 FIRST_TRY_ON_TEXT = {"hidden": 32, "members": 1, "epochs": 4}
 

@@ -303,10 +303,12 @@ def _assign_total(copy: bool, a: Array, new: Array, rows: Array) -> Array:
 ASSIGNMENTS = (_assign, _assign_total)  # the last option of each says whether to copy
 
 
-def add_rows(total: Array, rows: Indices, new: Array) -> None:
+def add_rows(total: Array, rows: Indices, new: Array, repeats: bool = True) -> None:
     """`np.add.at(total, rows, new)`, which is itself quick only on flat arrays."""
     width = math.prod(total.shape[1:])
-    if width < 512 and total.flags.c_contiguous:
+    if not repeats:
+        total[rows] += new
+    elif width < 512 and total.flags.c_contiguous:
         places = rows[:, None] * width + np.arange(width)
         np.add.at(total.reshape(-1), places.ravel(), new.astype(total.dtype, copy=False).ravel())
     else:

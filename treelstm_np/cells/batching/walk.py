@@ -46,7 +46,7 @@ def _ids(forest: Forest, nodes: Indices, children: Indices) -> tuple[Array, Arra
 
 def _runs(keys: Indices) -> list[slice]:
     """The stretches of equal keys."""
-    edges = [0, *(np.flatnonzero(keys[1:] != keys[:-1]) + 1).tolist(), len(keys)]
+    edges = [0, *((keys[1:] != keys[:-1]).nonzero()[0] + 1).tolist(), len(keys)]
     return [slice(*pair) for pair in pairwise(edges)]
 
 
@@ -86,7 +86,8 @@ class BatchedWalk(Walk):
     @np.errstate(all="ignore")  # `np.where` in the place of a mask computes both branches
     def __init__(self, cell: Contract, job: Job, kinds: list[Kind]) -> None:
         super().__init__(cell, job)
-        if all(kind.program.can_merge for kind in kinds):
+        self.repeats = np.bincount(job.inputs.rows).max() > 1  # if not, no two subtrees are equal
+        if self.repeats and all(kind.program.can_merge for kind in kinds):
             self.slot = _first_equal(job, kinds, cell.asks)
         draws = self._draw(kinds)
         self.shared: Arrays = {}
@@ -147,8 +148,8 @@ class BatchedWalk(Walk):
             results = program.backward.run(group.arrays | upstream)
             for dstate, value in zip(dstates, program.dstates_k, strict=False):
                 if not value.zero:
-                    dstate_k = _for_each(results[value], nodes)  # (B, K, H)
-                    add_rows(dstate, children.ravel(), dstate_k.reshape(children.size, -1))
+                    dstate_k = _for_each(results[value], nodes).reshape(children.size, -1)
+                    add_rows(dstate, children.ravel(), dstate_k, self.repeats)
             ends[group] = {v: results[v] for v in program.finish[True].reads if v in results}
 
         for program, nodes, kept, groups in self.parts:
@@ -162,7 +163,8 @@ class BatchedWalk(Walk):
             for name, value in program.dweights.items():
                 dweights[name] += results[value][0]
             if dtable is not None and not program.dx.zero:
-                add_rows(dtable, self.job.inputs.rows[nodes], _for_each(results[program.dx], nodes))
+                dx = _for_each(results[program.dx], nodes)
+                add_rows(dtable, self.job.inputs.rows[nodes], dx, self.repeats)
 
 
 def _for_each(array: Array, nodes: Indices) -> Array:
@@ -220,6 +222,9 @@ class Batcher:
                     raise UnbatchableError("branches on its ids in too many ways")
                 if n == len(programs):
                     programs.append(Program(cell, job, words[0], relations[0], table))
+                if not programs[n].guards:  # it serves whatever the ids are
+                    kinds.append(Kind(programs[n], nodes, children))
+                    break
                 if (fits := programs[n].fits(words, relations)).any():
                     kinds.append(Kind(programs[n], nodes[fits], children[fits]))
                 nodes, children, n = nodes[~fits], children[~fits], n + 1
@@ -269,10 +274,8 @@ def explain(error: Exception, cell: Contract) -> str:
     own = [
         (f.filename, f.lineno or 0) for f in frames if source.is_learners(f.filename, cell.files)
     ]
-    reason, place = (
-        f"raised {type(error).__name__} when batched ({error})",
-        own[-1] if own else None,
-    )
+    reason = f"raised {type(error).__name__} when batched ({error})"
+    place = own[-1] if own else None
     if isinstance(error, UnbatchableError):
         reason, place = str(error), error.place or place
     if place is None:
