@@ -151,6 +151,7 @@ Y A tenant may fell a tree that is diseased.
 N A tenant may fell a tree that is not diseased and not dangerous.
 Y A keeper may fell a tree that is dangerous.
 N A tenant may fell a diseased tree in a public park.
+N A neighbour may bake bread.
 """,
     WARD: """\
 N A gift that a ward made with the consent of the guardian is void.
@@ -218,8 +219,17 @@ def test_a_case_is_tested_against_a_rule_with_no_heading(english, role, verdict)
     assert found(english("A seller must weigh the grain."), case)[-1] == f"effect_{verdict}"
 
 
-def test_a_caption_is_hidden_and_other_brackets_are_not(english):
-    tree = english("(Loan of Tools) Article 40 A borrower (but no heir) must return a saw.")
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "(Loan of Tools) Article 40 ",
+        "(Loan of Tools)\nArticle 40-2\n(1)",
+        "Article 40 (Loan of Tools) ",
+        "Article 39 A gift is void.\n(Loan of Tools)Article 40 ",
+    ],
+)
+def test_a_caption_is_hidden_and_other_brackets_are_not(english, opening):
+    tree = english(opening + "A borrower (but no heir) must return a saw.")
     hidden = without_captions(tree)
     assert hidden.text == tree.text.replace("Loan of Tools", "- - -")
     assert hidden.parents == tree.parents

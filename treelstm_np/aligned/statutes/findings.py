@@ -17,7 +17,6 @@ from treelstm_np.aligned.statutes.statements import Condition, Statement
 from treelstm_np.aligned.statutes.terms import Term, split, terms
 
 _PROVISOS = ("exception", "necessary")
-_NEW = 3  # a claim with so many words that the statute lacks is of another effect
 _NEARBY = 5  # how many later rules may override one
 _SHORTLIST = 4  # the rules whose conditions are tested before one is chosen
 # What each sign adds to the score of a rule, as the one that a claim speaks of.
@@ -167,12 +166,13 @@ def _overreach(evidence: Evidence, rule: Statement, claim: Statement) -> Iterato
     if words := [h for h in claim.nodes if hypothesis.syntax.words[h] in sweeping]:
         yield Finding("beyond_rule", provisos, words)
 
-    if evidence.case.roles:  # a fact pattern has words and numbers of its own
-        return
     claimed = terms(hypothesis, claim.effect)
     new = [n.node for n in claimed if not any(evidence.likeness(o, n) for o in evidence.stated)]
-    if len(new) >= _NEW:
+    if len(new) == len(claimed) > 1:  # one unknown word is usually a paraphrase
         yield Finding("beyond_rule", [], new)
+
+    if evidence.case.roles:  # a fact pattern has dates and numbers of its own
+        return
     start, other = _anchor(text, rule), _anchor(hypothesis, claim)
     unsaid = [o.node for o in start if not evidence.found(o, other)]
     new = [n.node for n in other if not any(evidence.likeness(o, n) for o in start)]

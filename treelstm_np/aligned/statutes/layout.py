@@ -31,16 +31,17 @@ class Sentence(NamedTuple):
 
 def sentences(words: list[str]) -> Iterator[Sentence]:
     """The sentences of any text, less the numbers of its articles and paragraphs."""
-    article, paragraph, kind, j = "", "", "main", 0
+    article, paragraph, kind, j, headed = "", "", "main", 0, -1
     while j < len(words):
         if end := _heading(words, j):
             article, paragraph = "".join(words[j + 1 : end]), "1"
+            headed = end
         elif end := _label(words, j):
             label = words[end - 2]
             paragraph, kind = (label, "main") if label.isdigit() else (paragraph, "item")
         elif words[j] in ("or", "and") and (_label(words, j + 1) or words[j + 1 : j + 2] == ["."]):
             end = j + 1
-        elif end := _caption(words, j):
+        elif end := _caption(words, j, after_heading=j == headed):
             yield Sentence(range(j, end), kind="caption")
         else:
             if words[j] in _PROVISO - {"that"}:
@@ -89,9 +90,9 @@ def _label(words: list[str], j: int) -> int:
     return j + 3 if bracketed and _LABEL.fullmatch(words[j + 1]) else 0
 
 
-def _caption(words: list[str], j: int) -> int:
-    """Where "(Loan of Tools)" ends, if a heading follows it."""
+def _caption(words: list[str], j: int, *, after_heading: bool) -> int:
+    """Where "(Loan of Tools)" ends, if it stands beside a heading."""
     if words[j] != "(":
         return 0
-    ends = range(j + 2, min(j + MAX_CAPTION, len(words)))
-    return next((k for k in ends if words[k - 1] == ")" and _heading(words, k)), 0)
+    ends = (k for k in range(j + 2, min(j + MAX_CAPTION, len(words))) if words[k - 1] == ")")
+    return next((k for k in ends if after_heading or _heading(words, k)), 0)
