@@ -1,8 +1,10 @@
 """Sphinx's settings. Build with `python docs/build.py`."""
 
+import json
 import re
 from typing import Any
 
+from bs4 import BeautifulSoup
 from sphinx.application import Sphinx
 
 project = html_title = "treelstm-np"
@@ -77,7 +79,36 @@ def link_to_source(app: Sphinx, name: str, source: list[str]) -> None:
     source[0] = re.sub(r"\]\((?=\.\./(treelstm_np|benchmarks|tests)/)", "](path:", source[0])
 
 
+def add_scripts(app: Sphinx, name: str, *_: Any) -> None:
+    """Give each lesson the lab beside it, and the search page its excerpts."""
+    if re.match(r"tutorials/\d", name) and app.tags.has("lab"):
+        app.add_css_file("lab-dock.css")
+        app.add_js_file("lab-dock.js", loading_method="defer")
+    if name == "search":
+        app.add_js_file("search-from-disk.js")
+
+
+def write_page_texts(app: Sphinx, error: Exception | None) -> None:
+    """Write every page's text into one script, which search-from-disk.js reads."""
+    if error:
+        return
+    texts = {}
+    for name in sorted(app.env.found_docs):
+        page = BeautifulSoup((app.outdir / f"{name}.html").read_text("utf-8"), "html.parser")
+        [article] = page.select("[role=main]")
+        for tag in article.select(".headerlink, .hide > summary, script, style"):
+            tag.extract()
+        for tag in article.select(":not([id])"):  # a result may point to any element with an id
+            tag.unwrap()
+        for tag in article.select("[id]"):
+            tag.attrs = {"id": tag["id"]}
+        texts[f"{name}.html"] = str(article)
+    (app.outdir / "page-texts.js").write_text(f"const PAGE_TEXTS = {json.dumps(texts)};", "utf-8")
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("html-page-context", add_scripts)
+    app.connect("build-finished", write_page_texts)
     app.connect("source-read", link_to_source)
     app.connect("source-read", script_as_notebook)
     app.connect("autodoc-process-docstring", keep_layout, priority=100)  # before napoleon

@@ -1,24 +1,10 @@
-"""The course's pages, in a browser as narrow as a phone. The lessons are not run here."""
-
-import subprocess
-import sys
-
-import pytest
-
-from tests.viz.conftest import browser, open_page  # noqa: F401
-from toolbox.exercises import TUTORIALS
+"""The site's pages, opened from disk."""
 
 TOO_WIDE = """selector => [...document.querySelectorAll(selector)]
     .filter(box => box.scrollWidth > box.clientWidth + 1)"""
 
 
-def test_formulas_render_offline_and_fit_a_phone(open_page, tmp_path):  # noqa: F811
-    pytest.importorskip("myst_nb")
-    site = tmp_path / "site"
-    command = [sys.executable, TUTORIALS.parent / "docs/build.py", "--no-run", "--out", site]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-
+def test_formulas_render_offline_and_fit_a_phone(open_page, site):
     page = open_page(site / "docs/index.html", width=360)
     page.set_default_timeout(120_000)
     rendered = 0
@@ -37,3 +23,13 @@ def test_formulas_render_offline_and_fit_a_phone(open_page, tmp_path):  # noqa: 
 
     page.set_viewport_size({"width": 220, "height": 800})  # now some formula has to scroll
     page.wait_for_selector(".math-wrapper[tabindex='0']")
+
+
+def test_search_results_have_excerpts(open_page, site):
+    page = open_page(site / "search.html")
+    page.goto(page.url + "?q=stepper")
+    page.get_by_text("Search finished").wait_for()
+    page.wait_for_selector("ul.search li.kind-text:not(:has(p.context))", state="detached")
+    excerpts = page.locator("ul.search li.kind-text p.context").all_inner_texts()
+    assert len(excerpts) == page.locator("ul.search li.kind-text").count() > 1
+    assert all("stepper" in excerpt.lower() for excerpt in excerpts)
