@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import inspect
 import io
 import json
 import os
@@ -17,6 +18,9 @@ from typing import Any
 import click
 from filelock import FileLock
 
+from treelstm_np.cells import child_sum
+from treelstm_np.check import bugs, practice
+
 LAB = Path(__file__).resolve().parent
 PROJECT = LAB.parents[1]
 TUTORIALS = PROJECT / "tutorials"
@@ -31,7 +35,7 @@ def assemble(out: Path) -> None:
     fetched = fetch()
     out.mkdir(parents=True)
     for name in ("index.html", "lab.css"):
-        shutil.copyfile(LAB / name, out / name)
+        shutil.copyfile(LAB / "page" / name, out / name)
     (out / "lab.js").write_text(bundle("main.js", fetched), "utf-8")
     (out / "licences.txt").write_text(licences(fetched), "utf-8")
 
@@ -90,7 +94,7 @@ def run(folder: Path, program: str, *arguments: str) -> str:
 def bundle(name: str, fetched: Path) -> str:
     """One of the lab's scripts, joined with all that it imports."""
     esbuild = "node_modules/esbuild/bin/esbuild"
-    return run(fetched, "node", esbuild, str(LAB / name), "--bundle", "--minify")
+    return run(fetched, "node", esbuild, str(LAB / "page" / name), "--bundle", "--minify")
 
 
 def licences(fetched: Path) -> str:
@@ -119,13 +123,13 @@ def archived_files(fetched: Path) -> Iterator[tuple[str, Path]]:
     for name in PYODIDE:
         yield name, fetched / "node_modules/pyodide" / name
     yield "python_stdlib.zip", fetched / "python_stdlib.zip"
-    yield "tutorials/backend.py", LAB / "backend.py"
     wheels = ["**/*.py", "**/*.pyc", "**/*.so", "**/*.txt", "*.dist-info/METADATA"]
     exercises = [f"{name}/**/*.py" for name in ("blanks", "checks", "toolbox")]
     for target, root, patterns in [
         ("site-packages", fetched / "wheels", wheels),
         ("site-packages/treelstm_np", PROJECT / "treelstm_np", ["**/*.py", "**/*.txt"]),
         ("tutorials", TUTORIALS, exercises),
+        ("site-packages/lab", LAB, ["__init__.py", "backend/*.py"]),
     ]:
         for path in sorted(path for pattern in patterns for path in root.glob(pattern)):
             if "tests" not in (relative := path.relative_to(root)).parts:
@@ -136,7 +140,6 @@ def course() -> dict[str, Any]:
     """What the page shows before Python has started: the blanks, the hints and a first cell."""
     sys.path.insert(0, str(TUTORIALS))
     from toolbox import exercises
-    from treelstm_np.check import bugs, practice
 
     lessons = []
     for number in exercises.lessons():
@@ -149,10 +152,26 @@ def course() -> dict[str, Any]:
             for label, task in exercises.exercises(number).items()
         ]
         blank = (TUTORIALS / "blanks" / file).read_text("utf-8")
-        lessons.append(lesson | {"blank": blank, "exercises": tasks})
+        train = "train_cell" if "\ndef node_backward(" in blank else None
+        train = "train_capstone" if page.stem.endswith("capstone") else train
+        lessons.append(lesson | {"blank": blank, "exercises": tasks, "train": train})
     return {
         "lessons": lessons,
         "template": (PROJECT / "treelstm_np/check/template.txt").read_text("utf-8"),
-        "bugs": [bugs.source(name) for name in bugs.BUGS],
+        **starter_cells(),
         "practiceCells": practice.COUNT,
     }
+
+
+def starter_cells() -> dict[str, Any]:
+    """The reference cell's node functions: as they are, and with each bug that lies in them."""
+
+    def node_functions(source: str) -> str:
+        """Without the walk over a forest, and the imports that only the walk needs."""
+        source = source.partition("\n\ndef forward(")[0]
+        return re.sub(r"from \S+ import (Callable|Grads|Forest)\b.*\n", "", source)
+
+    working = node_functions(inspect.getsource(child_sum))
+    # That bug has a right gradient, so only a comparison with the reference cell finds it.
+    planted = [node_functions(bugs.source(n)) for n in bugs.BUGS if n != "forget-ignores-word"]
+    return {"working": working, "bugs": [source for source in planted if source != working]}

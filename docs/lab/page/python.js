@@ -80,7 +80,7 @@ export class Python {
     this.#worker = this.#started = undefined;
   }
 
-  /** Run one of backend.py's actions on the learner's files. Rejects with Stopped if stopped. */
+  /** Run one of backend/actions.py's actions on the learner's files. Rejects with Stopped if stopped. */
   async request(action, options, files, onEvent) {
     const stopped = new Promise((_, reject) => (this.#abort = () => reject(new Stopped())));
     await Promise.race([this.start(), stopped]);

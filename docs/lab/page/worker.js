@@ -44,7 +44,7 @@ async function start(archive) {
     sys.path.insert(0, "/tutorials")
     sys.dont_write_bytecode = True
   `);
-  answer = pyodide.pyimport("backend").answer;
+  answer = pyodide.pyimport("lab.backend.actions").answer;
 }
 
 onmessage = async ({ data }) => {

@@ -1,6 +1,8 @@
 // The lab's page: which file is open, what the buttons do, and what the output shows.
 import * as answers from "./answers.js";
+import { Curve } from "./curve.js";
 import { Editor } from "./editor.js";
+import { element, say, showPrinted, showScores } from "./output.js";
 import { Python, Stopped } from "./python.js";
 
 const { store } = answers;
@@ -12,12 +14,6 @@ let lesson; // its lesson, or undefined for a cell
 let exercise; // the one that the cursor is in
 let busy = false;
 const hintsShown = new Map();
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 // The open file, and its exercises
 
@@ -46,7 +42,8 @@ function open(name) {
   document.body.classList.toggle("on-lesson", !!lesson);
   document.body.classList.toggle("on-cell", !lesson);
   $("reset").textContent = answers.blank(file) ? `Start ${file} again` : `Remove ${file}`;
-  $("output").replaceChildren();
+  $("train").hidden = !!lesson && !lesson.train;
+  if (!busy) $("output").replaceChildren();
   store.set("open", file);
   if (window === top) history.replaceState(null, "", `?${lesson ? `lesson=${lesson.number}` : "cell"}`);
   if (lesson) {
@@ -109,22 +106,6 @@ function showExercises() {
   });
 }
 
-// The output. Whatever comes from Python goes in as text, never as HTML.
-
-function say(text, heading = "", className = "") {
-  // Prose wraps. An indented paragraph is a table or a tree, and scrolls instead.
-  const paragraph = (text) => element("pre", { className: /^\S/m.test(text) ? "" : "table" }, text);
-  const parts = text ? text.split("\n\n").map(paragraph) : [];
-  if (heading) parts.unshift(element("h2", {}, heading));
-  return $("output").appendChild(element("div", { className }, ...parts));
-}
-
-function showPrinted(text) {
-  const last = $("output").lastElementChild;
-  if (last?.className === "printed") last.append(text);
-  else $("output").append(element("pre", { className: "printed" }, text));
-}
-
 function showHint() {
   const count = Math.min((hintsShown.get(exercise) ?? 0) + 1, exercise.hints.length);
   hintsShown.set(exercise, count);
@@ -137,17 +118,15 @@ function showHint() {
 
 /** Marks for the lines of the open file that a traceback or a checker's report names. */
 function marksIn(text) {
-  const blamed = [...text.matchAll(/^.*?([^\s/]+\.py):(\d+):/gm)];
-  const frames = [...text.matchAll(/^ *File ".*?([^/"]+)", line (\d+)/gm)].reverse();
+  const name = file.replace(/[^\w ]/g, (sign) => (sign < "~" ? `\\${sign}` : sign));
+  const blamed = [...text.matchAll(RegExp(`^(?:.* )?${name}:(\\d+):`, "gm"))];
+  const frames = [...text.matchAll(RegExp(`^ *File "${name}", line (\\d+)`, "gm"))].reverse();
   const fault = text.split("\n").findLast((line) => /^(FAILED|\w+Error)\b/.test(line)) ?? "";
-  return [...blamed, ...frames]
-    .map(([sentence, name, line], n) => ({
-      name,
-      line: Number(line),
-      severity: n ? "warning" : "error",
-      message: `${fault}\n${sentence.trim().replace(/:$/, "")}`,
-    }))
-    .filter(({ name }) => name === file);
+  return [...blamed, ...frames].map(([sentence, line], n) => ({
+    line: Number(line),
+    severity: n ? "warning" : "error",
+    message: `${fault}\n${sentence.trim().replace(/:$/, "")}`,
+  }));
 }
 
 // Requests to Python
@@ -172,11 +151,15 @@ async function request(action, options) {
   const asked = { file, lesson, files: answers.all() };
   const marks = [];
   let outcome = "Done.";
+  let curve;
   const onEvent = (event) => {
     const text = (event.error ?? event.text ?? "").replaceAll("/answers/", "");
     if (event.status) setStatus(event);
     else if (event.printed) showPrinted(event.printed);
     else if (event.starter) openStarter(event.name, event.starter);
+    else if (event.curve) curve = new Curve($("output"), event.curve);
+    else if (event.point) curve.add(event.point);
+    else if (event.scores) showScores(event.scores);
     else if (event.verdict) {
       const task = asked.lesson.exercises.find(({ number }) => number === event.number);
       const record = [event.verdict, sourceOf(task, asked.files[asked.file])];
@@ -216,6 +199,11 @@ function check(tasks = [exercise]) {
   if (!lesson) return request("check_cell", { file });
   const numbers = tasks.map(({ number }) => number);
   return request("check_exercises", { lesson: lesson.number, numbers });
+}
+
+function train() {
+  if (lesson?.train === "train_capstone") return request(lesson.train, { lesson: lesson.number });
+  return request("train_cell", { file });
 }
 
 // Files in and out
@@ -298,10 +286,12 @@ addEventListener("beforeunload", (event) => {
 $("file").onchange = () => open($("file").value);
 $("check").onclick = () => check();
 $("check-all").onclick = () => check(lesson.exercises);
+$("train").onclick = train;
 $("hint").onclick = showHint;
 $("run").onclick = () => request("run", { file });
 $("stop").onclick = () => python.stop();
 $("bug").onclick = openBug;
+$("working").onclick = () => openStarter("child_sum_cell.py", CONTENTS.working);
 $("practice").max = CONTENTS.practiceCells;
 $("starters").onsubmit = (event) => {
   event.preventDefault();

@@ -1,0 +1,1 @@
+"""The lab's Python side, which runs in the browser's worker."""
