@@ -8,8 +8,6 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 from lab.backend.events import Page
 from toolbox import exercises as course
 from toolbox.guards import NotFinite
@@ -31,7 +29,7 @@ def check_exercises(page: Page, lesson: int, numbers: list[str]) -> bool:
         verdicts.add(verdict)
     if course.FAILED in verdicts and (broken := course.failing_imports(path, None)):
         page.send(
-            text=f"Mend these earlier answers first, since it uses them: {', '.join(broken)}."
+            note=f"Mend these earlier answers first, since it uses them: {', '.join(broken)}."
         )
     return verdicts == {course.PASSED}
 
@@ -47,11 +45,10 @@ def train_cell(page: Page, file: str) -> None:
     from lab.backend import cell_training  # here, so that the first check need not wait for it
 
     if file not in _passed and not (report := _gradcheck(page, file)):
-        page.send(text="Only a cell that passes the gradient check is trained.")
+        page.send(note="Only a cell that passes the gradient check is trained.")
         page.send(report={"passed": False}, text=str(report))
         return
-    with np.errstate(all="ignore"):
-        cell_training.train(page, load_cell(file))
+    cell_training.train(page, load_cell(file))
 
 
 def _gradcheck(page: Page, file: str) -> Report:
@@ -68,7 +65,7 @@ def train_capstone(page: Page, lesson: int) -> None:
     if check_exercises(page, lesson, list(course.exercises(lesson))):
         capstone.train(page, Path(course.file_name(lesson)).stem)
     else:
-        page.send(text="Your model can be trained once all of these pass.")
+        page.send(note="Your model can be trained once all of these pass.")
 
 
 def practice_cell(page: Page, number: int) -> None:
@@ -80,7 +77,7 @@ def run(page: Page, file: str) -> None:
     """Run a file as a script."""
     page.send(status=f"Running {file}…")
     runpy.run_path(str(ANSWERS / file), run_name="__main__")
-    page.send(text=f"{file} ran to its end.")
+    page.send(note=f"{file} ran to its end.")
 
 
 ACTIONS: dict[str, Callable[..., object]] = {

@@ -36,7 +36,7 @@ def train(page: Page, module: str) -> None:
     rows["commonest label"] = [100 * corpus.majority(group) for group in groups.values()]
     page.show_scores([str(size) for size in groups], rows)
     page.send(
-        text=f"No training formula had over {max(logic.TRAIN_SIZES)} operators. "
+        note=f"No training formula had over {max(logic.TRAIN_SIZES)} operators. "
         "Lesson 12 explains these results."
     )
 

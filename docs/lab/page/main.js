@@ -157,6 +157,7 @@ async function request(action, options) {
     if (event.status) setStatus(event);
     else if (event.printed) showPrinted(event.printed);
     else if (event.starter) openStarter(event.name, event.starter);
+    else if (event.note) say(event.note, "", "note");
     else if (event.curve) curve = new Curve($("output"), event.curve);
     else if (event.point) curve.add(event.point);
     else if (event.scores) showScores(event.scores);
@@ -245,12 +246,17 @@ function openStarter(name, text) {
   open(name);
 }
 
+function openWorking() {
+  openStarter("working_cell.py", CONTENTS.working);
+  say("This is the Child-Sum Tree-LSTM. Press Train to see it learn logic. Then change it.", file, "hint");
+}
+
 function openBug() {
   const names = CONTENTS.bugs.map((_, n) => `bug_${n + 1}.py`);
   const fresh = names.findIndex((name) => answers.read(name) === undefined);
   const n = fresh >= 0 ? fresh : (names.indexOf(file) + 1) % names.length;
   openStarter(names[n], CONTENTS.bugs[n]);
-  say("One mistake is planted in this cell. Look for it, or let Check mark its line.", names[n], "hint");
+  say("This cell has one bug. Look for it, or let Check mark its line. Mend it, and press Train.", names[n], "hint");
 }
 
 // Start
@@ -291,7 +297,7 @@ $("hint").onclick = showHint;
 $("run").onclick = () => request("run", { file });
 $("stop").onclick = () => python.stop();
 $("bug").onclick = openBug;
-$("working").onclick = () => openStarter("child_sum_cell.py", CONTENTS.working);
+$("working").onclick = openWorking;
 $("practice").max = CONTENTS.practiceCells;
 $("starters").onsubmit = (event) => {
   event.preventDefault();
@@ -314,6 +320,7 @@ const lastCell = CONTENTS.lessons.some(({ file }) => file === last) ? answers.FI
 document.body.classList.toggle("framed", window !== top);
 followTheme();
 open(wanted?.file ?? (query.has("cell") ? lastCell : last));
+if (query.has("working")) openWorking();
 python.start().catch((error) => {
   if (busy) return; // the request reports it
   say(error.message, "", "failed");
