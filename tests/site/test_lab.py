@@ -73,6 +73,12 @@ def test_every_solution_passes(open_page, lab, tmp_path):
         exercises = (SOLUTIONS.parent / "checks" / path.name).read_text("utf-8").count("@exercise(")
         assert page.locator("#exercises .passed").count() == exercises > 0, output
 
+    page.select_option("#file", "lesson11.py")  # the whole run takes minutes, so see it start
+    page.click("#train")
+    page.get_by_text(re.compile(r"^child-blind \d+%")).wait_for(timeout=PATIENCE)
+    assert "Stopped" in press(page, "#stop")
+    assert page.is_visible(".curve")
+
 
 def test_answers_are_marked_as_by_check_py_and_outlive_a_stop_and_a_reload(
     open_page, lab, tmp_path
@@ -108,8 +114,8 @@ def test_answers_are_marked_as_by_check_py_and_outlive_a_stop_and_a_reload(
     assert [(row["number"], row["verdict"]) for row in rows] == verdicts
 
 
-def test_a_pasted_cell_is_marked_and_mended(open_page, lab):
-    page = open_page(lab)
+def test_a_pasted_cell_is_marked_mended_and_trained(open_page, lab):
+    page = open_page(lab, width=320, height=640)
     page.select_option("#file", "my_cell.py")
     [(right, wrong)] = bugs.BUGS["sign-flipped"].edits.items()
     paste(page, bugs.source("sign-flipped"))
@@ -118,6 +124,14 @@ def test_a_pasted_cell_is_marked_and_mended(open_page, lab):
     paste(page, bugs.source("sign-flipped").replace(wrong, right))
     assert "PASSED" in press(page, "#check")
     assert not marked(page)
+
+    output = press(page, "#train")
+    tree, blind = (int(re.search(rf"{n} (\d+)%", output)[1]) for n in ("tree", "child-blind"))
+    assert tree > 85
+    assert blind < 45
+    assert "node by node" not in output
+    assert page.get_attribute("polyline[data-series=tree]", "points").count(",") > 20
+    assert page.evaluate("output.scrollWidth <= 320 && document.body.scrollWidth <= 320")
 
     page.fill("#practice", "17")
     press(page, "text=Practice cell")
@@ -140,7 +154,7 @@ def test_loading_loses_no_work_unasked(open_page, lab, tmp_path):
 
 def test_beside_a_lesson_by_keyboard_on_a_dark_phone(open_page, lab, site):
     [lesson] = site.glob("tutorials/04_*.html")
-    page = open_page(lesson, width=360, height=640, color_scheme="dark")
+    page = open_page(lesson, width=320, height=640, color_scheme="dark")
     page.get_by_role("button", name="Open the lab").press("Enter")
     frame = page.locator("#lab-dock iframe").element_handle().content_frame()
     frame.get_by_role("button", name="Check 4.1").wait_for()
@@ -162,7 +176,7 @@ def test_beside_a_lesson_by_keyboard_on_a_dark_phone(open_page, lab, site):
     assert frame.evaluate(focused) == "check"
     assert frame.locator(".cm-line").first.inner_text().startswith("    #")
 
-    assert frame.evaluate("document.documentElement.scrollWidth") <= 360
+    assert frame.evaluate("document.documentElement.scrollWidth") <= 320
     ground = "getComputedStyle(document.body).backgroundColor"
     assert frame.evaluate(ground) == page.evaluate(ground) != "rgb(255, 255, 255)"
     page.evaluate("localStorage.setItem('theme', 'light')")  # as the site's switch does

@@ -81,7 +81,7 @@ def test_a_cell_that_is_broken_after_its_check_is_not_trained(ask):
 
 def test_training_stops_when_the_loss_is_not_finite(ask):
     overflows = RNN.replace(
-        "    return h, (", "    h = h + 0 * np.exp(40 * x.max())\n    return h, ("
+        "    return h, (", "    h *= np.exp(40 * x[0]) / np.exp(40 * x[0])\n    return h, ("
     )
     events = ask("train_cell", {"cell.py": f"{overflows}\nSHARE = 1"}, file="cell.py")
     assert "the loss is not finite" in events["error"][0]

@@ -149,10 +149,14 @@ def backpropagate(answer, Tensor):
         c = scaled((5, b))
         name = "b = 2 * a, c = 5 * b and z = b + c"
         check(name, scaled(*[(1, b), (1, c)][::order]), [(c, 1), (b, 6), (a, 12)])
-    a = z = Tensor(np.ones(H))
+    chain = [Tensor(np.ones(H))]
     for _ in range(5000):
-        z = Tensor(z.value, (z, np.positive))
-    check("a chain of 5,000 operations", scaled((1, z)), [(a, 1)])
+        chain.append(Tensor(np.ones(H), (chain[-1], np.positive)))
+    try:
+        check("a chain of 5,000 operations", scaled((1, chain[-1])), [(chain[0], 1)])
+    finally:  # Python frees a linked chain by recursion, which overflows a browser's stack
+        for z in chain:
+            z.inputs = ()
 
 
 @exercise(

@@ -203,6 +203,7 @@ function check(tasks = [exercise]) {
 }
 
 function train() {
+  $("train").focus(); // Safari leaves the focus in the editor, which then keeps its height
   if (lesson?.train === "train_capstone") return request(lesson.train, { lesson: lesson.number });
   return request("train_cell", { file });
 }
