@@ -3,7 +3,6 @@
 import importlib.util
 import linecache
 import sys
-import sysconfig
 from collections.abc import Callable, Collection
 from pathlib import Path
 from types import ModuleType
@@ -13,7 +12,8 @@ from treelstm_np.errors import InputError
 
 MODULE = "treelstm_learner"  # the `__name__` of a loaded file
 PACKAGE = str(Path(__file__).parents[1])
-LIBRARIES = (PACKAGE, sysconfig.get_path("stdlib"), "<frozen")
+STDLIB = str(Path(linecache.__file__).parent)  # in a browser, a zip that `sysconfig` does not name
+LIBRARIES = (PACKAGE, STDLIB, "<frozen")
 
 
 def is_learners(file: str, files: Collection[str]) -> bool:
