@@ -38,6 +38,7 @@ VARIANTS = {name: {"preset": name} for name in PRESETS if Settings(name).trees !
     "nary": {"preset": "paper-1", "trees": "constituency", "cell": "nary"},
     "aligned nary": {"trees": "constituency", "cell": "nary"},
     "aligned chain": {"structure": "chain"},
+    "few features": {"node_features": 80},
     "bag": {"structure": "bag"},
     "unaligned": {"alignment": False, "slots": 4096},
 }
@@ -262,6 +263,20 @@ def test_an_edit_is_shown_at_the_polarity_that_decided_it():
     )
     assert shown.hypothesis.logic[2].polarity == "up"
     assert shown.proof.steps[1] == Step("insertion", (), (1,), True, "narrower", "down")
+
+
+def test_a_statute_s_findings_are_shown_if_the_model_reads_them():
+    def rule(modal):
+        words = ["the", "lessee", modal, "pay", "rent"]
+        tags, arcs = ["DET", "NOUN", "AUX", "VERB", "NOUN"], ["det", "nsubj", "aux", "ROOT", "dobj"]
+        return Tree(words, [1, 3, 3, -1, 3], words, tags, arcs, [""] * 5)
+
+    words = ["Article", "7"]
+    heading = Tree(words, [-1, 0], words, ["NOUN", "NUM"], ["ROOT", "nummod"], [""] * 2)
+    model, pair = tiny_model("aligned"), (Tree.join([heading, rule("may")]), rule("must"))
+    found = model.explain(*pair).as_dict()["findings"]
+    assert [finding["name"] for finding in found] == ["right_for_duty", "effect_differs"]
+    assert tiny_model("few features").explain(*pair).findings == ()
 
 
 def test_swapped_roles_are_a_mismatch():

@@ -1,5 +1,6 @@
 """The answer at every node, against `predict` on that node's subtree."""
 
+import dataclasses
 import functools
 
 import numpy as np
@@ -55,13 +56,10 @@ def test_a_subformula_is_compared_with_the_whole_of_the_other_formula():
     first, second = model.explain(a, b).trees
     assert first.tree.words == ("not", "rain", "and", "cold")
     assert (first.truth, second.truth) == ([">", "|", "|", ">"], ["v", "v", "v", ">", ">", "v"])
-    for got, pair in [
-        (first.probabilities[0], (a, b)),
-        (first.probabilities[2], ("rain and cold", b)),
-        (second.probabilities[1], (a, "rain or cold")),
-        (second.probabilities[4], (a, "not rain")),
-    ]:
-        np.testing.assert_allclose(got, probabilities(model.predict(*pair)), atol=1e-6)
+    ((x, y),) = model.task.trees(model.settings, [model.task.example(a, b, model.reading())])
+    pairs = [(x.subtree(j), y) for j in range(len(x))] + [(x, y.subtree(j)) for j in range(len(y))]
+    got = np.concatenate([first.probabilities, second.probabilities])
+    np.testing.assert_allclose(got, model.predictions(pairs).probabilities, atol=1e-6)
 
 
 def test_listops_is_judged_at_whole_expressions():
@@ -108,7 +106,24 @@ def test_a_wrong_answer_began_at_the_lowest_mistake_that_reached_the_root(wrong,
     truth = [None if j in unknown else "x" for j in range(5)]
     nodes = side(Tree("abcde", [-1, 0, 0, 1, 1]), truth, "xy", wrong)
     assert explanation(nodes).origins == (origins,)
-    assert explanation(nodes, nodes).origins == (origins, [] if origins == [0] else origins)
+
+
+@pytest.mark.parametrize(
+    ("meant", "misread", "origins"),
+    [
+        (("not (a and b)", "not a"), ("not (a or b)", "not a"), ([2], [])),
+        (("a", "a or b"), ("a", "a and b"), ([], [1])),
+    ],
+)
+def test_in_a_pair_the_operator_that_was_misread_is_blamed(meant, misread, origins):
+    trees, labels = [*map(formulas.parse, meant)], list(formulas.RELATIONS)
+    answers = formulas.node_relations(*map(formulas.parse, misread))
+    sides = [
+        dataclasses.replace(side(tree, said, labels), truth=truth)
+        for tree, said, truth in zip(trees, answers, formulas.node_relations(*trees), strict=True)
+    ]
+    assert all(each.origins for each in sides)
+    assert explanation(*sides).origins == origins
 
 
 def test_the_table_of_a_deep_tree_keeps_the_root_and_the_origin():

@@ -7,7 +7,7 @@ import pytest
 
 from treelstm_np.trees import Tree
 from treelstm_np.viz.explanation import Explanation, Shortcut
-from treelstm_np.viz.sides import Logic, Match, Proof, Sentence, Side, Step
+from treelstm_np.viz.sides import Finding, Logic, Match, Proof, Sentence, Side, Step
 
 AWKWARD = [
     "<script>alert(1)</script>",
@@ -350,6 +350,13 @@ def test_mixed_directions_have_one_order_in_the_text_and_the_tree(show, typed, f
     for words in ("#text .chip", '.wide .node[data-key^="t"] .chip'):
         x = [word.bounding_box()["x"] for word in page.locator(words).all()]
         assert np.argsort(x).tolist() == from_the_left
+
+
+def test_a_statute_s_findings_quote_their_words(show):
+    findings = (Finding("effect_follows", "The effect follows", [361, 364], [0, 1]),)
+    page = show(dataclasses.replace(long_explanation(), findings=findings), width=320)
+    said = "The effect follows. text S41 landlord … mend hypothesis Someone mends"
+    assert page.inner_text(".finding").split() == said.split()
 
 
 def test_a_chosen_label_is_named_at_the_top(show):

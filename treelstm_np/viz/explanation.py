@@ -5,7 +5,7 @@ from typing import Any
 
 from treelstm_np.viz.explain_page import render
 from treelstm_np.viz.pages import Page
-from treelstm_np.viz.sides import Proof, Side
+from treelstm_np.viz.sides import Finding, Proof, Side
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Explanation(Page):
         shortcut: Set if a cascade answered without its Tree-LSTM.
         asked: Whether the caller chose `explained`.
         proof: The steps of natural logic from the text to the hypothesis, if the model reads them.
+        findings: What the text's rules say of the hypothesis, if the text is a statute.
     """
 
     label: str
@@ -43,6 +44,7 @@ class Explanation(Page):
     shortcut: Shortcut | None = None
     asked: bool = False
     proof: Proof | None = None
+    findings: tuple[Finding, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Explanation of {self.explained}: {self.probabilities[self.explained]:.1%}>"
@@ -58,6 +60,7 @@ class Explanation(Page):
             "hypothesis": self.hypothesis.as_dict(),
             "shortcut": self.shortcut and vars(self.shortcut),
             "proof": self.proof and asdict(self.proof),
+            "findings": [asdict(finding) for finding in self.findings],
         }
 
     def html(self) -> str:

@@ -125,6 +125,16 @@ class Proof:
 
 
 @dataclass(frozen=True)
+class Finding:
+    """What a statute's rule says of the hypothesis, and the nodes on each side that show it."""
+
+    name: str
+    meaning: str
+    text: list[int]
+    hypothesis: list[int]
+
+
+@dataclass(frozen=True)
 class Sentence:
     """One sentence of the text. Its figures are `None` if it was not measured."""
 

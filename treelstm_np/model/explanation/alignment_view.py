@@ -8,7 +8,8 @@ from treelstm_np.aligned.features import NAMES, describe, read_tree
 from treelstm_np.aligned.inference import edits, proof
 from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, QUANTIFIERS, UP
 from treelstm_np.aligned.logic.meaning import Meaning
-from treelstm_np.aligned.matching import Link
+from treelstm_np.aligned.matching import Link, links
+from treelstm_np.aligned.statutes.features import STATUTE_FINDINGS, find
 from treelstm_np.trees import NO_WORD, Tree
 from treelstm_np.viz.sides import (
     DOUBTS,
@@ -16,6 +17,7 @@ from treelstm_np.viz.sides import (
     NOTES,
     VALID_AT,
     Edit,
+    Finding,
     Logic,
     Match,
     Proof,
@@ -48,6 +50,7 @@ class View(NamedTuple):
     matches: list[Match | None]
     logic: list[Logic | None]
     proof: Proof | None  # `None` if the model reads no natural logic
+    findings: list[Finding]
 
 
 def view(model: Any, trees: tuple[Tree, Tree]) -> View:
@@ -57,25 +60,28 @@ def view(model: Any, trees: tuple[Tree, Tree]) -> View:
     described = describe([pair], model.lexicon.embed(words), model.settings)
     holds = [{NAMES[f] for f in row.nonzero()[0]} for row in described.features]
     counterparts = described.counterparts.tolist()
-    links = [_link(holds[j], words[j] == words[k]) for j, k in enumerate(counterparts)]
+    link = [_link(holds[j], words[j] == words[k]) for j, k in enumerate(counterparts)]
     edited: dict[int, Edit] = {}
-    shown = None
+    shown, findings = None, []
     for found in described.proofs:
         for kind, t, h, relation, valid, *_ in found.edits:
             nodes = [j + start for j, start in ((t, 0), (h, size)) if j is not None]
             edited |= dict.fromkeys(nodes, Edit(kind, relation, valid))
             if kind == "replacement" and relation in REPLACED:
-                links[nodes[0]], links[nodes[1]] = REPLACED[relation]
-        sides: list[Any] = [read_tree(tree, model.settings)[1] for tree in pair]
+                link[nodes[0]], link[nodes[1]] = REPLACED[relation]
+        analyses, sides = zip(*(read_tree(tree, model.settings) for tree in pair), strict=True)
         steps = [*map(_edit, found.edits), *_other_steps(found, sides[0], sides[1], holds[size:])]
         steps.sort(key=lambda step: (not step.hypothesis, step.hypothesis, step.text))
         shown = Proof(_first(holds[size], OUTCOMES) or "open", steps)
+        if model.settings.node_features > NAMES.index(next(iter(STATUTE_FINDINGS))):
+            on_statute = find(sides[0], sides[1], links(*analyses))  # older models read none
+            findings = [Finding(name, STATUTE_FINDINGS[name], *at) for name, *at in on_statute]
 
-    result = View([None] * len(words), [None] * len(words), shown)
+    result = View([None] * len(words), [None] * len(words), shown, findings)
     for j, k in enumerate(counterparts):
         if words[j] != NO_WORD:
             notes = tuple(note for note in NOTES if note in holds[j])
-            result.matches[j] = Match(k - size * (j < size), links[j], notes)
+            result.matches[j] = Match(k - size * (j < size), link[j], notes)
             result.logic[j] = Logic(
                 polarity=_first(holds[j], POLARITIES) or "up",
                 assertion=_first(holds[j], ASSERTIONS) or "stated",

@@ -48,9 +48,9 @@ def explain(
 
     aligned = settings.network == "aligned"
     structure = settings.structure if aligned else "tree"
-    matches = logic = proof = None
+    matches = logic = proof = findings = None
     if aligned and settings.alignment:
-        matches, logic, proof = alignment_view.view(model, pair.trees)
+        matches, logic, proof, findings = alignment_view.view(model, pair.trees)
 
     def side(s: int, typed: str, nodes: slice) -> Side:
         return Side(
@@ -76,6 +76,7 @@ def explain(
         _shortcut(model, pair, outputs),
         asked=label is not None,
         proof=proof,
+        findings=tuple(findings or ()),
     )
 
 

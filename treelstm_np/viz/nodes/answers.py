@@ -20,7 +20,7 @@ class NodeAnswers:
     """One tree, with the model's answer at each node.
 
     Attributes:
-        tree: The tree that the network walked.
+        tree: The tree as it was given, or the chain that the model made of it.
         labels: The model's C labels.
         probabilities: (N, C) each label's probability at each node.
         truth: Each node's true label, or `None` where that is not known.
@@ -97,8 +97,8 @@ class NodeAnswers:
             parts = {
                 k: f"({phrases[k]})" if words[k] and children[k] else phrases[k]
                 for k in children[j]
-            } | {j: visible(words[j], prose=True)}
-            text = " ".join(" ".join(parts[k] for k in sorted(parts)).split())
+            } | {j: visible(" ".join(words[j].split()))}
+            text = " ".join(parts[k] for k in sorted(parts) if parts[k])
             phrases[j] = shorten(text, LONGEST_PHRASE)
         return phrases
 

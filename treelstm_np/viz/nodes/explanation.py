@@ -51,11 +51,17 @@ class TreeExplanation(Page):
     def origins(self) -> tuple[list[int], ...]:
         """For each tree, the nodes at which a wrong answer began.
 
-        Two formulas' roots share one answer. So the mistake began there only if it began lower in
-        neither, and it is then listed once.
+        A formula that was misread makes the answers wrong in the other formula too, down to its
+        atoms. So in a pair an operator is blamed before an atom. The two roots share one answer,
+        so a root is blamed only if no lower operator is, and only once.
         """
-        lower = tuple([j for j in side.origins if j != side.tree.root] for side in self.trees)
-        return lower if any(lower) else (self.trees[0].origins, *lower[1:])
+        if len(self.trees) == 1:
+            return (self.trees[0].origins,)
+        found = [(s, j) for s, side in enumerate(self.trees) for j in side.origins]
+        operators = [(s, j) for s, j in found if self.trees[s].tree.heights[j]]
+        lower = [(s, j) for s, j in operators if self.trees[s].tree.parents[j] >= 0]
+        blamed = lower or (operators or found)[:1]
+        return tuple([j for side, j in blamed if side == s] for s in (0, 1))
 
     def named(self, label: str) -> str:
         """A label, with its meaning if it is a symbol, as in `< (forward entailment)`."""

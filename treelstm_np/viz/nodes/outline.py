@@ -8,14 +8,14 @@ from treelstm_np.viz.pages import percent
 
 MOST_ROWS = 40
 DEEPEST = 14  # levels of indentation
-PHRASE = 64  # characters in the last column, with the indentation
+PHRASE = 60  # characters in the last column, with the indentation
 
 
 def outline(side: NodeAnswers, origins: Sequence[int], title: str) -> list[str]:
     """A line for each node but the fragments, indented under its parent."""
     nodes = [j for j in side.top_down if not side.fragments[j]]
     shown = _choose(side, origins)
-    rows = [["node", "answer", "sure", "true", "", title]]
+    rows = [["node", "answer", "probability", "true", "", title]]
     depth = {-1: 0}  # how many of a node and its ancestors are shown
     for j in nodes:
         above = side.enclosing[j]
