@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 
 # Which of a folder's files count as its data. A model or a picture may be kept among them.
 _DATA_FILE = re.compile(r".*\.(xml|jsonl?|csv|tsv|txt|xlsx|parquet|arrow|conllu?)(\.gz)?", re.I)
@@ -57,7 +57,9 @@ def check_output(
             raise InputError(f"{path} is named for two outputs: give each its own name")
         seen.add(resolved)
         if os.path.lexists(path) and not overwrite:
-            raise InputError(f"{path} exists already: choose another name, or add --overwrite")
+            raise InputError(
+                f"{path} exists already: choose another name, or add {option('overwrite', True)}"
+            )
         folder = next(parent for parent in path.absolute().parents if parent.exists())
         try:
             tempfile.TemporaryFile(dir=folder).close()

@@ -1,7 +1,7 @@
 """The record that every reader gives and every model takes, and the names of the labels."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -85,13 +85,3 @@ def unique_ids(pairs: Sequence[Any]) -> list[str]:
             name = f"{base}#{repeats[base] + 1}"
         ids.append(name)
     return ids
-
-
-def chunks(trees: Sequence[tuple[Tree, Tree]], nodes: int) -> Iterator[slice]:
-    """Cut pairs of trees into slices of about `nodes` nodes each, to bound a batch's memory."""
-    first = total = 0
-    for n, (text, hypothesis) in enumerate(trees, 1):
-        total += len(text) + len(hypothesis)
-        if total >= nodes or n == len(trees):
-            yield slice(first, n)
-            first, total = n, 0

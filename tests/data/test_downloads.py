@@ -73,7 +73,9 @@ def server(cache, monkeypatch):
 
 
 def test_a_corpus_is_fetched_on_first_use_only(server, notes):
-    server.offer("rte", zipped({"rte/rte3_dev.xml": RTE, "rte/rte3_test.xml": RTE}))
+    server.offer(
+        "rte", zipped({"rte/rte3_dev.xml": RTE, "rte/rte3_test.xml": RTE.replace("<t>", "<t>So ")})
+    )
     assert not is_at_hand("rte3")
     splits = load_splits("rte3")
     assert (len(splits.train), len(splits.dev), len(splits.test)) == (2, 0, 2)

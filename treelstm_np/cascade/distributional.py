@@ -15,10 +15,9 @@ from treelstm_np.aligned.analysis import Analysis, analyse
 from treelstm_np.aligned.matching import SEEN_FROM_OTHER_SIDE, Link, links, unit_vectors
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.networks.interface import Embed
-from treelstm_np.pairs import chunks
 from treelstm_np.scale import HIGHEST, LOWEST
 from treelstm_np.settings import Settings
-from treelstm_np.trees import Tree
+from treelstm_np.trees import Tree, chunks
 
 CHUNK = 30_000  # nodes aligned at a time
 RIDGE = 0.1  # enough to keep the weights finite where a feature never varies

@@ -28,8 +28,9 @@ from treelstm_np.data.readers import ReadOptions
 from treelstm_np.data.readers.building import check_kind
 from treelstm_np.data.readers.label_names import require_labels
 from treelstm_np.data.readers.labelled_trees import is_tree, relabel
+from treelstm_np.data.readers.options import read_option
 from treelstm_np.data.splits import Part, divide, examples_of, held_out, marked, name_of, select
-from treelstm_np.errors import InputError, for_caller
+from treelstm_np.errors import InputError, option
 from treelstm_np.pairs import SPLITS
 
 __all__ = [
@@ -121,9 +122,8 @@ def load_splits(
     given, years = {"dev": dev, "test": test}, {"dev": dev_years, "test": test_years}
     for split in given:
         if given[split] is not None and years[split]:
-            raise InputError(
-                f"--{split} and --{split}-years both choose the {split} pairs: give one"
-            )
+            both = f"{option(split)} and {option(f'{split}_years')}"
+            raise InputError(f"{both} both choose the {split} pairs: give one")
     if isinstance(data, Splits):
         name, synthetic = data.name, data.synthetic
         parts = {split: [Part(name, getattr(data, split))] for split in SPLITS}
@@ -257,8 +257,10 @@ def load_pairs(
     _log_counts(data, pairs)
     splits = [split for split in SPLITS if any(pair.split == split for pair in pairs)]
     if len(splits) > 1 and not options.split:
-        note = f"has several splits ({', '.join(splits)}), and all are read: --split takes one."
-        log.info(f"{_name(data)} {for_caller(note)}")
+        log.info(
+            f"{_name(data)} has several splits ({', '.join(splits)}), and all are read: "
+            f"{read_option('split')} takes one."
+        )
     return pairs
 
 
@@ -409,7 +411,7 @@ def _read(
 
 def _check_no_split_is_chosen(options: ReadOptions) -> None:
     if options.split in SPLITS:
-        raise InputError("training takes each split for its own use, so --split can only be `all`")
+        raise InputError(f"training uses every split, so {read_option('split')} can only be `all`")
 
 
 def _divided(data: Data, options: ReadOptions) -> dict[str, list[Part]]:
@@ -448,7 +450,7 @@ def _check_trainable(pairs: Mapping[str, list[Any]], name: str) -> None:
         held = " and ".join(f"{len(pairs[s]):,} {s}" for s in ("dev", "test") if pairs[s])
         advice = (
             f", beside the {held} ones. A column, or the name of a file or its folder, marks the "
-            "splits; to train on every example, give --split all"
+            f"splits; to train on every example, give {read_option('split', 'all')}"
         )
         raise InputError(f"{name}: no examples are left to train on" + advice * bool(held))
     require_labels(pairs["train"])

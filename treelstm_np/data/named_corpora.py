@@ -19,7 +19,7 @@ from treelstm_np.data.readers import ReadOptions, parse_pairs, read_pairs
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import SPLITS
 
-SUITES = ("everyday", "legal", "behaviour")  # built in, and never trained on
+SUITES = ("everyday", "legal", "statutes", "behaviour")  # built in, and never trained on
 CORPORA = ("rte1", "rte2", "rte3", "sick", "snli", "synthetic", *SUITES)
 CORPORA += ("logic", "listops", "sst", "sst2")
 

@@ -16,8 +16,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from treelstm_np.data.readers.options import read_option
 from treelstm_np.data.readers.split_names import split_name, splits_in_name
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 from treelstm_np.pairs import SPLITS
 
 log = logging.getLogger(__name__)
@@ -111,8 +112,8 @@ def select(parts: Sequence[Part], split: str, name: str, *, strict: bool = False
     has = ", ".join(sorted(" or ".join(sorted(splits)) or "unmarked" for splits in found))
     advice = {
         "train": "",
-        "dev": ". Test data is never used for validation: give other data, or leave --dev out",
-        "test": ". Choose a split with --split train or --split dev, or take all with --split all",
+        "dev": f". Test data is never used for validation: give other data, or no {option('dev')}",
+        "test": f". Choose train, dev or all with {read_option('split')}",
     }[split]
     raise InputError(
         f"{name}: no example is marked as {split} data (it has {has} ones){advice * (not strict)}"
@@ -177,20 +178,23 @@ def _is_called_dev(part: Part) -> bool:
 def _question(group: Part) -> InputError:
     first = group.examples[0]
     hints = [name.text for name in group.names if name.splits != TRAIN]
+    column, apart = read_option("split_column"), f"{option('dev')} or {option('test')}"
     if first.split == "":
         problem = f"{first.place}: the split is blank here, but not in other rows"
-        advice = "Fill it in, or name the right column with --split-column"
+        advice = f"Fill it in, or name the right column with {column}"
     elif len(_mark_splits(first.split)) > 1:
         mark = str(first.split).removesuffix("?")[:80]
         problem = f"{first.place}: {mark!r} may mark held-out data, but is not train, dev or test"
-        advice = "Write one of those, or name the column that gives the splits with --split-column"
+        advice = f"Write one of those, or name the column that gives the splits with {column}"
     elif first.split:
         problem = f"{first.place}: it is marked {first.split}, but {hints[0]!r} says otherwise"
-        advice = "Make the two agree, or give the data with --dev or --test"
+        advice = f"Make the two agree, or give the data with {apart}"
     else:
         problem = f"{group.name}: cannot tell from the name {hints[0]!r} whether this is held out"
-        advice = "Give it with --dev or --test, or put just one of train, dev and test in the name"
-    return InputError(f"{problem}. {advice}. To train on every example, give --split all")
+        advice = f"Give it with {apart}, or put just one of train, dev and test in the name"
+    return InputError(
+        f"{problem}. {advice}. To train on every example, give {read_option('split', 'all')}"
+    )
 
 
 def name_of(text: str) -> tuple[Name, ...]:

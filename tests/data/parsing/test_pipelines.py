@@ -66,22 +66,22 @@ def test_a_cache_that_cannot_be_written_is_only_a_warning(cache, notes):
 
 
 def test_texts_are_parsed_once(source, cache, monkeypatch):
-    pairs = [Pair("Article 7\n(1) Paris keeps\ngeese;owls do not. They fly.", "Dogs chased cats")]
+    pairs = [Pair("Article 7\n(1) Paris keeps\ngeese;owls do not. They fly.", "Dogs chased cats.")]
     (pair,) = source.parse(pairs)
     text, hypothesis = pair.trees
     assert text.text == "Article 7 ( 1 ) Paris keeps geese ; owls do not . They fly ."
     assert text.words[text.root] == ""
     assert text.parents[:2] == (text.root, 0)  # the heading is a sentence of its own
     assert text.entities[text.words.index("Paris")] == "GPE"
-    assert hypothesis.parents == (1, -1, 1)
-    assert hypothesis.lemmas == ("dog", "chase", "cat")
-    assert hypothesis.tags == ("NOUN", "VERB", "NOUN")
-    assert hypothesis.relations == ("nsubj", "ROOT", "dobj")
+    assert hypothesis.parents == (1, -1, 1, 1)
+    assert hypothesis.lemmas == ("dog", "chase", "cat", ".")
+    assert hypothesis.tags == ("NOUN", "VERB", "NOUN", "PUNCT")
+    assert hypothesis.relations == ("nsubj", "ROOT", "dobj", "punct")
 
     monkeypatch.setattr(pipelines, "_load", lambda *_: pytest.fail("spaCy was loaded"))
     assert source.parse(pairs) == [pair]
     chain = TreeSource("chain", source.parser).parse(pairs)[0].hypothesis_tree
-    assert (chain.parents, chain.lemmas) == ((1, 2, -1), hypothesis.lemmas)
+    assert (chain.parents, chain.lemmas) == ((1, 2, 3, -1), hypothesis.lemmas)
 
 
 def test_doc(spacy):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from treelstm_np.data.parsing.treebank import universal_tag
 from treelstm_np.data.readers.brackets import unescape
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 from treelstm_np.trees import NO_WORD, Tree, TreeError
 
 _MULTIWORD = re.compile(r"\d+-(\d{1,9})")  # "don't", on a line above "do" and "n't"
@@ -96,7 +96,7 @@ def _cells(line: str, place: str) -> list[str]:
         known = "This is CoNLL-2009. " if is_2009 else "This is Malt-TAB. " if malt else ""
         raise InputError(
             f"{place}: CoNLL-U has 10 tab-separated columns, not {len(cells)}. {known}"
-            "Have the parser write CoNLL-U, or parse the texts here with --parser"
+            f"Have the parser write CoNLL-U, or parse the texts here with {option('parser')}"
         )
     return cells[:8]
 

@@ -21,7 +21,7 @@ from treelstm_np.data.readers.sentences import (
     tokenise,
 )
 from treelstm_np.data.readers.textfiles import PathLike
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 from treelstm_np.pairs import Pair
 from treelstm_np.trees import NO_WORD, Tree
 
@@ -32,10 +32,6 @@ log = logging.getLogger(__name__)
 GRAMMAR = "grammar"  # the synthetic corpus's own parser
 GIVEN = "given"  # a file of trees, or trees that came with the pairs
 TOKENISER = "nltk"  # for chains
-_NO_PHRASES = (
-    "spaCy gives no constituency trees: give --parses with a file of bracketed trees, "
-    "or use data that has its own, as SNLI does"
-)
 
 
 @dataclass(frozen=True)
@@ -100,7 +96,7 @@ class TreeSource:
             if file.kind != self.trees:
                 raise InputError(
                     f"{parses} has {file.kind} trees, and the model takes {self.trees} trees "
-                    f"(in training, --trees {file.kind} changes that)"
+                    f"(in training, {option('trees', file.kind)} changes that)"
                 )
             made = {text: tree for text in places if (tree := file.find(text))}
         rest = {text: place for text, place in places.items() if text not in made}
@@ -117,10 +113,12 @@ class TreeSource:
     def _run(self, parser: str, places: Mapping[str, str]) -> list[Tree]:
         if parser == GIVEN:
             text, place = next(iter(places.items()))
-            way = ", or name a spaCy pipeline with --parser" if self.trees == "dependency" else ""
+            way = f", or name a spaCy pipeline with {option('parser')}"
             raise InputError(
                 f"{place}: {quoted(text)} has no {self.trees} tree. The model was trained on "
-                f"trees that were given to it: give --parses FILE{way}"
+                f"trees that were given to it: give a file of them with {option('parses')}"
+                + way
+                * (self.trees == "dependency")
             )
         if self.trees == "chain" and parser in (TOKENISER, GRAMMAR):
             _refuse_japanese(places, "NLTK's tokeniser")
@@ -128,7 +126,7 @@ class TreeSource:
         if parser == GRAMMAR:
             return [_by_grammar(text, self.trees, place) for text, place in places.items()]
         if self.trees == "constituency":
-            raise InputError(_NO_PHRASES)
+            raise _no_phrases()
         if parser.startswith("en_"):  # before a download, if the name gives the language away
             _refuse_japanese(places, parser)
         pipeline = Pipeline(parser)
@@ -140,6 +138,13 @@ class TreeSource:
                 f"and this is {pipeline.version}: some trees will differ."
             )
         return pipeline.parse(list(places))
+
+
+def _no_phrases() -> InputError:
+    return InputError(
+        f"spaCy gives no constituency trees: give {option('parses')} with a file of bracketed "
+        "trees, or use data that has its own, as SNLI does"
+    )
 
 
 def _by_grammar(text: str, trees: str, place: str) -> Tree:
@@ -154,7 +159,7 @@ def _refuse_japanese(places: Mapping[str, str], parser: str) -> None:
         if is_japanese_or_chinese(text):
             raise InputError(
                 f"{place}: the text is Japanese or Chinese, which {parser} cannot parse. "
-                "Use the English files, or a --parser for that language"
+                f"Use the English files, or give that language's pipeline with {option('parser')}"
             )
 
 
@@ -184,7 +189,7 @@ def choose_source(
     if parser in (GRAMMAR, GIVEN) or (parser, trees) == (TOKENISER, "chain"):
         return TreeSource(trees, parser)
     if trees == "constituency":
-        raise InputError(_NO_PHRASES)
+        raise _no_phrases()
     pipeline = Pipeline(parser)
     return TreeSource(trees, pipeline.name, pipeline.version)
 

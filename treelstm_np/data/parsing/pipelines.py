@@ -16,7 +16,7 @@ from treelstm_np.data.downloads import DOWNLOADS, fetch, unpack
 from treelstm_np.data.parsing.parse_cache import ParseCache
 from treelstm_np.data.parsing.spelling import disguise_names, respell, with_final_stop
 from treelstm_np.data.readers.sentences import loosen, paragraphs
-from treelstm_np.errors import InputError, MissingResourceError
+from treelstm_np.errors import InputError, MissingResourceError, option
 from treelstm_np.trees import Tree
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,8 @@ def spacy_version() -> str:
     if importlib.util.find_spec("spacy") is None:
         raise MissingResourceError(
             "this needs spaCy, which is not installed: run `pip install 'spacy>=3.8,<3.9'` (the "
-            "`parse` extra). Without it, give --parses FILE or --trees chain, and --vectors FILE"
+            f"`parse` extra). Without it, give {option('parses')} or {option('trees', 'chain')}, "
+            f"and a file of vectors with {option('vectors')}"
         )
     return importlib.metadata.version("spacy")
 

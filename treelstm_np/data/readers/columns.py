@@ -5,14 +5,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 from treelstm_np.data.examples import TREE_KINDS
-from treelstm_np.data.readers.options import COLUMNS, ReadOptions
+from treelstm_np.data.readers.options import COLUMNS, ReadOptions, read_option
 from treelstm_np.errors import InputError
 
-WANTED = (
-    "a text and a hypothesis column (such as premise and hypothesis, or sentence1 and "
-    "sentence2), or the columns of single trees (tree, or words and parents). For other names, "
-    "give --text-column and --hypothesis-column"
-)
 # Each field's usual names, as `column_key` spells them. The first group with a match wins.
 _NAMES = {
     "text": "premise sentence1 sentencea text1 texta sent1 s1 t1 premises | text | t | context",
@@ -37,6 +32,15 @@ _TREE_NAMES = {
     "labels": "labels nodelabels",
 } | {field: _NAMES[field] for field in ("id", "task", "year")}
 LISTS = ("tree", "words", "parents", "relations", "label", "labels")  # may hold more than a text
+
+
+def wanted_columns() -> str:
+    """What a header must name, for messages."""
+    return (
+        "a text and a hypothesis column (such as premise and hypothesis, or sentence1 and "
+        "sentence2), or the columns of single trees (tree, or words and parents). For other names, "
+        f"give {read_option('text_column')} and {read_option('hypothesis_column')}"
+    )
 
 
 def column_key(name: str) -> str:
@@ -122,10 +126,10 @@ def find_columns(
         if (other := fields_at.setdefault(n, field)) != field and "id" not in (other, field):
             raise InputError(f"{place}: column {name!r} cannot be both the {other} and the {field}")
     if not of_trees and not {"text", "hypothesis"} <= found.keys():
-        raise InputError(f"{place}: the columns ({listed}) do not include {WANTED}")
+        raise InputError(f"{place}: the columns ({listed}) do not include {wanted_columns()}")
     for field in (*COLUMNS, "tree"):
         if len(found.get(field, ())) > 1:
             both = " and ".join(repr(header[n]) for n in found[field])
-            option = "text" if field == "tree" else field
-            raise InputError(f"{place}: {both} could each be the {field}: give --{option}-column")
+            choice = read_option("text_column" if field == "tree" else f"{field}_column")
+            raise InputError(f"{place}: {both} could each be the {field}: give {choice}")
     return {field: columns[0] for field, columns in found.items()}

@@ -8,10 +8,10 @@ from typing import Any
 from treelstm_np.data.examples import Example, is_labelled
 from treelstm_np.data.formulas import RELATIONS
 from treelstm_np.data.readers.columns import column_key
-from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.options import ReadOptions, read_option
 from treelstm_np.data.readers.records import MISSING, parse_number
-from treelstm_np.errors import InputError
-from treelstm_np.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILMENT, Pair
+from treelstm_np.errors import InputError, option
+from treelstm_np.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILMENT, THREE_WAY, Pair
 
 log = logging.getLogger(__name__)
 
@@ -74,18 +74,18 @@ def label_meanings(places: Mapping[str, str], mapping: Mapping[Any, str]) -> dic
             raise InputError(
                 f"{place}: the label is {spelling[:40]}, and numbers mean different things in "
                 "different corpora. Give the mapping, in the form "
-                "--labels 0=entailment,1=neutral,2=contradiction"
+                f"{option('labels', dict(enumerate(THREE_WAY)))}"
             )
         raise InputError(
             f"{place}: unknown label {spelling[:40]!r}. Correct it, or say what it means, "
-            "in the form --labels WORD=entailment"
+            f"in the form {option('labels', {'WORD': ENTAILMENT})}"
         )
     used = set(meanings.values())
     for spelling in [spelling for spelling, label in meanings.items() if label == _NO]:
         if CONTRADICTION in used:
             raise InputError(
                 f"{places[spelling]}: the file has contradiction as well, so {spelling!r} is "
-                f"unclear. Say what it means, in the form --labels {spelling}=neutral"
+                f"unclear. Say what it means, in the form {option('labels', {spelling: NEUTRAL})}"
             )
         meanings[spelling] = CONTRADICTION if NEUTRAL in used else NOT_ENTAILMENT
     return meanings
@@ -95,7 +95,8 @@ def _user_meanings(mapping: Mapping[Any, str]) -> dict[str, str]:
     for label in mapping.values():
         if label_key(label) not in _SPELLINGS:
             raise InputError(
-                f"--labels: {label!r} is none of entailment, neutral, contradiction, not_entailment"
+                f"{option('labels')}: {label!r} is none of entailment, "
+                "neutral, contradiction, not_entailment"
             )
     return {label_key(key): _SPELLINGS[label_key(label)] for key, label in mapping.items()}
 
@@ -147,7 +148,8 @@ def require_labels(examples: Sequence[Example]) -> None:
     """Raise `InputError` at the first example that has no label."""
     for example in examples:
         if not is_labelled(example):
-            hint = ", nor has any other: the labels are withheld, or need --label-column"
+            column = read_option("label_column")
+            hint = f", nor has any other: the labels are withheld, or need {column}"
             hint *= not any(map(is_labelled, examples))
             noun = "pair" if isinstance(example, Pair) else "tree"
             raise InputError(f"{example.place}: the {noun} has no label{hint}")

@@ -16,7 +16,7 @@ from treelstm_np.data.readers import brackets
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.records import Cells, cell_text, is_scalar
 from treelstm_np.data.readers.sentences import tidy
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 from treelstm_np.trees import Tree, TreeError
 
 log = logging.getLogger(__name__)
@@ -185,7 +185,7 @@ def _style(texts: Sequence[tuple[str, Cells]], options: ReadOptions) -> str:
     if 1 < len(tags) == len(set(roots)) <= len(roots) / 10:
         raise InputError(
             f"{texts[0][1].place}: the tag at each tree's root gives its label away. If the tags "
-            "are labels, remove the label column, and rename or merge them with --labels"
+            f"are labels, remove the label column, and rename or merge them with {option('labels')}"
         )
     return "prefix"
 

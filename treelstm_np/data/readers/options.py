@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from treelstm_np.data.examples import KINDS
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 from treelstm_np.pairs import SPLITS
 
 COLUMNS = ("text", "hypothesis", "label", "relatedness", "id", "split")
+
+
+def read_option(name: str, value: Any = ...) -> str:
+    """A field of `ReadOptions` as the user would give it, for messages."""
+    return option(name, value, reading=True)
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class ReadOptions:
         if self.kind not in (None, *KINDS):
             raise InputError(f"the kind is one of {', '.join(KINDS)}, not {self.kind!r}")
         if not isinstance(self.labels, Mapping):
-            raise InputError("labels must be a mapping, as in --labels 0=entailment,1=neutral")
+            raise InputError("labels must be a mapping, such as {0: 'entailment', 1: 'neutral'}")
 
     @property
     def columns(self) -> dict[str, str]:

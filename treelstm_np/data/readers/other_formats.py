@@ -3,7 +3,7 @@
 import os
 import re
 
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 
 _UNPACK = "unpack it first"
 _EXPORT = "export its contents as CSV or JSON Lines"
@@ -49,8 +49,8 @@ _SIGNATURES = [
 ]
 # The same for the first line of text, once no table has been found in the file.
 _FIRST_LINES = [
-    (r"1(-\d+)?\t([^\t]*\t){4,5}[\d_]+\t", "CoNLL dependency trees", "--parses"),
-    (r"\d+ \d+$|\S+( -?\d*\.?\d+(e-?\d+)?){2,}$", "word vectors", "--vectors"),
+    (r"1(-\d+)?\t([^\t]*\t){4,5}[\d_]+\t", "CoNLL dependency trees", "parses"),
+    (r"\d+ \d+$|\S+( -?\d*\.?\d+(e-?\d+)?){2,}$", "word vectors", "vectors"),
 ]
 
 
@@ -64,6 +64,8 @@ def refuse_other_format(content: bytes, name: str | os.PathLike[str]) -> None:
 
 def refuse_trees_or_vectors(line: str, name: str) -> None:
     """Raise `InputError` if `line`, the first of a file, shows that it is another kind of input."""
-    for pattern, what, option in _FIRST_LINES:
+    for pattern, what, use in _FIRST_LINES:
         if re.match(pattern, line):
-            raise InputError(f"{name}: the file holds {what}, not pairs: give it with {option}")
+            raise InputError(
+                f"{name}: the file holds {what}, not pairs: give it with {option(use)}"
+            )

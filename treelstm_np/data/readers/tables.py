@@ -10,8 +10,13 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from treelstm_np.data.readers.columns import WANTED, column_number, names_a_pair, names_examples
-from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.columns import (
+    column_number,
+    names_a_pair,
+    names_examples,
+    wanted_columns,
+)
+from treelstm_np.data.readers.options import ReadOptions, read_option
 from treelstm_np.data.readers.other_formats import refuse_trees_or_vectors
 from treelstm_np.data.readers.records import InputFile, Record, parse_number
 from treelstm_np.data.readers.sentences import quoted
@@ -87,8 +92,11 @@ def pair_records(read: Callable[[Header], Table], options: ReadOptions) -> Itera
         widest = max(column_number(column) or 1 for column in given.values())
         table = read(Header(is_header, f"{widest} columns", widest))
     else:
-        numbers = ". If there is no header, give them column numbers, as in --text-column 1"
-        table = read(Header(partial(names_examples, options=options), WANTED + numbers))
+        wanted = (
+            f"{wanted_columns()}. If there is no header, give them column numbers, "
+            f"as in {read_option('text_column', 1)}"
+        )
+        table = read(Header(partial(names_examples, options=options), wanted))
     names, header_place = tuple(table.header), f"{table.name}:{table.line}"
     for line, cells in table.rows:
         yield Record(f"{table.name}:{line}", names, cells, header_place)
@@ -108,7 +116,8 @@ def workbook_table(file: InputFile, header: Header, sheet: str | None) -> Table:
         elif 0 < header.columns <= (width := max((len(row.cells) for row in rows), default=0)):
             found[title] = _table(name, _numbers(rows[0].line, width), rows, aligned=True)
     if len(found) > 1:
-        raise InputError(f"{name}: sheets {', '.join(map(repr, found))} all fit: give --sheet")
+        titles = ", ".join(map(repr, found))
+        raise InputError(f"{name}: sheets {titles} all fit: give {read_option('sheet')}")
     if not found:
         raise _no_header(name, header, first)
     if others := [title for title in filled if title not in found]:

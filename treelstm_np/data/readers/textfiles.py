@@ -11,8 +11,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from treelstm_np.data.readers.options import read_option
 from treelstm_np.data.readers.other_formats import refuse_other_format
-from treelstm_np.errors import InputError, for_caller
+from treelstm_np.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -68,10 +69,14 @@ def find_encoding(content: bytes, name: PathLike) -> str:
         content, 1, 1, threshold=10, cp_isolation=ENCODINGS, preemptive_behaviour=False
     ).best()
     if match is None:
-        raise InputError(f"{name}: the text's encoding is unknown: use UTF-8, or give --encoding")
+        raise InputError(
+            f"{name}: the text's encoding is unknown: use UTF-8, or give {read_option('encoding')}"
+        )
     if match.encoding == "cp1252":
-        note = "is not UTF-8, so it is read as Windows-1252; --encoding names another."
-        log.warning(f"{name} {for_caller(note)}")
+        log.warning(
+            f"{name} is not UTF-8, so it is read as Windows-1252; "
+            f"{read_option('encoding')} names another."
+        )
     return str(match.encoding)
 
 
@@ -81,7 +86,8 @@ def decode_lines(content: bytes, name: PathLike, encoding: str) -> Iterator[str]
         for number, line in enumerate(io.TextIOWrapper(io.BytesIO(content), encoding), 1):
             if "\0" in line:
                 raise InputError(
-                    f"{name}:{number}: a zero byte: this is not text, or needs --encoding utf-16-le"
+                    f"{name}:{number}: a zero byte: this is not text, or needs "
+                    f"{read_option('encoding', 'utf-16-le')}"
                 )
             yield line.rstrip("\n").lstrip("\ufeff")  # concatenated files keep their BOMs
     except LookupError:
@@ -90,7 +96,8 @@ def decode_lines(content: bytes, name: PathLike, encoding: str) -> Iterator[str]
         line = content.decode(encoding, "replace").partition("\ufffd")[0]
         number = line.count("\n") + 1
         raise InputError(
-            f"{name}:{number}: this is not {encoding} text: save it as UTF-8, or give --encoding"
+            f"{name}:{number}: this is not {encoding} text: save it as UTF-8, or give "
+            f"{read_option('encoding')}"
         ) from None
 
 

@@ -27,14 +27,18 @@ from treelstm_np.data.vectors.downloads import GENSIM_NAMES, fetch_vectors
 from treelstm_np.data.vectors.files import read_vectors
 from treelstm_np.data.vectors.index import Part, VectorIndex
 from treelstm_np.data.vectors.lemmas import MARK, lemmatise
-from treelstm_np.errors import InputError, MissingResourceError
+from treelstm_np.errors import InputError, MissingResourceError, option
 from treelstm_np.trees import NO_WORD
 
 log = logging.getLogger(__name__)
 
 MIN_COVERAGE = 0.05  # of the distinct words of the training data
 OFFSET = 0.5  # of a word that shares its vector, as a fraction of the source's `scale`
-_CHOOSE = "choose word vectors with --vectors: a file, a gensim or spaCy name, or `random`"
+
+
+def _how_to_choose() -> str:
+    sources = "a file, a gensim or spaCy name, or `random`"
+    return f"choose word vectors with {option('vectors')}: {sources}"
 
 
 def hashed_vector(word: str, dim: int, scale: float) -> Array:
@@ -132,7 +136,7 @@ class StoredVectors(VectorSource):
             raise InputError(
                 f"{self.name} has vectors for only {found:,} of the data's {len(spelt):,} words "
                 f"(it lacks {missing}). Its keys must be plain words of the data's language, "
-                f"not forms such as /c/en/dog or dog_NOUN: {_CHOOSE}"
+                f"not forms such as /c/en/dog or dog_NOUN: {_how_to_choose()}"
             )
 
     def lookup(self, words: Sequence[str]) -> tuple[Array, Array]:
@@ -199,7 +203,7 @@ def _pipeline_parts(pipeline: Pipeline) -> Iterator[Part]:
     table, strings = vocab.vectors.data, vocab.strings
     words = [(strings[key], row) for key, row in vocab.vectors.key2row.items() if key in strings]
     if not words:
-        raise InputError(f"{pipeline.name} has no word vectors: {_CHOOSE}")
+        raise InputError(f"{pipeline.name} has no word vectors: {_how_to_choose()}")
     yield Part(words, table[:0])
     shared = _shared_rows(words, table)
     for start in range(0, len(table), 10_000):
@@ -225,14 +229,14 @@ def default_vectors(source: TreeSource) -> VectorSource:
     if source.parser not in (GIVEN, TOKENISER):
         return open_vectors(source.parser)
     if find_pipeline(DEFAULT_PIPELINE) is None:
-        raise MissingResourceError(f"these trees come with no vectors: {_CHOOSE}")
+        raise MissingResourceError(f"these trees come with no vectors: {_how_to_choose()}")
     return open_vectors(DEFAULT_PIPELINE)
 
 
 def reopen(record: dict[str, Any], moved_to: PathLike | None = None) -> VectorSource:
     """Exactly the vectors that `record` describes, from their old place or from `moved_to`."""
     spec = os.fspath(moved_to or record["name"])
-    hint = "Give the model's own vectors with --vectors"
+    hint = f"Give the model's own vectors with {option('vectors')}"
     if Path(spec).is_absolute() and not Path(spec).exists():
         raise MissingResourceError(f"its vector source {spec} is gone. {hint}")
     source = open_vectors(spec)

@@ -21,7 +21,7 @@ from treelstm_np.data.readers.split_names import splits_in_name
 from treelstm_np.data.readers.textfiles import PathLike, read_lines
 from treelstm_np.data.vectors.files import MAX_DIM, WORD_BYTES
 from treelstm_np.data.vectors.lemmas import MARK, lemmatise
-from treelstm_np.errors import InputError, MissingResourceError
+from treelstm_np.errors import InputError, MissingResourceError, option
 from treelstm_np.files import atomic, check_output
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ def train_vectors(
             raise InputError(f"{name} runs from {low} to {high:,}, and this is {value}")
     has_pairs = not isinstance(data, list | tuple) or bool(data)
     if not has_pairs and not files:
-        raise InputError("name a corpus, a file of pairs, or plain text with --text FILE")
+        raise InputError(f"name a corpus, a file of pairs, or plain text with {option('text')}")
     passages = chain(
         _pair_texts(data, reading, include_test) if has_pairs else (),
         _plain_texts(files, reading, include_test),
@@ -119,11 +119,13 @@ def train_vectors(
         )
         model.build_vocab(LineSentence(str(tokens)))
         if not model.corpus_total_words:
-            raise InputError("there is no text to train on (test splits need --include-test)")
+            raise InputError(
+                f"there is no text to train on (test splits need {option('include_test', True)})"
+            )
         if not (words := len(model.wv)):
             raise InputError(
                 f"none of the {model.corpus_total_words:,} tokens occurs {min_count} times: "
-                "give more text, or a lower --min-count"
+                f"give more text, or a lower {option('min_count')}"
             )
         log.info(f"Training vectors for {words:,} words on {model.corpus_total_words:,} tokens.")
         enough = ENOUGH_TOKENS // model.corpus_total_words
@@ -152,7 +154,7 @@ def _pair_texts(data: Data, reading: ReadOptions | None, include_test: bool) -> 
             pairs = load_without_test(data, reading)
     except InputError as error:
         plain = any(path.suffix in ("", ".txt") for path in input_files(data))
-        hint = "\nIf this is plain text, name it with --text" if plain else ""
+        hint = f"\nIf this is plain text, name it with {option('text')}" if plain else ""
         raise InputError(f"{error}{hint}") from None
     return dict.fromkeys(side for x in pairs for side in (x.text, getattr(x, "hypothesis", x.text)))
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from treelstm_np.data.readers.columns import column_matches, holds_trees
-from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.options import ReadOptions, read_option
 from treelstm_np.data.readers.records import InputFile, Record
 from treelstm_np.errors import InputError
 
@@ -29,7 +29,8 @@ def records(file: InputFile, options: ReadOptions) -> Iterator[Record]:
         else:
             raise InputError(
                 f"{place}: each pair must be a JSON object, or a list whose items are chosen by "
-                "number, as in --text-column 1 --hypothesis-column 2"
+                f"number, as in {read_option('text_column', 1)} and "
+                f"{read_option('hypothesis_column', 2)}"
             )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from treelstm_np.data.readers.options import ReadOptions
+from treelstm_np.data.readers.options import ReadOptions, read_option
 from treelstm_np.data.readers.records import InputFile, Record
 from treelstm_np.data.readers.sentences import MAX_CHARACTERS, paragraphs
 from treelstm_np.errors import InputError
@@ -50,7 +50,9 @@ class _Collector:
                     fields.pop(key) for key in fields.keys() & {"entailment", "value", "label"}
                 }
                 if len(labels) > 1:
-                    raise self.refusal("the pair has two labels: choose one with --label-column")
+                    raise self.refusal(
+                        f"the pair has two labels: choose one with {read_option('label_column')}"
+                    )
                 fields["label"] = min(labels, default="")
             self.pairs.append((self.line, fields))
         elif tag in _SIDES and self.side is None:
