@@ -46,7 +46,7 @@ _LEFT_OVER = {
 }
 _COMPLEX_PREPOSITIONS = {("close", "to"), ("next", "to"), ("far", "from"), ("absence", "of")}
 _SUBJECTS = ("nsubj", "nsubj:pass")
-_COUNTS = {"half", *NUMBER_WORDS[1:]}
+_COUNTS = {"half", "third", "thirds", "quarter", "quarters", "percent", "%", *NUMBER_WORDS[1:]}
 _PARTITIVES = word_set(
     """all both each every any some none neither either most many much several few
     lot lots plenty majority couple"""
@@ -88,7 +88,8 @@ def _preposition(graph: Arcs, j: int) -> None:
     if not objects:
         return
     k, head = objects[0], graph.heads[j]
-    clause = graph.arcs[k] == "pcomp" and graph.tags[k] in ("VERB", "AUX", "")
+    gerund = graph.tags[k] == "VERB" and graph.words[k].endswith("ing")
+    clause = gerund or (graph.arcs[k] == "pcomp" and graph.tags[k] in ("VERB", "AUX", ""))
     graph.promote(k, "mark" if clause else "case")
     if arc in ("prep", "agent", "dative", "pcomp", "advmod"):
         nominal = head >= 0 and graph.tags[head] in ("NOUN", "PROPN", "PRON", "NUM")
@@ -127,8 +128,9 @@ def _phrase(graph: Arcs, j: int) -> None:
                 graph.arcs[k] = "obl" if graph.arcs[k] == "advmod" else graph.arcs[k]
     elif graph.words[j] in _PARTITIVES or graph.words[j] in _COUNTS:
         for k in graph.find(j, "nmod", "obl")[:1]:
-            if j + 1 in graph.children[k] and graph.words[j + 1] == "of":
-                modifiers = [m for m in graph.find(j, "det", "advmod", "amod") if m < j]
+            ratio = graph.word(j + 1) in ("in", "out") and graph.find(k, "nummod")  # "one in four"
+            if j + 1 in graph.children[k] and (graph.words[j + 1] == "of" or ratio):
+                modifiers = [m for m in graph.find(j, "det", "advmod", "amod", "nummod") if m < j]
                 graph.promote(k, "nummod" if graph.words[j] in _COUNTS else "det")
                 for m in (*modifiers, j + 1):
                     graph.attach(m, j, "fixed" if m > j else graph.arcs[m])

@@ -1,12 +1,13 @@
 """Mend the commonest parse errors that would change a proof. The arcs have UD's names."""
 
 from treelstm_np.aligned.arcs import Arcs
-from treelstm_np.aligned.english import is_content
+from treelstm_np.aligned.english import is_content, word_set
 from treelstm_np.trees import NO_WORD, Tree
 
 _SUBJECTS = ("nsubj", "nsubj:pass", "csubj", "expl")
 _RELATIVE = ("who", "whom", "which", "that")
 INVERTED = ("should", "had", "were")  # before its subject, each of these means `if`
+_UNIVERSAL = word_set("all every everyone everybody everything no none nobody nothing")
 _NOT_IN_CAPTIONS = ("the", "no", "every", "each", "all", "most", "neither")
 
 
@@ -25,6 +26,8 @@ def repair(graph: Arcs, j: int) -> None:
             _reduced_relative(graph, j, subjects[0])
         else:
             _missing_subject(graph, j)
+    elif graph.arcs[j] == "conj" and graph.heads[j] >= 0:
+        _conjunct(graph, j)
     elif graph.arcs[j] == "cc" and graph.find(j, "case"):
         graph.arcs[j] = "conj"  # the coffee of "tea instead of coffee"
     elif graph.arcs[j] in ("aux", "aux:pass") and graph.heads[j] >= 0:
@@ -43,6 +46,32 @@ def _inverted_condition(graph: Arcs, j: int) -> None:
         graph.promote(clauses[0], "mark")
     elif first < j and graph.tags[first + 1] in ("DET", "PRON", "PROPN", "NOUN", "ADJ", "NUM"):
         graph.arcs[j], graph.arcs[first] = "advcl", "mark"
+
+
+def _conjunct(graph: Arcs, j: int) -> None:
+    """A verb is conjoined with a verb of its own form, and the `but` of "all but" is `except`."""
+    first = graph.heads[j]
+    above, arc = graph.heads[first], graph.arcs[first]
+    if graph.tags[j] != "VERB":
+        quantifiers = (graph.words[k] for k in (first, *graph.find(first, "det")))
+        if not graph.find(j, "cop", *_SUBJECTS) and not _UNIVERSAL.isdisjoint(quantifiers):
+            for k in (k for k in graph.find(j, "cc") if graph.words[k] == "but"):
+                graph.arcs[j], graph.arcs[k] = "nmod", "case"
+        return
+    if above < 0:
+        return
+    if arc == "compound" and above > j and graph.arcs[above] == "obj":  # "sign it or return keys"
+        graph.attach(first, graph.heads[above], "obj")
+        for k in [k for k in graph.children[above] if k < first]:
+            graph.attach(k, first, graph.arcs[k])
+        graph.attach(j, graph.heads[above], "conj")
+        graph.attach(above, j, "obj")
+    elif arc in ("obj", "obl") and graph.tags[first] != "VERB" == graph.tags[above]:
+        graph.attach(j, above, "conj")  # "did not eat lunch or drink tea"
+    elif arc == "xcomp" and graph.word(first - 1) == "to" and _is_finite(graph, j):
+        graph.attach(
+            j, first if graph.words[first] == "be" else above, "conj"
+        )  # "tried to and left"
 
 
 def _is_finite(graph: Arcs, j: int) -> bool:
@@ -105,7 +134,7 @@ def share_parse(text: Tree, hypothesis: Tree) -> tuple[Tree, Tree]:
     a, b = text, hypothesis
     if a.relations is None or b.relations is None:
         return a, b
-    a = _conjoined_verbs(a, b)
+    a, b = _share_verbs(a, b), _share_verbs(b, a)
     swapped = (len(b), _has_subject(b)) > (len(a), _has_subject(a))
     donor, other = (b, a) if swapped else (a, b)
     nodes = _nodes_in_donor(donor, other) if _has_subject(donor) else []
@@ -121,22 +150,37 @@ def share_parse(text: Tree, hypothesis: Tree) -> tuple[Tree, Tree]:
     return (other, donor) if swapped else (donor, other)
 
 
-def _conjoined_verbs(text: Tree, other: Tree) -> Tree:
-    """In "open the door or answer calls", `answer` is a verb if the other text has it as one."""
-    verbs = {w for w, tag in zip(other.words, other.tags or (), strict=False) if tag == "VERB"}
-    arcs, heads = text.relations or (), text.parents
-    for j in (j for j, tag in enumerate(text.tags or ()) if tag == "NOUN" and arcs[j - 1] == "cc"):
-        conjunct = heads[j] if arcs[j] == "compound" else j
-        if j and text.words[j] in verbs and arcs[conjunct] == "conj" and heads[conjunct] >= 0:
-            first = heads[conjunct]
-            if arcs[first] in ("obj", "obl") and heads[first] >= 0:
-                graph = Arcs(text, arcs)
-                if conjunct != j:
-                    graph.promote(j, "obj")
-                graph.attach(j, heads[first], "conj")
-                graph.tags[j] = "VERB"
-                return graph.tree(text)
-    return text
+def _share_verbs(tree: Tree, other: Tree) -> Tree:
+    """Make a verb of a noun that the other text has as a verb, in two places where parsers err.
+
+    They are after `or`, as in "open the door or answer calls", and in a sentence that has no verb
+    at all, as "owls hunt mice" may seem to.
+    """
+    if not (tree.tags and tree.lemmas and tree.relations and other.tags and other.lemmas):
+        return tree
+    verbs = {lemma for lemma, tag in zip(other.lemmas, other.tags, strict=True) if tag == "VERB"}
+    arcs, heads = tree.relations, tree.parents
+    for j in (j for j in range(1, len(tree)) if tree.tags[j] == "NOUN" and tree.lemmas[j] in verbs):
+        noun = heads[j] if arcs[j] == "compound" and heads[j] > j else j
+        conjoined = (arcs[j - 1], arcs[noun]) == ("cc", "conj") and heads[noun] >= 0
+        if conjoined and arcs[heads[noun]] in ("obj", "obl"):
+            graph = Arcs(tree, arcs)
+        elif (arcs[j - 1], arcs[noun]) == ("compound", "root") and heads[j - 1] in (j, noun):
+            graph = Arcs(tree, arcs)
+            if graph.find(noun, "cop", *_SUBJECTS) or tree.words[j].endswith("ing"):
+                continue
+            for k in [k for k in (*graph.children[noun], *graph.children[j]) if k < j - 1]:
+                graph.attach(k, j - 1, arcs[k])
+            graph.arcs[j - 1] = "nsubj"
+        else:
+            continue
+        if noun != j:
+            graph.promote(j, "obj")
+        graph.tags[j] = "VERB"
+        if conjoined:
+            _conjunct(graph, j)
+        return graph.tree(tree)
+    return tree
 
 
 def _has_subject(tree: Tree) -> bool:

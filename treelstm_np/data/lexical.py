@@ -72,16 +72,16 @@ def look_up(word: str, lemma: str, tag: str, *, wordnet: bool) -> Entry:
 
 
 @functools.lru_cache(maxsize=2**15)
-def relatives(lemma: str, tag: str, relation: str) -> tuple[str, ...]:
+def relatives(lemma: str, tag: str, relation: str, *, usual: bool = True) -> tuple[str, ...]:
     """Single words that are linked to the commonest sense of a lemma, in a fixed order.
-
-    Apart from antonyms, a word is listed only if the linked sense is its own commonest too.
 
     Args:
         lemma: In lower case.
         tag: NOUN, PROPN, VERB, ADJ or ADV. With any other, the lemma has no relatives.
         relation: `synonyms`, `antonyms`, `hypernyms` (by any number of steps, the nearest first)
             or `sisters` (other hyponyms of its direct hypernyms).
+        usual: List the words whose own commonest sense is the linked one, or else those that
+            have it as a rare sense. Antonyms are listed either way.
     """
     index, pos = load_wordnet(), PARTS_OF_SPEECH.get(tag)
     if pos is None or not (forms := index.base_forms(lemma, pos)):
@@ -96,7 +96,8 @@ def relatives(lemma: str, tag: str, relation: str) -> tuple[str, ...]:
             "sisters": (n for n in _rows(index.children, index.parents[sense]) if n != sense),
         }[relation]
         named = ((index.words[w], n) for n in linked for w in index.lemmas[n])
-        words = [w for w, n in named if w.isalpha() and index.own_senses(w, pos)[0] == n]
+        ranks = ((w, list(index.own_senses(w, pos)).index(n)) for w, n in named if w.isalpha())
+        words = [w for w, rank in ranks if (rank == 0 if usual else rank >= SENSES)]
     return tuple(word for word in dict.fromkeys(words) if word.isalpha() and word not in forms)
 
 
@@ -105,6 +106,15 @@ def wide_senses(lemma: str, tag: str) -> tuple[frozenset[str], frozenset[str]]:
     """All the senses of a lemma in lower case, rare ones too, and all their ancestors."""
     found = [n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in _senses(lemma, pos)]
     return _names(found), _names(_rows(load_wordnet().ancestors, found))
+
+
+@functools.lru_cache(maxsize=2**16)
+def wide_antonyms(lemma: str, tag: str) -> tuple[str, ...]:
+    """The antonyms of a lemma's commonest senses and of their hypernyms, by any of their words."""
+    index = load_wordnet()
+    found = [n for pos in PARTS_OF_SPEECH.get(tag, "") for n in _senses(lemma, pos)[:SENSES]]
+    ends = _rows(index.antonyms, found + _rows(index.ancestors, found))
+    return tuple(index.words[w] for w in ends[1::2])
 
 
 @functools.lru_cache(maxsize=2**16)

@@ -92,6 +92,20 @@ class Rules:
         relation = self.rng.choice(["sisters", "any"])
         return _both_ways(clause, self._replace(clause, relation), NOT_ENTAILMENT)
 
+    def other_predicate(self, clause: Phrase, other: Phrase) -> Variant:
+        """A dog runs; a dog sleeps in a barn, or a dog runs in a barn."""
+        own, theirs = grammar.subject_of(clause), grammar.subject_of(other)
+        if not (own and theirs):
+            return NOTHING
+        shorter = self._widen(clause) or clause
+        if (added := other.find("obl")) and self.rng.random() < 0.5:
+            return Variant(clause, shorter.without("obl").before(added), NEUTRAL)
+        return Variant(clause, other.swap((theirs, own)), NOT_ENTAILMENT)
+
+    def rival(self, clause: Phrase, other: Phrase) -> Variant:
+        """A brown dog runs; a white dog runs, or a brown horse."""
+        return _both_ways(clause, self._replace(clause, "rivals"), CONTRADICTION)
+
     def other_preposition(self, clause: Phrase, other: Phrase) -> Variant:
         """A dog runs on a bridge; a dog runs under a bridge."""
 
@@ -182,6 +196,13 @@ class Rules:
         """A dog is big; a dog is not small."""
         opposite = self.vocabulary.replace(clause, "antonyms") if clause.tag != "NOUN" else None
         return Variant(clause, opposite and negate(opposite), ENTAILMENT)
+
+    def negated_other(self, clause: Phrase, other: Phrase) -> Variant:
+        """A dog runs; a dog does not sleep. As in the corpora, both tell of the same moment."""
+        changed = self.vocabulary.replace(clause, self.rng.choice(["sisters", "any"]))
+        if changed and self.rng.random() < 0.5:
+            changed = self._drop(changed) or changed
+        return Variant(clause, changed and negate(changed), ENTAILMENT)
 
     def quantifier(self, clause: Phrase, other: Phrase) -> Variant:
         """All dogs run; some dogs run."""

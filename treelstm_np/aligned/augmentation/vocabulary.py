@@ -7,9 +7,13 @@ from random import Random
 from treelstm_np.aligned.augmentation.grammar import ending
 from treelstm_np.aligned.augmentation.phrases import Phrase
 from treelstm_np.aligned.english import is_content, number_in, word_set
-from treelstm_np.data.lexical import relatives
+from treelstm_np.aligned.inference.relations import taxonomies
+from treelstm_np.aligned.matching import Link, link_between
+from treelstm_np.data.lexical import look_up, relatives
 
 OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "PROPN", "")
+# How often a synonym or hypernym is sought by a rare sense. The logic leaves such a pair open.
+RARE_SENSES = 0.5
 _VAGUE = word_set("object thing entity activity act whole unit part group state event individual")
 
 
@@ -22,6 +26,19 @@ def is_replaceable(phrase: Phrase) -> bool:
     """Is the head a content word, and not a number?"""
     spelling = phrase.word.lower()
     return phrase.tag in OPEN_CLASSES and is_content(spelling) and not number_in(spelling)
+
+
+def _rivals(old: Phrase, lemmas: Iterable[str]) -> list[str]:
+    """The lemmas that exclude this word, as two colours or two countries do each other."""
+    if not (classes := taxonomies(old.lemma, old.tag)):
+        return []
+    own = look_up(old.lemma, "", old.tag, wordnet=True)
+    return [
+        lemma
+        for lemma in lemmas
+        if classes & taxonomies(lemma, old.tag)
+        and link_between(own, look_up(lemma, "", old.tag, wordnet=True)) > Link.FAMILY
+    ]
 
 
 class Vocabulary:
@@ -40,16 +57,19 @@ class Vocabulary:
         return self.forms["VERB", "ed", True].get(verb.lemma) if verb.lemma != "have" else None
 
     def replace(self, old: Phrase, relation: str) -> Phrase | None:
-        """The phrase with a new head: one of its `lexical.relatives`, or `any` like word."""
+        """The phrase with a new head: one of its `lexical.relatives` or `rivals`, or `any` word."""
         if not is_replaceable(old) or ending(old) == "irregular" or old.find("compound:prt"):
             return None
         forms = self.forms[_word_class(old)]
         if relation == "any":
             lemmas = list(forms)
+        elif relation == "rivals":
+            lemmas = _rivals(old, forms) if self.wordnet and old.entity != "PERSON" else []
         elif not self.wordnet or old.tag == "PROPN" or (relation, old.tag) == ("sisters", "ADJ"):
             return None
         else:
-            related = relatives(old.lemma, old.tag or "NOUN", relation)
+            usual = relation == "sisters" or self.rng.random() > RARE_SENSES
+            related = relatives(old.lemma, old.tag or "NOUN", relation, usual=usual)
             lemmas = [lemma for lemma in related if lemma in forms and lemma not in _VAGUE][:2]
         lemma = self.rng.choice(lemmas) if lemmas else old.lemma
         return old._replace(word=forms[lemma], lemma=lemma) if lemma != old.lemma else None

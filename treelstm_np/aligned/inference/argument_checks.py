@@ -39,8 +39,13 @@ def check_arguments(
             mentions = _mentions(text, pairing, a)
             for noun in hypothesis.arguments.aliases.get(a, ()) if syntax.tags[a] == "PRON" else ():
                 mentions |= _mentions(text, pairing, noun) if noun in alignment else set()
-            caused = role == AGENT and is_effect(text.syntax, syntax, t, p)
-            finding = _argument(text, heads, PATIENT if caused else role, mentions, k)
+            if role == AGENT and is_effect(
+                text.syntax, syntax, t, p
+            ):  # who is shown a map sees it, and what is killed dies
+                given = any(r == "to" for r, _ in text.arguments.of.get(t, ()))
+                yield _argument(text, heads, "to" if given else PATIENT, mentions, k), a
+                continue
+            finding = _argument(text, heads, role, mentions, k)
             if p in pairing.loose and text.syntax.tags[t] == "NOUN" != syntax.tags[p]:
                 # A noun's roles are not a verb's: "Bo's wife", "Bo is married".
                 finding = NEAR if finding == WRONG and _is_argument(text, t, k) else finding
@@ -122,8 +127,9 @@ def _argument(
         if mutual or any((role, r) in lexicon.CONVERSES for r in backward):
             return SAME
         return WRONG if role in backward else NEAR
-    if any(syntax.lemmas[k] in lexicon.THIRD_PERSON and min(names) < k for k in rivals):
-        return MISSING  # the pronoun is ambiguous, or was resolved to another noun
+    pronouns = [k for k in rivals if syntax.lemmas[k] in lexicon.THIRD_PERSON and min(names) < k]
+    if pronouns:  # it was resolved to another noun, or is ambiguous
+        return WRONG if pronouns[0] in aliases else MISSING
     if role == "than" and _by_transitivity(text, predicate, rivals, names):
         return SAME
     if any(syntax.lemmas[k] in lexicon.GENERIC_NOUNS for k in rivals):

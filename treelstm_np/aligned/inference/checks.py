@@ -41,6 +41,12 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
         old, new = text.status[t], hypothesis.status[h]
         if not _is_claim(text, t) and text.syntax.is_definite(t):
             old = Status()  # "her husband is not coming" presupposes the husband
+        if _is_counterfactual(text, t) and not new.opened:
+            old = Status(-old.sign)
+        if (outsiders := _outsiders(text, hypothesis, source, t)) is not None:
+            if outsiders == h:
+                continue
+            old = old._replace(sign=-old.sign)
         sign = old.sign * _sign_of_arguments(text, hypothesis, source, t)
         if new.tense == "former" and _has_ceased(text, t):
             continue
@@ -53,6 +59,9 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
                 sign = -old.sign
             if finding:
                 yield finding, h
+        needed = any(c.kind == "only if" for c in _conditions_of(hypothesis, h))
+        if needed and not _conditions_of(text, t):  # "opens on Sundays", "opens only on Sundays"
+            yield "stronger_quantifier", h
         is_main = hypothesis.syntax.heads[h] < 0 and all(
             c.clause != h for c in hypothesis.conditions
         )
@@ -62,7 +71,7 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
             yield "loose_edit" if h in excluded and sign > 0 else "other_sign", h
         if old.opened and _stays_open(text, t, is_main) and not new.opened:
             yield "only_reported" if old.opened == "reported" else "unasserted", h
-        if sign == old.sign == new.sign and not _force_follows(text, hypothesis, t, h):
+        if sign == text.status[t].sign == new.sign and not _force_follows(text, hypothesis, t, h):
             yield "other_modality", h
         if old.tense and new.tense and old.tense != new.tense:
             apart = "future" in (old.tense, new.tense) or (old.tense, new.tense) == (
@@ -70,6 +79,23 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
                 "present",
             )
             yield "other_time" if apart else "other_tense", h
+
+
+def _is_counterfactual(text: Meaning, t: int) -> bool:
+    """ "If it had rained, we would have left" says that it did not rain."""
+    syntax, main = text.syntax, text.syntax.heads[t]
+    if text.status[t].opened != "condition" or syntax.markers[t] != "if":
+        return False
+    own, above = ({syntax.words[k] for k in syntax.find(j, "aux", "mark")} for j in (t, main))
+    return "had" in own and not above.isdisjoint(("would", "could", "might"))
+
+
+def _outsiders(text: Meaning, hypothesis: Meaning, source: dict[int, int], t: int) -> int | None:
+    """The `members` of "who are not members", if t is a word of "only members may enter"."""
+    for k in text.syntax.find(text.syntax.clause_of(t), *SUBJECTS) if text.operators.only else ():
+        if k in text.operators.only and source.get(k) in hypothesis.operators.negators:
+            return source[k]
+    return None
 
 
 def _is_restrictor(side: Meaning, j: int) -> bool:

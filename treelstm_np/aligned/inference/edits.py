@@ -80,7 +80,10 @@ def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> lis
             above[h] = removal
         if h not in inserted:
             continue
-        if syntax.lemmas[h] in lexicon.GENERIC_NOUNS:  # "it was eaten", "someone ate it"
+        described = syntax.lemmas[h] in lexicon.PERSONS and syntax.find(h, "acl:relcl")
+        if (
+            described or syntax.lemmas[h] in lexicon.GENERIC_NOUNS
+        ):  # "it was eaten", "someone ate it"
             edits.append(Edit("insertion", None, h, "wider", True))
         elif pairing.instance and h != syntax.sentences[hypothesis.terms[-1]]:
             edits.append(Edit("insertion", None, h, "narrower", True))  # the facts of a case

@@ -60,8 +60,9 @@ FLAGS = (
 # most relevant sentence's terms that the hypothesis uses, and how few of those it leaves unused.
 OVERLAPS = ("coverage", "usage", "near_copy")
 # Flags that stored models of format 2 lack. They follow the overlaps in a node's input.
-LATER_FLAGS = ("loose_edit", "sister_edit", "proved", "refuted", "unknown_word")
+LATER_FLAGS = ("loose_edit", "sister_edit", "unblocked", "proved", "refuted", "unknown_word")
 _CHECKS = (check_clauses, check_quantifiers, check_arguments, check_parties, check_distances)
+_GUESSES = ("loose_edit", "near_argument")  # these block nothing, but are no proof
 _WEAKENS = {"wider": UP, "narrower": DOWN}
 _BLOCKS_REFUTATION = set(MISMATCHES) - {"other_sign", "opposite_preposition", "stronger_quantifier"}
 _BIT = {name: 1 << n for n, name in enumerate((*FLAGS, *LATER_FLAGS))}
@@ -121,8 +122,9 @@ def prove(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool) ->
     for name, h in findings:
         new[h] |= _BIT[name]
     whole = 0
-    if not any(flags & (_BIT["mismatch"] | _BIT["loose_edit"]) for flags in (*old, *new)):
-        whole = _BIT["proved"]
+    if not any(flags & _BIT["mismatch"] for flags in (*old, *new)):
+        guessed = any(name in _GUESSES for name, _ in findings)
+        whole = _BIT["unblocked"] | _BIT["proved"] * (not guessed)
     elif _is_refuted(text, hypothesis, pairing, edits, findings):
         whole = _BIT["refuted"]
     elif any(new[h] & _BIT["invalid_edit"] for h in unknown):

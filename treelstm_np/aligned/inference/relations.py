@@ -1,5 +1,6 @@
 """How a term of the hypothesis stands to a term of the text, by dictionary and by value."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence, Set
 from typing import Literal, NamedTuple
@@ -143,7 +144,8 @@ def phrase_relation(
     """Relate two words that replace each other, by rare senses and by whole phrases too."""
     t, h = nodes
     a, b = old.entries[t], new.entries[h]
-    sisters = not _taxonomies(old, t).isdisjoint(_taxonomies(new, h))
+    classes = taxonomies(old.lemmas[t], old.tags[t]) & taxonomies(new.lemmas[h], new.tags[h])
+    sisters = bool(classes and a.senses and b.senses)  # a person's name has no senses
     for phrase_t, nodes_t in _phrases(old, t, paired[0]):
         senses_t, above_t = lexical.wide_senses(phrase_t, old.tags[t])
         for phrase_h, nodes_h in _phrases(new, h, paired[1]):
@@ -170,15 +172,26 @@ def phrase_relation(
             return Replacement("wider", "loose")
         if is_defined_by(new, old, h, t):
             return Replacement("narrower" if old.tags[t] in ("NOUN", "VERB") else "equal", "loose")
+    if old.tags[t] == new.tags[h] != "NOUN":
+        for other, relation in _LISTED.get(new.lemmas[h], ()):  # to whisper is to speak, or to say
+            if relation == "equal" and not a.ancestors.isdisjoint(_senses(other, new.tags[h])):
+                return Replacement("wider", "loose")
+        for other in lexical.wide_antonyms(old.lemmas[t], old.tags[t]):  # ban, forbid, permit, let
+            if not b.senses.isdisjoint(_senses(other, new.tags[h])):
+                return Replacement("opposite", "loose")
     return Replacement("opposite", "sister") if sisters else Replacement("unrelated")
 
 
-def _taxonomies(syntax: Syntax, j: int) -> frozenset[str]:
-    """The classes of sister terms that node j's word is in. `red` and `Greek` count as nouns."""
-    entry, tag = syntax.entries[j], syntax.tags[j]
+def _senses(lemma: str, tag: str) -> frozenset[str]:
+    return lexical.look_up(lemma, "", tag, wordnet=True).senses
+
+
+@functools.lru_cache(maxsize=2**15)
+def taxonomies(lemma: str, tag: str) -> frozenset[str]:
+    """The classes of sister terms that a word is in. `red` and `Greek` count as nouns."""
+    entry = lexical.look_up(lemma, "", "NOUN" if tag == "ADJ" else tag, wordnet=True)
     if tag == "ADJ":
-        noun = lexical.look_up(syntax.lemmas[j], "", "NOUN", wordnet=True)
-        return noun.ancestors & {"color.n.01", "inhabitant.n.01", "natural_language.n.01"}
+        return entry.ancestors & {"color.n.01", "inhabitant.n.01", "natural_language.n.01"}
     common = entry.ancestors & {"color.n.01", "vegetable.n.01"}  # rarely a word's first sense
     return lexicon.TAXONOMIES & (entry.ancestors if tag == "PROPN" else common.union(entry.lineage))
 

@@ -27,7 +27,7 @@ def find_conditions(syntax: Syntax, operators: Operators) -> list[Condition]:
     """Every condition of a text. A proviso is tied to the rule that it speaks of."""
     conditions = []
     for j in range(len(syntax.words)):
-        if syntax.markers[j] or syntax.lemmas[j] == "provide":
+        if syntax.markers[j] or syntax.lemmas[j] in ("provide", "assume", "suppose"):
             conditions += _own_condition(syntax, j) or _requirement(syntax, operators, j)
     for j, lemma in enumerate(syntax.lemmas):
         subjects = syntax.find(j, *SUBJECTS) if lemma == "apply" else []
@@ -50,7 +50,10 @@ def _own_condition(syntax: Syntax, j: int) -> list[Condition]:
         return [Condition(syntax.clause_of(main), j, "unless")]
     if syntax.arcs[j] in ("obl", "advcl") and _follows_only(syntax, j):  # "only with consent"
         return [Condition(main, j, "only if")]
-    if syntax.words[j] in ("provided", "providing") or syntax.lemmas[j] in _CASES:
+    if (
+        syntax.words[j] in ("provided", "providing", "assuming", "supposing")
+        or syntax.lemmas[j] in _CASES
+    ):
         below = syntax.find(j, "ccomp", "acl", "acl:relcl", "nmod")
         if not below and marker in ("in", "case") and syntax.arcs[main] == "ccomp":
             # A parser often takes "in case it rains" for a complement of the main clause.
@@ -115,7 +118,10 @@ def _opening(syntax: Syntax, j: int) -> tuple[str, str]:
 
 
 def _follows_only(syntax: Syntax, j: int) -> bool:
-    return "only" in _opening(syntax, j)
+    """In "shall only use it for study", `only` speaks of the verb's last phrase."""
+    verb = syntax.heads[j]
+    early = syntax.word(verb - 1) == "only" and [j] == syntax.find(verb, "obl")[-1:] and j > verb
+    return early or "only" in _opening(syntax, j)
 
 
 def is_past(syntax: Syntax, j: int) -> bool:

@@ -144,7 +144,8 @@ NON_SUBSECTIVE = word_set(
     styled proclaimed professed imaginary imagined fictional fictitious mythical hypothetical
     nonexistent would-be wannabe aspiring future potential possible probable prospective likely
     unlikely proposed planned intended expected predicted attempted failed cancelled canceled
-    honorary vice deputy almost nearly virtually practically formerly falsely wrongly non"""
+    called presumptive designate reported
+    unconfirmed questionable dubious spoof pirated cardboard honorary vice deputy almost nearly virtually practically formerly falsely wrongly non"""
 )
 # As adverbs before the word that they modify, or as asides, these change no truth value.
 EMPHATIC = word_set(
@@ -221,12 +222,17 @@ SYNONYMS = _both_ways(
     shop/store dinner/supper effect/impact people/human person/human kid/child home/house
     ride/drive cut/slice cut/chop slice/chop hurt/injure begin/start end/finish like/enjoy
     cheap/inexpensive rich/wealthy ship/boat sea/ocean rock/stone big/large small/little
+    take/last author/write writer/write cost/price pay/spend job/employment
+    finish/complete hate/dislike arrive/come leave/depart leave/go build/make create/make
+    produce/make suggest/recommend advise/recommend agreement/deal yearly/annual holiday/vacation
+    couch/sofa picture/photo picture/photograph look/watch look/stare see/watch
     found/establish rise/increase grow/increase fall/decrease fall/decline drop/fall"""
 )
 # Two words under one of these senses are sister terms, such as two colours or two countries.
 TAXONOMIES = word_set(
     """color.n.01 inhabitant.n.01 natural_language.n.01 country.n.02 state.n.01 city.n.01
-    continent.n.01 planet.n.01 day_of_the_week.n.01 season.n.02 animal.n.01 conveyance.n.03
+    continent.n.01 planet.n.01 day_of_the_week.n.01 season.n.02 conveyance.n.03
+    vertebrate.n.01 invertebrate.n.01
     musical_instrument.n.01 beverage.n.01 edible_fruit.n.01 vegetable.n.01 room.n.01
     metallic_element.n.01 sport.n.01"""
 )

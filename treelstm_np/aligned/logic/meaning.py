@@ -123,6 +123,7 @@ def _is_term(syntax: Syntax, j: int) -> bool:
         return not relative and not (word == "it" and syntax.find(head, "ccomp"))
     if word == "only":  # in "only if" it is part of the condition
         marked = syntax.arcs[j + 1 : j + 2] in (["mark"], ["case"]) or syntax.word(j + 1) == "when"
+        marked = marked or (head == j + 1 and any(k > head for k in syntax.find(head, "obl")))
         return not marked and syntax.word(j - 1) != "not"
     if word not in english.FUNCTION_WORDS or word in lexicon.GENERIC_NOUNS:
         return True

@@ -68,10 +68,10 @@ def find_operators(syntax: Syntax, quantities: dict[int, Quantity]) -> Operators
     for j, quantity in quantities.items():
         if syntax.arcs[j] == "nummod" and "number" in quantity.value:
             strength = 2 if quantity.value["number"][0] > 2 else 1
-            direction = quantity.monotonicity
-            found.quantifiers.setdefault(
-                syntax.heads[j], Quantifier(direction, direction, strength)
-            )
+            restrictor = scope = quantity.monotonicity
+            if quantity.value.get("percent", (0, 0))[0] > 50:
+                restrictor, _, strength, _ = QUANTIFIERS["most"]
+            found.quantifiers.setdefault(syntax.heads[j], Quantifier(restrictor, scope, strength))
     _generic_subjects(syntax, found)
     return found
 

@@ -44,17 +44,21 @@ _UNITS = {
     for unit in units.split()
 }
 _CURRENCIES = ("$", "us$", "£", "€", "¥")
-_PERIODS = english.word_set("minute hour day week fortnight month year decade century")
+# "An hour" is one hour, whereas "a foot" and "a second" need be no measures.
+_COUNTED_BY_A = english.word_set(
+    """minute hour day week fortnight month year decade century metre meter kilometre kilometer mile
+    gram kilogram kilo tonne litre liter"""
+)
 _SUFFIXES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9, "tn": 10**12}
 _NUMERAL = re.compile(rf"(-?(?:\d{{1,30}}|(?=\.))(?:\.\d{{1,30}})?)({'|'.join(_SUFFIXES)})?")
 _DAYS_IN_MONTH = (28, 31)
 _BOUNDS = {
     "above": "more than,over,above,greater than,longer than,older than,later than,after,"
     ">,exceed,exceeds,exceeded,exceeding",
-    "from": "> =,>=,at least,no less than,no fewer than,not less than,not fewer than,"
+    "from": "> =,>=,at least,a minimum of,no less than,no fewer than,not less than,not fewer than,"
     "no earlier than",
     "below": "<,less than,fewer than,under,below,shorter than,younger than,earlier than,before",
-    "up to": "< =,<=,at most,no more than,not more than,up to,within,no later than,not exceeding",
+    "up to": "< =,<=,at most,no more than,not more than,up to,within,a maximum of,no later than,not exceeding",
     "about": "about,around,approximately,roughly,some,~",
     "nearly": "nearly,almost,just under",
     "exactly": "exactly,precisely,just,only",
@@ -68,7 +72,7 @@ _ORDINAL_WORDS = """first second third fourth fifth sixth seventh eighth ninth t
     twentieth"""
 _ORDINALS = {word: n for n, word in enumerate(_ORDINAL_WORDS.split(), 1)}
 _DENOMINATORS = {"half": 2, "quarter": 4} | {w: n for w, n in _ORDINALS.items() if n > 2}
-_STARTS = {*_MONTHS, *_ORDINALS, *_PERIODS, "noon", "midnight", "half", "quarter", "twice"}
+_STARTS = {*_MONTHS, *_ORDINALS, *_COUNTED_BY_A, "noon", "midnight", "half", "quarter", "twice"}
 _ROUGHLY = Fraction(1, 10)  # "about 100" covers 90 to 110
 _GAP = Fraction(1, 10**40)  # between a strict bound and the nearest number that meets it
 LABELLED = english.word_set("article articles section paragraph paragraphs item clause chapter")
@@ -188,7 +192,7 @@ def _time(syntax: Syntax, j: int) -> Quantity | None:
 def _amount(syntax: Syntax, j: int) -> Quantity | None:
     """ "Twenty five", "minus 4", "$ 2.5 m", "three weeks", "an hour" or "twenty first"."""
     word, start = syntax.words[j], j - (syntax.word(j - 1) in _CURRENCIES)
-    if word in _PERIODS:
+    if word in _COUNTED_BY_A:
         rate = syntax.word(j - 2) in ("once", "twice", "times") or syntax.word(j + 1) == "-"
         if syntax.word(j - 1) not in ("a", "an") or rate:
             return None
@@ -208,16 +212,29 @@ def _amount(syntax: Syntax, j: int) -> Quantity | None:
     )
     if (unit, syntax.word(after + 1)) == ("per", "cent"):
         unit, after = "percent", after + 1
+    if unit in _UNITS and start == j:
+        end = after + 1
+        if syntax.words[end : end + 3] == ["and", "a", "half"]:
+            number, end = number + Fraction(1, 2), end + 3
     if syntax.word(start - 1) in ("minus", "negative"):
-        number, first = -number, start - 1
-    else:
-        first = start
+        number, start = -number, start - 1
     value = _exact(number=number)
     if unit in _UNITS:
         dimension, factor = _UNITS[unit]
         value |= _exact(**{dimension: number * factor})
-        end = end if start < j else after + 1
-    return Quantity(range(first, end), value)
+    elif whole := _whole(syntax, number, end):
+        value, end = value | _exact(percent=100 * number / whole[0]), whole[1]
+    return Quantity(range(start, end), value)
+
+
+def _whole(syntax: Syntax, part: Fraction, j: int) -> tuple[Fraction, int] | None:
+    """The whole in "three of the five", "one in four" or "a third of", and the node after it."""
+    for link in (["of", "the"], ["out", "of"], ["in"]):
+        if syntax.words[j : j + len(link)] == link:
+            whole, end = _number(syntax, j + len(link), money=False)
+            if 0 < part <= whole <= 1000:  # more is a year, as in "won three in 1990"
+                return whole, end
+    return (Fraction(1), j) if 0 < part < 1 and syntax.word(j) == "of" else None
 
 
 def _number(syntax: Syntax, j: int, *, money: bool) -> tuple[Fraction, int]:

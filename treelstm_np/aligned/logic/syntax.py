@@ -83,9 +83,8 @@ class Syntax:
             return "long"
         if self.words[j] in INVERTED:
             return "if"
-        return (
-            "except" if self.words[j] == "than" and self.word(j - 1) == "other" else self.words[j]
-        )
+        excepts = self.words[j] == "but" or (self.word(j - 1), self.words[j]) == ("other", "than")
+        return "except" if excepts else self.words[j]
 
     def word(self, j: int) -> str:
         """The word at j, or "" beyond either end."""
