@@ -1,13 +1,14 @@
 """Data augmentation: the pairs are grammatical, rightly labelled, and never held-out data."""
 
 import dataclasses
+from collections import Counter
 from random import Random
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from tests.aligned.test_logic import ANNOTATIONS, RULE, mismatches, random_tree
+from tests.aligned.test_logic import ANNOTATIONS, RULE, random_tree, verdict
 from treelstm_np.aligned.augmentation import RULES, augment
 from treelstm_np.aligned.augmentation.phrases import as_tree
 from treelstm_np.aligned.augmentation.rules import Rules
@@ -109,10 +110,26 @@ def test_modals_are_reworded(variants):
 def test_the_labels_agree_with_the_logic(english):
     """The two are written apart: labels come from how a pair is built, and mismatches from it."""
     made = [pair for _, pair in augment(pairs_of(map(english, SENTENCES)), SETTINGS)]
-    agree = [(pair.label == "entailment") != bool(mismatches(*pair.trees)) for pair in made]
+    found = Counter((verdict(*pair.trees), pair.label == "entailment") for pair in made)
     assert len({pair.label for pair in made}) == 4
     assert len(made) > 5 * len(RULES)
-    assert np.mean(agree) > 0.95
+    assert found["proved", True] > 20 * found["proved", False]
+    assert found["refuted", False] > 10 * found["refuted", True]
+    # An open pair is no sure `no`.
+    assert 0.1 < found["open", True] / (found["open", True] + found["open", False]) < 0.5
+
+
+def test_sister_terms_contradict_each_other(english):
+    trees = [
+        english(f"A man in a {c} coat drinks {d}.") for c, d in (("red", "tea"), ("blue", "beer"))
+    ]
+    clauses = [next(clauses_of(tree, 0, SETTINGS, Random(0))).clause for tree in trees]
+    rules = Rules(Vocabulary(clauses, Random(0), wordnet=True), Random(0))
+    made = [rules.rival(*clauses) for _ in range(20)]
+    assert {(as_tree(second, trees[0]).text, label) for _, second, label, _ in made} == {
+        ("A man in a blue coat drinks tea .", "contradiction"),
+        ("A man in a red coat drinks beer .", "contradiction"),
+    }
 
 
 def test_long_legal_sentences_are_augmented_too(english):

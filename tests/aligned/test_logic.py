@@ -31,6 +31,11 @@ def mismatches(text, hypothesis, **changes):
     return {name for name in MISMATCHES if found[NAMES.index(name)]}
 
 
+def verdict(text, hypothesis):
+    flags = features(text, hypothesis)[0]
+    return next((name for name in ("proved", "refuted") if flags[NAMES.index(name)]), "open")
+
+
 def having(name, tree):
     column = features(tree, tree)[: len(tree), NAMES.index(name)]
     terms = features(tree, tree)[: len(tree), NAMES.index("term")]

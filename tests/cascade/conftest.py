@@ -37,7 +37,7 @@ def splits():
 
 @pytest.fixture(scope="session")
 def train():
-    small = {"preset": "cascade", "hidden": 8, "head": 8, "members": 1, "rule_pairs": 0}
+    small = {"preset": "cascade", "hidden": 8, "head": 8, "members": 1}
     quick = {"epochs": 4, "rate": 0.03, "average": 0.0, "threads": 1}
     return lambda splits, **changes: treelstm_np.train(splits, **small | quick | changes)
 

@@ -25,7 +25,7 @@ def test_only_borderline_pairs_reach_the_tree_lstm(model, splits, monkeypatch):
     [network], seen = model.networks, []
     prepare = network.prepare
     monkeypatch.setattr(
-        network, "prepare", lambda trees, e: seen.extend(trees) or prepare(trees, e)
+        network, "prepare", lambda trees, *rest: seen.extend(trees) or prepare(trees, *rest)
     )
     pairs = model.parse(splits.test)
     sent = model.cascade.band.borderline(first_scores(model, pairs))

@@ -28,8 +28,16 @@ def test_the_index_agrees_with_nltk():
         for form in (word, f"{word}s", f"{word}ed", f"{word}er"):
             for pos in "nvar":
                 assert (index.base_forms(form, pos) or [None])[0] == reader.morphy(form, pos)
-                ours = [index.names[n] for n in index.senses(form.lower(), pos)]
-                assert ours == [synset.name() for synset in reader.synsets(form, pos)]
+                ours = [index.definition(n) for n in index.senses(form.lower(), pos)]
+                assert ours == [synset.definition() for synset in reader.synsets(form, pos)]
+
+
+def test_a_senses_name_does_not_depend_on_nltks_version():
+    """A satellite is numbered among the satellites alone. NLTK's versions differ in that."""
+    index = load_wordnet()
+    names = [index.names[n] for n in index.own_senses("good", "a")]
+    assert names[:4] == ["good.a.01", "full.s.04", "good.a.03", "estimable.s.01"]
+    assert len(set(index.names)) == len(index.names)
 
 
 def test_entries():

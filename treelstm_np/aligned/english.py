@@ -9,7 +9,6 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-STEM = 5  # letters of a word that the word-overlap baseline compares
 NEGATIONS = word_set(
     "no not n't n’t nt never nobody nothing none neither nor nowhere without cannot"
 )

@@ -11,6 +11,7 @@ from treelstm_np.arrays import Array, Indices
 from treelstm_np.cells import Inputs
 from treelstm_np.errors import InputError
 from treelstm_np.networks.interface import MakeForest
+from treelstm_np.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL
 from treelstm_np.settings import Settings
 from treelstm_np.trees import Forest, Tree, chunks, concatenate
 
@@ -58,6 +59,16 @@ class Examples:
         self.counterparts = np.empty(N, np.int32)
         self.sparse: list[Array] = []  # for each pair, buckets and nodes
         self.forest = concatenate(self._describe_chunks(trees, make_forest), N)
+        self.by_rule = self._by_rule() if settings.logic and settings.alignment else []
+
+    def _by_rule(self) -> list[str]:
+        """The baseline "entailment if nothing blocks the proof". Each node has its pair's flags."""
+        flags = np.unpackbits(self.flags[self.forest.starts[:-1:2]], axis=1)
+        unblocked, refuted = (flags[:, NAMES.index(name)] > 0 for name in ("unblocked", "refuted"))
+        labels: list[str] = np.select(
+            [unblocked, refuted], [ENTAILMENT, CONTRADICTION], NEUTRAL
+        ).tolist()
+        return labels
 
     def _describe_chunks(
         self, trees: Sequence[tuple[Tree, Tree]], make_forest: MakeForest

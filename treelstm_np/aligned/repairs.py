@@ -60,7 +60,9 @@ def _conjunct(graph: Arcs, j: int) -> None:
         return
     if above < 0:
         return
-    if arc == "compound" and above > j and graph.arcs[above] == "obj":  # "sign it or return keys"
+    if (
+        arc in ("compound", "nmod") and above > j and graph.arcs[above] == "obj"
+    ):  # "sign it or return keys"
         graph.attach(first, graph.heads[above], "obj")
         for k in [k for k in graph.children[above] if k < first]:
             graph.attach(k, first, graph.arcs[k])
@@ -88,6 +90,9 @@ def _missing_subject(graph: Arcs, j: int) -> None:
             if _is_finite(graph, k) and not graph.find(k, "obl:agent", "mark", *_SUBJECTS):
                 graph.attach(k, graph.heads[j], "root")
                 graph.attach(j, k, "nsubj")
+        return
+    if graph.tags[j] == "VERB" and j - 1 in graph.find(j, "compound"):  # "no dog runs"
+        _make_main_verb(graph, j, j)
         return
     for k in graph.find(j, "obl"):  # the `at` of "at most four guests" is no preposition
         bounds = (graph.word(case + 1) for case in graph.find(k, "case"))
@@ -134,7 +139,8 @@ def share_parse(text: Tree, hypothesis: Tree) -> tuple[Tree, Tree]:
     a, b = text, hypothesis
     if a.relations is None or b.relations is None:
         return a, b
-    a, b = _share_verbs(a, b), _share_verbs(b, a)
+    if len(a) != len(b) or not _nodes_in_donor(a, b):
+        a, b = _share_verbs(a, b), _share_verbs(b, a)
     swapped = (len(b), _has_subject(b)) > (len(a), _has_subject(a))
     donor, other = (b, a) if swapped else (a, b)
     nodes = _nodes_in_donor(donor, other) if _has_subject(donor) else []
@@ -165,22 +171,33 @@ def _share_verbs(tree: Tree, other: Tree) -> Tree:
         conjoined = (arcs[j - 1], arcs[noun]) == ("cc", "conj") and heads[noun] >= 0
         if conjoined and arcs[heads[noun]] in ("obj", "obl"):
             graph = Arcs(tree, arcs)
-        elif (arcs[j - 1], arcs[noun]) == ("compound", "root") and heads[j - 1] in (j, noun):
+            if noun != j:
+                graph.promote(j, "obj")
+        elif arcs[j - 1] == "compound" and heads[j - 1] in (j, noun) and not _has_subject(tree):
             graph = Arcs(tree, arcs)
-            if graph.find(noun, "cop", *_SUBJECTS) or tree.words[j].endswith("ing"):
+            if tree.words[j].endswith("ing") or arcs.count("root") != 1:
                 continue
-            for k in [k for k in (*graph.children[noun], *graph.children[j]) if k < j - 1]:
-                graph.attach(k, j - 1, arcs[k])
-            graph.arcs[j - 1] = "nsubj"
+            _make_main_verb(graph, j, noun)
         else:
             continue
-        if noun != j:
-            graph.promote(j, "obj")
         graph.tags[j] = "VERB"
         if conjoined:
             _conjunct(graph, j)
         return graph.tree(tree)
     return tree
+
+
+def _make_main_verb(graph: Arcs, j: int, noun: int) -> None:
+    """Node j is, or modifies, the last noun of a compound. Cut the compound in two before j."""
+    for k in [k for k in {*graph.children[noun], *graph.children[j]} if k < j - 1]:
+        graph.attach(k, j - 1, graph.arcs[k])
+    graph.attach(j - 1, graph.heads[noun], graph.arcs[noun])
+    graph.attach(j, j - 1, "dep")
+    if noun != j:
+        graph.attach(noun, j, "obj")
+    subject = next(k for k, arc in enumerate(graph.arcs) if arc == "root")
+    graph.attach(j, graph.heads[subject], "root")
+    graph.attach(subject, j, "nsubj")
 
 
 def _has_subject(tree: Tree) -> bool:

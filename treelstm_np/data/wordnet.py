@@ -17,7 +17,7 @@ from typing import Any
 from treelstm_np.data.cache import cache_folder, locked
 from treelstm_np.files import atomic
 
-FORMAT = 5  # raise it when the index's contents change
+FORMAT = 6  # raise it when the index's contents change
 
 
 class Table:

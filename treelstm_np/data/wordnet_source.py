@@ -143,9 +143,10 @@ def _tables(reader: Any) -> tuple[dict[str, list[str]], dict[str, list[Any]]]:
         tables[f"senses.{pos}"] = [[sense_number[at(pos, p)] for p in row] for row in places]
 
     def name(n: int) -> str:
-        """NLTK's versions number satellite adjectives differently, and features hash the names."""
+        """As in NLTK 3.10. Older versions number satellites otherwise, and features hash names."""
         w, pos = tables["lemmas"][n][0], synsets[n].pos()
-        alike = [k for k in tables[f"senses.{pos.replace('s', 'a')}"][w] if synsets[k].pos() == pos]
+        own = tables[f"senses.{pos.replace('s', 'a')}"][w]
+        alike = [k for k in own if pos != "s" or synsets[k].pos() == "s"]
         return f"{words[w]}.{pos}.{alike.index(n) + 1:02}"
 
     rules = reader.MORPHOLOGICAL_SUBSTITUTIONS

@@ -116,7 +116,9 @@ def fit_model(
     }
     if not material.splits.test:
         on_dev = model.report["validation"].pop("baselines")
-        model.report["baselines"] = on_dev if dev else held_out_baselines(task, train, splits)
+        model.report["baselines"] = on_dev | (
+            {} if dev else held_out_baselines(task, train, splits)
+        )
     if not result.finite:
         raise diverged(f"after {model.report['epochs_run']} good epochs", model)
     return model

@@ -42,6 +42,11 @@ class Examples(Protocol):
         """The examples at these positions."""
 
 
+def answers_by_rule(examples: Examples) -> Sequence[str]:
+    """A label for each example, if laying them out also answers them by a fixed rule."""
+    return getattr(examples, "by_rule", ())
+
+
 class Network(Protocol):
     """From trees to outputs, and back from the outputs' gradient to the weights'."""
 

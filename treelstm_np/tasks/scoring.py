@@ -58,6 +58,11 @@ def score(
             unseen = right[~seen[outcomes.example]]
             report["unseen"] = evaluation.accuracy_of(unseen) if unseen.size else None
     others = {} if baselines is None else _right_answers(task, baselines, examples)
+    if others and predictions.by_rule:
+        labels = predictions.labels  # a two-way model's last label stands for both of the others
+        chosen = [labels.index(label) if label in labels else -1 for label in predictions.by_rule]
+        by_rule = Predictions(labels, np.eye(len(labels))[chosen], None)
+        others["proof"] = task.outcomes(examples, by_rule).right
     if others:
         report["baselines"] = {name: float(each.mean()) for name, each in others.items()}
     for name in [by] if isinstance(by, str) else by:
@@ -90,4 +95,5 @@ def _right_answers(task: Task, baselines: Baselines, examples: Examples) -> dict
 
 def pooled(scores: Sequence[dict[str, float]], sizes: Sequence[int]) -> dict[str, float]:
     """The baselines' accuracy over several parts of the data, of these sizes."""
-    return {name: float(np.average([s[name] for s in scores], weights=sizes)) for name in scores[0]}
+    names = [name for name in scores[0] if all(name in part for part in scores)]
+    return {name: float(np.average([s[name] for s in scores], weights=sizes)) for name in names}

@@ -10,7 +10,7 @@ import numpy as np
 from treelstm_np.arrays import Array, Weights
 from treelstm_np.cells import Inputs
 from treelstm_np.errors import InputError
-from treelstm_np.networks.interface import Examples, Network, Trees
+from treelstm_np.networks.interface import Examples, Network, Trees, answers_by_rule
 from treelstm_np.networks.lexicon import Lexicon
 from treelstm_np.training.epoch import mean_outputs
 from treelstm_np.training.predictions import Predictions, Readout
@@ -57,15 +57,20 @@ class Ensemble:
 
     def outputs(self, trees: Trees) -> Array:
         """The networks' mean outputs for these examples, before calibration."""
-        parts = [np.empty((0, len(self.readout.W)))]
-        for chunk in chunks(trees, CHUNK):
-            views, every = self.prepare(trees[chunk]), np.arange(chunk.stop - chunk.start)
-            parts.append(mean_outputs(self.networks, views, every, self.settings.batch_size))
-        return np.concatenate(parts)
+        return self._run(trees)[0]
 
     def predictions(self, trees: Trees) -> Predictions:
         """The calibrated answers for these examples."""
-        return self.readout.answer(self.settings, self.labels, self.outputs(trees), trees)
+        outputs, by_rule = self._run(trees)
+        return self.readout.answer(self.settings, self.labels, outputs, trees, by_rule)
+
+    def _run(self, trees: Trees) -> tuple[Array, list[str]]:
+        parts, by_rule = [np.empty((0, len(self.readout.W)))], list[str]()
+        for chunk in chunks(trees, CHUNK):
+            views, every = self.prepare(trees[chunk]), np.arange(chunk.stop - chunk.start)
+            parts.append(mean_outputs(self.networks, views, every, self.settings.batch_size))
+            by_rule += answers_by_rule(views[0])
+        return np.concatenate(parts), by_rule
 
     def stored(self) -> tuple[dict[str, Any], Weights]:
         """Its part of a model file's record, and its arrays."""

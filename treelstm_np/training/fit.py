@@ -9,7 +9,7 @@ import numpy as np
 from treelstm_np import threads
 from treelstm_np.arrays import Array, Indices
 from treelstm_np.errors import TreeLSTMError, option
-from treelstm_np.networks.interface import Examples, Trees
+from treelstm_np.networks.interface import Examples, Trees, answers_by_rule
 from treelstm_np.networks.objective import NodeTargets, Targets
 from treelstm_np.training.checkpoint import Checkpoint
 from treelstm_np.training.ensemble import Ensemble
@@ -109,7 +109,9 @@ def _calibrate(
     outputs = np.concatenate([outputs_of(fold, fold[0].validation) for fold in folds])
     rows = targets.scored(held)
     readout = calibrate(settings, outputs[rows], targets.select(held).y[rows], len(labels))
-    answers = readout.answer(settings, labels, outputs, [trees[n] for n in held])
+    by_rule = answers_by_rule(members[0].examples)
+    by_rule = by_rule and [by_rule[n] for n in held]
+    answers = readout.answer(settings, labels, outputs, [trees[n] for n in held], by_rule)
     held, answers = np.sort(held), answers.select(held.argsort().tolist())
     if len(folds) > 1:
         sample = np.random.default_rng(settings.seed).permutation(held)[:AGREEMENT_SAMPLE]

@@ -49,12 +49,15 @@ class Predictions:
         probabilities: (B, C) calibrated probabilities.
         relatedness: (B,) scores from 1 to 5, or `None` if the model did not learn relatedness.
         nodes: For each tree of N nodes, (N, C) probabilities, if the model learnt labels at nodes.
+        by_rule: Each example's label by a fixed rule, which serves as a baseline. It is empty if
+            the model has no such rule.
     """
 
     labels: tuple[str, ...]
     probabilities: Array
     relatedness: Array | None
     nodes: Sequence[Array] | None = None
+    by_rule: Sequence[str] = ()
 
     @property
     def chosen(self) -> list[str]:
@@ -88,7 +91,8 @@ class Predictions:
         rows = list(positions)
         scores = None if self.relatedness is None else self.relatedness[rows]
         nodes = None if self.nodes is None else [self.nodes[n] for n in rows]
-        return Predictions(self.labels, self.probabilities[rows], scores, nodes)
+        by_rule = self.by_rule and [self.by_rule[n] for n in rows]
+        return Predictions(self.labels, self.probabilities[rows], scores, nodes, by_rule)
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -112,6 +116,7 @@ def concatenate(parts: Sequence[Predictions]) -> Predictions:
         np.concatenate([part.probabilities for part in parts]),
         np.concatenate(scores) if len(scores) == len(parts) else None,
         [tree for part in parts for tree in part.nodes or ()] or None,
+        [label for part in parts for label in part.by_rule],
     )
 
 
@@ -122,13 +127,18 @@ class Readout(NamedTuple):
     b: Array  # (C,)
 
     def answer(
-        self, settings: TrainingSettings, labels: tuple[str, ...], outputs: Array, trees: Trees = ()
+        self,
+        settings: TrainingSettings,
+        labels: tuple[str, ...],
+        outputs: Array,
+        trees: Trees = (),
+        by_rule: Sequence[str] = (),
     ) -> Predictions:
         """Turn the ensemble's mean outputs into answers. Answers at nodes need the `trees`."""
         scores = expected_score(outputs) if settings.relatedness_weight else None
         probabilities = softmax(outputs @ self.W + self.b)
         if settings.targets == "root":
-            return Predictions(labels, probabilities, scores)
+            return Predictions(labels, probabilities, scores, by_rule=by_rule)
         starts = np.cumsum([0, *(len(tree) for (tree,) in trees)])
         roots = starts[:-1] + [tree.root for (tree,) in trees]
         return Predictions(

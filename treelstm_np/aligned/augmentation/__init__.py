@@ -24,7 +24,7 @@ MAX_TREES = 1_200  # to take clauses from
 TRIES = 30  # clauses for each pair that a rule is to make
 COPIES = 5  # the weight of whole texts that are paired with themselves
 LONGEST_COPY = 1_000  # nodes; aligning a text with itself takes quadratic time
-STATUTES = 12  # the weight of invented statutes
+STATUTES = 18  # the weight of invented statutes
 IN_CONTEXT = 0.25  # the fraction of pairs whose text is more than the edited clause
 
 

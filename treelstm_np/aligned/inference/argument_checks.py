@@ -6,7 +6,7 @@ Indices: p is a predicate of the hypothesis and a one of its arguments. t and k 
 from collections.abc import Iterator
 from itertools import product
 
-from treelstm_np.aligned.inference.counterparts import Counterparts, is_party
+from treelstm_np.aligned.inference.counterparts import Counterparts
 from treelstm_np.aligned.inference.relations import is_effect
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.arguments import AGENT, MODIFIER, PATIENT
@@ -51,34 +51,32 @@ def check_arguments(
                 finding = NEAR if finding == WRONG and _is_argument(text, t, k) else finding
             elif finding == NEAR and role == AGENT and syntax.tags[p] in ("NOUN", "PROPN"):
                 finding = MISSING  # the sister of a chef need be no chef
+            elif finding != SAME and syntax.tags[a] == "PRON" and a in hypothesis.arguments.aliases:
+                finding = MISSING  # which of the text's pronouns it is paired with is a guess
+            elif finding == WRONG and p in pairing.loose and not _is_swapped(text, t, role, k):
+                finding = MISSING  # the roles of `pay` are not those of `buy`
             swapped = p in converses and _is_argument(text, t, k)
-            if swapped or (
+            if finding == MISSING and (role, text.syntax.markers[k]) in lexicon.OPPOSED_MARKERS:
+                finding = "opposite_preposition"
+            elif swapped or (
                 finding != SAME and _parsed_otherwise(text, hypothesis, alignment, kept, p, a)
             ):
                 finding = SAME
             elif finding == MISSING and (
-                pairing.instance or _attached_nearby(text, t, role, k) or _is_tied(text, t, role, k)
+                _attached_nearby(text, t, role, k) or _is_tied(text, t, role, k)
             ):
                 finding = NEAR
             yield finding, a
 
 
-def check_parties(
-    text: Meaning, hypothesis: Meaning, pairing: Counterparts
-) -> Iterator[tuple[str, int]]:
-    """If B does one thing that the rule's buyer does, then A cannot do another."""
-    cast: dict[str, str] = {}  # the party who plays each part
-    for p, filled in hypothesis.arguments.of.items() if pairing.instance else ():
-        parts = dict(text.arguments.of.get(pairing.alignment.get(p, -1), ()))
-        for role, a in filled:
-            if role in parts and is_party(hypothesis, a):
-                party = hypothesis.syntax.words[a]
-                if cast.setdefault(text.syntax.lemmas[parts[role]], party) != party:
-                    yield WRONG, a
-
-
 def _is_argument(text: Meaning, predicate: int, t: int) -> bool:
     return any(k == t for _, k in text.arguments.of.get(predicate, ()))
+
+
+def _is_swapped(text: Meaning, predicate: int, role: str, t: int) -> bool:
+    """Has the predicate another agent than t, or t as its agent where the role is another?"""
+    agents = [k for r, k in text.arguments.of.get(predicate, ()) if r == AGENT]
+    return bool(agents) and (t in agents) != (role == AGENT)
 
 
 def _mentions(text: Meaning, pairing: Counterparts, h: int) -> set[int]:

@@ -10,7 +10,15 @@ from treelstm_np.aligned.inference.counterparts import Counterparts
 from treelstm_np.aligned.logic import lexicon
 from treelstm_np.aligned.logic.assertion import Status
 from treelstm_np.aligned.logic.conditions import Condition
-from treelstm_np.aligned.logic.lexicon import DOWN, PLAIN, STRONGEST, WEAKEST, negate_strength
+from treelstm_np.aligned.logic.lexicon import (
+    DOWN,
+    NEITHER,
+    PLAIN,
+    STRONGEST,
+    UP,
+    WEAKEST,
+    negate_strength,
+)
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.aligned.logic.polarity import is_free_choice
 from treelstm_np.aligned.logic.syntax import SUBJECTS
@@ -62,14 +70,14 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
         needed = any(c.kind == "only if" for c in _conditions_of(hypothesis, h))
         if needed and not _conditions_of(text, t):  # "opens on Sundays", "opens only on Sundays"
             yield "stronger_quantifier", h
-        is_main = hypothesis.syntax.heads[h] < 0 and all(
-            c.clause != h for c in hypothesis.conditions
-        )
+        first = hypothesis.syntax.heads[h] if hypothesis.syntax.arcs[h] == "conj" else h
+        is_main = hypothesis.syntax.heads[first] < 0 and new.opened != "condition"
         if t in governed and not is_main:
             continue  # `_condition` has compared it
         if sign != new.sign and pairing.relation[h] != "opposite":
             yield "loose_edit" if h in excluded and sign > 0 else "other_sign", h
-        if old.opened and _stays_open(text, t, is_main) and not new.opened:
+        asserts = new.opened in ("", "alternative") and old.opened not in ("", new.opened)
+        if asserts and _stays_open(text, t, is_main):
             yield "only_reported" if old.opened == "reported" else "unasserted", h
         if sign == text.status[t].sign == new.sign and not _force_follows(text, hypothesis, t, h):
             yield "other_modality", h
@@ -126,7 +134,8 @@ def _stays_open(text: Meaning, t: int, is_main: bool) -> bool:
     """Does the text leave clause t open, where the hypothesis needs it to be asserted?"""
     opened = text.status[t].opened
     if opened == "alternative":  # "all who sing or dance" covers all who sing
-        return text.polarity.word[t] != DOWN and not text.has_no_rival(t)
+        place = text.polarity.phrase if text.syntax.is_whole_disjunct(t) else text.polarity.word
+        return place[t] != DOWN and not text.has_no_rival(t)
     return bool(opened) and (is_main or opened != "condition")
 
 
@@ -178,13 +187,15 @@ def _condition(
     """What becomes of a condition of the text in the hypothesis. "" means that it is met."""
     main, clause, kind = condition
     terms = [t for t in text.syntax.subtree(clause) if t in text.neighbours]
-    heads = [t for t in (clause, *text.syntax.find(clause, "conj", "xcomp")) if t in source]
+    heads = [clause, *text.syntax.find(clause, "conj", "xcomp")]
+    heads += [k for t in heads for k in text.syntax.find(t, "nsubj") if _is_claim(text, k)]
+    heads = [t for t in heads if t in source]
     covered = sum(t in mentions for t in terms) / max(len(terms), 1)
     if heads and (pairing.relation[source[heads[0]]] != "unrelated" or covered > 0.5):
         h = source[heads[0]]
         holds = _own_sign(text, heads[0]) == _own_sign(hypothesis, h)
         holds ^= pairing.relation[h] == "opposite"
-        same = [c for c in hypothesis.conditions if c.clause == h]
+        same = [c for c in hypothesis.conditions if c.clause in (h, hypothesis.syntax.clause_of(h))]
         kinds = {c.kind for c in [c for c in same if c.main == source.get(main)] or same}
         holds ^= not kinds.isdisjoint(("unless", "proviso"))
     elif covered > 0.6:
@@ -217,8 +228,9 @@ def check_quantifiers(text: Meaning, hypothesis: Meaning, pairing: Counterparts)
         if same_sign and _is_stronger(text, hypothesis, t, h):
             yield "stronger_quantifier", h
         if text.syntax.arcs[t] == hypothesis.syntax.arcs[h] == "conj" and same_sign:
-            weaker, stronger = ("and", "or") if text.polarity.phrase[t] == DOWN else ("or", "and")
-            if (text.syntax.conjunction(t), hypothesis.syntax.conjunction(h)) == (weaker, stronger):
+            change = text.syntax.conjunction(t), hypothesis.syntax.conjunction(h)
+            valid_at = {("and", "or"): UP, ("or", "and"): DOWN}.get(change)
+            if valid_at and valid_at != text.polarity.phrase[t]:
                 yield "stronger_quantifier", h
         degrees = {text.operators.degrees.get(t), hypothesis.operators.degrees.get(h)}
         # Whoever sold more books sold books. `pair_terms` has compared `more` with `less`.
@@ -244,8 +256,11 @@ def _is_stronger(text: Meaning, hypothesis: Meaning, t: int, h: int) -> bool:
     only = h in hypothesis.operators.only and hypothesis.syntax.arcs[h] in SUBJECTS
     if only and t not in text.operators.only and text.syntax.arcs[t] in SUBJECTS:
         return True
-    if new is lexicon.GENERIC or _is_counted(hypothesis, h):  # a number is an edit of its own
+    counted = _is_counted(hypothesis, h) and (_is_counted(text, t) or not old)
+    if new is lexicon.GENERIC or counted:  # a number is an edit of its own
         return False
+    if NEITHER in (text.polarity.phrase[t], hypothesis.polarity.phrase[h]) and old and new:
+        return old != new
     if new or (old and not text.syntax.is_clause(t)):
         partitive = old and not new and text.syntax.is_definite(t) and not _is_counted(text, t)
         whole = partitive and hypothesis.syntax.is_plural(h) and hypothesis.syntax.is_definite(h)

@@ -40,7 +40,6 @@ class Counterparts:
         absorbed: Nodes of the text, and of the hypothesis, that belong to a matched phrase.
         loose: The h that only a rare sense, a derived form or a definition relates to the text.
         sisters: The h that are opposite as sister terms, such as two colours.
-        instance: The hypothesis is a case with parties, such as A and B, and the text has none.
     """
 
     candidates: dict[int, dict[int, str]]
@@ -49,7 +48,6 @@ class Counterparts:
     absorbed: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
     loose: set[int] = field(default_factory=set)
     sisters: set[int] = field(default_factory=set)
-    instance: bool = False
 
     def record(self, t: int, h: int, found: Replacement) -> None:
         """Align h with t."""
@@ -67,7 +65,6 @@ def pair_terms(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: boo
     `links` (n, m) says how each word of the text stands to each of the hypothesis.
     """
     found = Counterparts(lexical_relations(text, hypothesis, links, wordnet=wordnet))
-    found.instance = _has_parties(hypothesis) and not _has_parties(text)
     taken: set[int] = set()
     for _, _, h, t in sorted(_scored(text, hypothesis, found.candidates), reverse=True):
         if h not in found.alignment and t not in taken:
@@ -135,17 +132,6 @@ def _definitions(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int
     return [t for t in near if full and is_defined_by(text.syntax, hypothesis.syntax, t, h)]
 
 
-def _has_parties(side: Meaning) -> bool:
-    return any(is_party(side, j) for j in side.terms)
-
-
-def is_party(side: Meaning, j: int) -> bool:
-    """Is node j a letter that names a person, unlike the B of "plan B"?"""
-    syntax = side.syntax
-    named = len(syntax.words[j]) == 1 and syntax.tags[j] == "PROPN"
-    return named and syntax.arcs[j] != "compound" and not syntax.find(j, "compound")
-
-
 def _has_free_part(side: Meaning, j: int, paired: Container[int]) -> bool:
     """Has node j a particle, or a modifier just before it, with no counterpart?"""
     parts = (
@@ -156,11 +142,12 @@ def _has_free_part(side: Meaning, j: int, paired: Container[int]) -> bool:
 
 def _is_light_verb(text: Meaning, hypothesis: Meaning, found: Counterparts, h: int) -> bool:
     """In "the man has a hat", the verb adds nothing to "the man's hat" or "the man in a hat"."""
-    if hypothesis.syntax.lemmas[h] not in lexicon.LIGHT_VERBS or hypothesis.status[h].sign < 0:
+    lemma, filled = hypothesis.syntax.lemmas[h], hypothesis.arguments.of.get(h, ())
+    if lemma in lexicon.VAGUE_WORDS and hypothesis.status[h].sign > 0:
+        return all(k in found.alignment or k not in hypothesis.neighbours for _, k in filled)
+    if lemma not in lexicon.LIGHT_VERBS or hypothesis.status[h].sign < 0:
         return False
-    counterparts = {
-        found.alignment[k] for _, k in hypothesis.arguments.of.get(h, ()) if k in found.alignment
-    }
+    counterparts = {found.alignment[k] for _, k in filled if k in found.alignment}
     return any(
         way[0] != "next" and k in counterparts
         for t in counterparts
@@ -258,8 +245,6 @@ def _replacement(
         return Replacement("equal" if agrees else "unrelated")
     if new in lexicon.PERSONS and text.syntax.tags[t] in ("PROPN", "PRON"):
         return Replacement("wider")
-    if found.instance and is_party(hypothesis, h):  # `A` stands for the seller of the rule
-        return Replacement("equal")
     return _by_phrase(text, hypothesis, found, t, h, taken) if wordnet else Replacement("unrelated")
 
 

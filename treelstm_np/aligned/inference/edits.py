@@ -17,6 +17,7 @@ from treelstm_np.aligned.logic.polarity import is_aside
 from treelstm_np.aligned.logic.syntax import SUBJECTS
 
 _VALID_AT = {"wider": UP, "narrower": DOWN}
+_MOVES = ("go", "come", "move", "give", "get", "turn", "look", "show")  # `up` changes these
 _REVERSE = {"wider": "narrower", "narrower": "wider", "unrelated": "unrelated"}
 
 
@@ -41,8 +42,13 @@ class _Removal(NamedTuple):
 
 def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> list[Edit]:
     """Every replacement and insertion, and the deletions that touch what the hypothesis keeps."""
-    conditions = {condition.clause for condition in text.conditions}  # `checks` sees to these
     alignment, source = pairing.alignment, {t: h for h, t in pairing.alignment.items()}
+    # `checks` sees to whole conditions, but not to a part of one such as "if it rains and snows".
+    conditions = {
+        t
+        for _, t, _ in text.conditions
+        if t in source or source.keys().isdisjoint(text.syntax.find(t, "conj"))
+    }
     edits = [
         _replacement(text, hypothesis, t, h, pairing.relation[h])
         for h, t in alignment.items()
@@ -55,7 +61,8 @@ def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> lis
         relation, own, anchor = removal
         kind, side = ("deletion", text) if h is None else ("insertion", hypothesis)
         relation = relation if h is None else _REVERSE[relation]
-        if anchor is None or side.polarity.word[anchor] != own:
+        number = (t if h is None else h) in side.quantities  # "all dogs" need not be two
+        if anchor is None or number or side.polarity.word[anchor] != own:
             return Edit(kind, t, h, relation, _VALID_AT.get(relation) == own, (own, own))
         pair = (anchor, source[anchor]) if h is None else (alignment[anchor], anchor)
         return _replacement(text, hypothesis, *pair, relation)._replace(kind=kind, t=t, h=h)
@@ -85,8 +92,6 @@ def find_edits(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> lis
             described or syntax.lemmas[h] in lexicon.GENERIC_NOUNS
         ):  # "it was eaten", "someone ate it"
             edits.append(Edit("insertion", None, h, "wider", True))
-        elif pairing.instance and h != syntax.sentences[hypothesis.terms[-1]]:
-            edits.append(Edit("insertion", None, h, "narrower", True))  # the facts of a case
         else:
             edits.append(judged(None, h, above.get(h, _Removal("unrelated"))))
     return edits
@@ -132,8 +137,11 @@ def _removals(side: Meaning, paired: Set[int], absorbed: set[int]) -> dict[int, 
             disjunct = None
         elif j not in absorbed and not _is_negligible(side, j, kept):
             # Parsers often misplace what follows `or`, so the whole stretch counts as one disjunct.
-            between = syntax.words[before + 1 : j]
-            if before in paired and "or" in between:
+            between, clause = syntax.words[before + 1 : j], syntax.clause_of(j)
+            whole = syntax.arcs[clause] in ("conj", "root") and syntax.find(clause, *SUBJECTS)
+            if whole and clause not in paired:  # another clause, with a subject of its own
+                disjunct = None
+            elif before in paired and "or" in between:
                 disjunct = _Removal(_without_disjunct(side, j), side.polarity.word[before], before)
             elif syntax.sentences[j] != syntax.sentences[before] or "but" in between:
                 disjunct = None
@@ -144,10 +152,10 @@ def _removals(side: Meaning, paired: Set[int], absorbed: set[int]) -> dict[int, 
 
 def _is_negligible(side: Meaning, j: int, kept: Container[int]) -> bool:
     """A pronoun, the `up` of "chop up" and the `piece` of "a piece of cake" say little."""
-    syntax = side.syntax
+    syntax, particle = side.syntax, side.syntax.arcs[j] == "compound:prt"
     return (
         syntax.lemmas[j] in lexicon.THIRD_PERSON
-        or (syntax.arcs[j] == "compound:prt" and syntax.words[j] == "up")
+        or (syntax.words[j] == "up" and particle and syntax.lemmas[syntax.heads[j]] not in _MOVES)
         or (j in kept and syntax.lemmas[j] in lexicon.TRANSPARENT_NOUNS)
     )
 

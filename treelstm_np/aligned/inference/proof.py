@@ -10,7 +10,6 @@ from typing import NamedTuple
 from treelstm_np.aligned.inference.argument_checks import (
     check_arguments,
     check_distances,
-    check_parties,
 )
 from treelstm_np.aligned.inference.checks import (
     check_clauses,
@@ -61,11 +60,16 @@ FLAGS = (
 OVERLAPS = ("coverage", "usage", "near_copy")
 # Flags that stored models of format 2 lack. They follow the overlaps in a node's input.
 LATER_FLAGS = ("loose_edit", "sister_edit", "unblocked", "proved", "refuted", "unknown_word")
-_CHECKS = (check_clauses, check_quantifiers, check_arguments, check_parties, check_distances)
-_GUESSES = ("loose_edit", "near_argument")  # these block nothing, but are no proof
+_CHECKS = (check_clauses, check_quantifiers, check_arguments, check_distances)
+_GUESSES = (
+    "loose_edit",
+    "near_argument",
+    "missing_argument",
+)  # these block nothing, but are no proof
 _WEAKENS = {"wider": UP, "narrower": DOWN}
 _BLOCKS_REFUTATION = set(MISMATCHES) - {"other_sign", "opposite_preposition", "stronger_quantifier"}
 _BIT = {name: 1 << n for n, name in enumerate((*FLAGS, *LATER_FLAGS))}
+_BLOCKING = sum(_BIT[name] for name in MISMATCHES if name not in _GUESSES)
 _BIT |= {name: _BIT[name] | _BIT["mismatch"] for name in MISMATCHES}
 
 
@@ -122,8 +126,10 @@ def prove(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool) ->
     for name, h in findings:
         new[h] |= _BIT[name]
     whole = 0
-    if not any(flags & _BIT["mismatch"] for flags in (*old, *new)):
-        guessed = any(name in _GUESSES for name, _ in findings)
+    if not any(flags & _BLOCKING for flags in (*old, *new)):
+        # "All dogs bark" gives "a poodle barks" only if there is a poodle.
+        assumed = any(e.relation == "narrower" and e.polarities == (DOWN, UP) for e in edits)
+        guessed = assumed or any(name in _GUESSES for name, _ in findings)
         whole = _BIT["unblocked"] | _BIT["proved"] * (not guessed)
     elif _is_refuted(text, hypothesis, pairing, edits, findings):
         whole = _BIT["refuted"]
@@ -145,7 +151,9 @@ def _is_refuted(
     As in the corpora, "a dog" is taken to be the same dog on both sides.
     """
     clashes = [h for name, h in findings if name in ("other_sign", "opposite_preposition")]
-    for _, _, h, relation, valid, (old, new) in edits:
+    for kind, _, h, relation, valid, (old, new) in edits:
+        if kind == "insertion" and h in hypothesis.quantities and new != UP:
+            return False
         if relation == "opposite" and not valid and h is not None:
             clashes.append(h)
         elif not valid and relation == "narrower" and new == UP:

@@ -65,6 +65,7 @@ def lexical_relations(
             for form in {old.lemmas[t], old.words[t]}:  # `registered` is an adjective too
                 by_lemma[form].append(t)
     causes = [t for t in text.terms if old.entries[t].effects]
+    places = [t for t in text.terms if old.tags[t] == "PROPN" and old.entries[t].implied]
     for h in hypothesis.terms:
         if h in hypothesis.quantities:
             for t, quantity in text.quantities.items():
@@ -76,6 +77,9 @@ def lexical_relations(
         for t in causes:
             if t not in found.get(h, ()) and is_effect(old, new, t, h):
                 found[h][t] = "wider"
+        for t in places if new.tags[h] == "PROPN" else ():  # Paris is in France
+            if not old.entries[t].implied.isdisjoint(new.entries[h].senses):
+                found[h].setdefault(t, "wider")
         opposites = _negations(lemma, new.tags[h])
         if wordnet and new.tags[h] == "ADJ":  # `small` is opposed to `large`, and `little` to `big`
             for synonym in lexical.relatives(lemma, "ADJ", "synonyms")[:1]:
@@ -160,8 +164,8 @@ def phrase_relation(
                 if not these.isdisjoint(those) and (whole or not sisters):
                     nouns = whole and old.tags[t] != "VERB"  # a phrasal verb has many senses
                     return Replacement(relation, "" if nouns else "loose", nodes_t, nodes_h)
-    if not a.implied.isdisjoint(b.senses):  # to snore is to sleep, and Paris is in France
-        return Replacement("wider", "" if old.tags[t] == "PROPN" else "loose")
+    if not a.implied.isdisjoint(b.senses):  # to snore is to sleep
+        return Replacement("wider", "loose")
     if not b.implied.isdisjoint(a.senses):
         return Replacement("narrower", "loose")
     if old.tags[t] == new.tags[h] == "ADJ" and not sisters and not a.parents.isdisjoint(b.parents):

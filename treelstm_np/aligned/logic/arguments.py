@@ -117,6 +117,11 @@ def _own_arguments(syntax: Syntax, found: Arguments, j: int) -> None:
         for subject in subjects:
             found.of[subject] += [(role, k) for role, k in own if role != AGENT]
         return
+    for k in (
+        k for k in syntax.find(j, "obl") if syntax.markers[k] == "as" and syntax.tags[j] == "VERB"
+    ):
+        for subject in [k for r, k in own if r == PATIENT] or subjects:  # "works as a nurse"
+            found.aliases[subject].append(k)
     copular = syntax.find(j, "cop")
     if copular and (places := [k for k in syntax.find(j, "case") if k > copular[0]]):
         marker = syntax.words[places[0]]
@@ -192,7 +197,13 @@ def _missing_arguments(
     above = found.of.get(head, [])
     # "Asked Bo to go" makes Bo go, but "promised Bo to go" does not.
     objects = [k for r, k in above if r == PATIENT]
-    controls = arc == "xcomp" or syntax.markers[j] == "from" or syntax.find(head, "nsubj:pass")
+    thanks = syntax.markers[j] == "for"  # "thanked Bo for helping"
+    controls = (
+        arc == "xcomp"
+        or syntax.markers[j] in ("from", "of")
+        or thanks
+        or syntax.find(head, "nsubj:pass")
+    )
     if objects and controls and syntax.lemmas[head] != "promise":
         return [(role, k) for k in objects]
     if arc == "conj" and syntax.word(head + 1) in ("and", "or") and not objects:

@@ -40,6 +40,9 @@ def assert_clauses(
             aside = syntax.arcs[j] in _NOUN_MODIFIERS and syntax.arcs[head] in SUBJECTS
             presupposed = (aside and head not in operators.quantifiers) or is_aside(syntax, j)
             status[j] = Status() if presupposed else status[head]
+            wanted = syntax.arcs[j] == "obj" or syntax.markers[j] in ("of", "for", "about")
+            if wanted and syntax.lemmas[head] in lexicon.INTENSIONAL and not syntax.is_definite(j):
+                status[j] = status[j]._replace(opened=status[j].opened or "embedded")
             if j in operators.negators:
                 status[j] = status[j]._replace(sign=-status[j].sign)
             continue
@@ -145,7 +148,10 @@ def _own_operators(syntax: Syntax, operators: Operators, j: int, context: Status
         if negations % 2 and modal in lexicon.NEGATION_OUTSIDE:
             force = negate_strength(force)
     sign *= (-1) ** negations
-    if sign > 0 and syntax.conjunction(j) == "or" and force == PLAIN:
+    # "Does not eat or drink" denies both, and "may eat or drink" allows both.
+    if syntax.is_whole_disjunct(j) or (
+        syntax.conjunction(j) == "or" and sign > 0 and force == PLAIN
+    ):
         opened = opened or "alternative"
     if any(
         syntax.words[k] == "according" or syntax.markers[k] == "according"

@@ -30,7 +30,7 @@ def find_conditions(syntax: Syntax, operators: Operators) -> list[Condition]:
         if syntax.markers[j] or syntax.lemmas[j] in ("provide", "assume", "suppose"):
             conditions += _own_condition(syntax, j) or _requirement(syntax, operators, j)
     for j, lemma in enumerate(syntax.lemmas):
-        subjects = syntax.find(j, *SUBJECTS) if lemma == "apply" else []
+        subjects = syntax.find(j, *SUBJECTS) if lemma in ("apply", "hold") else []
         if subjects and syntax.lemmas[subjects[0]] in _RULES:
             clauses = [c.clause for c in conditions if c.main == j] or [
                 k for k in syntax.find(j, "obl") if k > j
@@ -100,7 +100,7 @@ def only_frames_a_condition(syntax: Syntax, conditions: list[Condition]) -> set[
     """Words such as the `event` of "in the event that", and the `apply` of a proviso."""
     found = set()
     for j, lemma in enumerate(syntax.lemmas if conditions else ()):
-        subjects = syntax.find(j, *SUBJECTS) if lemma == "apply" else []
+        subjects = syntax.find(j, *SUBJECTS) if lemma in ("apply", "hold") else []
         if (subjects and syntax.lemmas[subjects[0]] in _RULES) or (
             lemma in (*_CASES, "order", "absence") and syntax.markers[j] in ("in", "case", "order")
         ):

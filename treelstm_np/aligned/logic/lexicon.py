@@ -145,7 +145,8 @@ NON_SUBSECTIVE = word_set(
     nonexistent would-be wannabe aspiring future potential possible probable prospective likely
     unlikely proposed planned intended expected predicted attempted failed cancelled canceled
     called presumptive designate reported
-    unconfirmed questionable dubious spoof pirated cardboard honorary vice deputy almost nearly virtually practically formerly falsely wrongly non"""
+    unconfirmed questionable dubious spoof
+    honorary vice deputy almost nearly virtually practically formerly falsely wrongly non"""
 )
 # As adverbs before the word that they modify, or as asides, these change no truth value.
 EMPHATIC = word_set(
@@ -176,13 +177,20 @@ GENDERS = {word: pronoun for pronoun, words in _GENDERED.items() for word in wor
 RELATIVE_PRONOUNS = word_set("who whom whose which that where when")
 GENERIC_NOUNS = word_set(
     """someone somebody something anyone anybody anything everyone everybody everything nobody
-    nothing none one thing somewhere anywhere everywhere nowhere whoever whatever"""
+    entity nothing none one thing somewhere anywhere everywhere nowhere whoever whatever"""
 )
 PERSONS = word_set("person people")
 # In "must obtain consent to sell", the condition is the consent.
 VERBS_OF_GETTING = word_set("need require obtain get have receive")
 LIGHT_VERBS = word_set(
     "have own possess wear contain include locate situate base lie color colour dress"
+)
+# A hypothesis may use these to tie together what the text mentions, and add little by it.
+VAGUE_WORDS = word_set("use exist occur happen involve experience once before earlier previously")
+# The object of these need not exist: Quine (1956).
+INTENSIONAL = word_set(
+    """hope want wish seek search need plan ask promise expect fear dream imagine propose demand
+    threaten threat rumour rumor risk chance possibility proposal prevent avoid cancel"""
 )
 # "A group of boys runs" says that boys run.
 TRANSPARENT_NOUNS = word_set(
@@ -212,7 +220,11 @@ COMPLEMENTARIES = _both_ways(
     """alive/dead open/closed open/shut open/close true/false present/absent awake/asleep pass/fail
     guilty/innocent married/single valid/void remember/forget succeed/fail on/off accept/reject
     survive/die include/exclude right/wrong same/different similar/different
-    guilty/acquit convict/acquit"""
+    guilty/acquit convict/acquit allow/ban permit/ban allow/forbid permit/forbid allow/prohibit
+    permit/prohibit approve/reject accept/refuse accept/decline catch/miss hit/miss hurt/unharmed
+    injure/unharmed hurt/unhurt work/break work/broken optional/compulsory optional/mandatory
+    attend/miss stay/leave keep/lose punctual/late
+    married/bachelor marry/bachelor"""
 )
 # Everyday words that stand for each other, and that WordNet keeps apart.
 SYNONYMS = _both_ways(
@@ -222,9 +234,13 @@ SYNONYMS = _both_ways(
     shop/store dinner/supper effect/impact people/human person/human kid/child home/house
     ride/drive cut/slice cut/chop slice/chop hurt/injure begin/start end/finish like/enjoy
     cheap/inexpensive rich/wealthy ship/boat sea/ocean rock/stone big/large small/little
+    afraid/fear steal/theft steal/rob burgle/rob fire/sack fire/dismiss resign/quit fix/mend
+    hurt/harm injure/harm raise/increase cut/reduce lower/reduce cheap/affordable come/attend
+    go/attend visit/go reach/arrive get/receive get/obtain become/turn trouble/problem
     take/last author/write writer/write cost/price pay/spend job/employment
     finish/complete hate/dislike arrive/come leave/depart leave/go build/make create/make
     produce/make suggest/recommend advise/recommend agreement/deal yearly/annual holiday/vacation
+    gift/present garbage/trash rubbish/trash garbage/rubbish
     couch/sofa picture/photo picture/photograph look/watch look/stare see/watch
     found/establish rise/increase grow/increase fall/decrease fall/decline drop/fall"""
 )

@@ -58,7 +58,8 @@ _BOUNDS = {
     "from": "> =,>=,at least,a minimum of,no less than,no fewer than,not less than,not fewer than,"
     "no earlier than",
     "below": "<,less than,fewer than,under,below,shorter than,younger than,earlier than,before",
-    "up to": "< =,<=,at most,no more than,not more than,up to,within,a maximum of,no later than,not exceeding",
+    "up to": "< =,<=,at most,no more than,not more than,up to,within,no later than,not exceeding,"
+    "a maximum of",
     "about": "about,around,approximately,roughly,some,~",
     "nearly": "nearly,almost,just under",
     "exactly": "exactly,precisely,just,only",

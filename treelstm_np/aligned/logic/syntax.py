@@ -113,6 +113,14 @@ class Syntax:
         """`and`, `or`, `nor` or `but` if node j is a conjunct, and otherwise ""."""
         return self._conjunctions.get(j, "")
 
+    def is_whole_disjunct(self, j: int) -> bool:
+        """Is clause j one side of "Ann left or Bo did", where each side has its own subject?"""
+        sides = (j, *self.children[j])
+        return any(
+            self.arcs[k] == "conj" and self.conjunction(k) == "or" and self.find(k, *SUBJECTS)
+            for k in sides
+        )
+
     def is_plural(self, j: int) -> bool:
         """Is node j a noun in the plural?"""
         return self.tags[j] == "NOUN" and self.words[j] != self.lemmas[j]
