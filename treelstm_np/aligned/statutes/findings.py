@@ -21,7 +21,8 @@ _NEARBY = 5  # how many later rules may override one
 _SHORTLIST = 4  # the rules whose conditions are tested before one is chosen
 # What each sign adds to the score of a rule, as the one that a claim speaks of.
 _SCORES = {
-    "predicate": 1.0,  # each of these four counts words
+    "article": 0.7,  # each of these five counts words
+    "predicate": 1.0,
     "main_clause": 0.5,
     "anywhere": 0.4,
     "unsaid": -0.4,
@@ -88,6 +89,9 @@ def _best_rule(evidence: Evidence, rules: list[Rule], claim: Statement) -> int:
     mentioned = {term.node: evidence.found(term, evidence.given) for term in evidence.stated}
     owns = [terms(text, rule.statement.nodes) for rule in rules]
     spread = Counter(key for own in owns for key in {term.key for term in own})
+    articles: dict[str, set[str]] = {rule.place.article: set() for rule in rules}
+    for rule, own in zip(rules, owns, strict=True):
+        articles[rule.place.article] |= {term.key for term in own if mentioned.get(term.node) == 1}
 
     def by_words(n: int) -> float:
         rule = rules[n].statement
@@ -98,6 +102,7 @@ def _best_rule(evidence: Evidence, rules: list[Rule], claim: Statement) -> int:
             for term in owns[n] + terms(text, rules[n].context)
         }
         signs = {
+            "article": len(articles[rules[n].place.article]),
             "predicate": sum(evidence.found(term, predicate) for term in terms(text, rule.verb)),
             "main_clause": len(lemmas & {text.syntax.lemmas[term.node] for term in main}),
             "anywhere": sum(shared.values()),
