@@ -2,12 +2,14 @@
 
 from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from treelstm_np.aligned.analysis import analyse
 from treelstm_np.aligned.content_heads import content_heads
+from treelstm_np.aligned.features import NAMES, describe
 from treelstm_np.aligned.logic.meaning import interpret
 from treelstm_np.aligned.logic.syntax import syntax_of
 from treelstm_np.aligned.matching import links
@@ -19,10 +21,12 @@ from treelstm_np.aligned.statutes.features import (
 )
 from treelstm_np.aligned.statutes.generated import DOUBTED, statute_pairs
 from treelstm_np.aligned.statutes.layout import sentences
+from treelstm_np.cells import Inputs
 from treelstm_np.pairs import ENTAILMENT
 from treelstm_np.settings import settings_for
 from treelstm_np.trees import Tree
 
+ANNOTATED = ("lemmas", "tags", "relations")
 LOAN = """\
 (Loan of Tools) Article 40 (1) A borrower must return a tool within two weeks after the
 lender demands it; provided, however, that this does not apply if the tool was destroyed
@@ -71,7 +75,7 @@ Article 32 The provisions of the preceding Article apply mutatis mutandis to a k
 Article 33 The preceding three Articles do not apply to a public park."""
 
 
-def read(text, hypothesis, annotations=("lemmas", "tags", "relations"), wordnet=True):
+def read(text, hypothesis, annotations=ANNOTATED, wordnet=True):
     """The arguments of `find`."""
     chosen = settings_for(annotations=annotations, wordnet=wordnet)
     trees = [without_captions(content_heads(tree)) for tree in (text, hypothesis)]
@@ -193,6 +197,22 @@ def test_a_finding_marks_its_words_of_the_statute(english, hypothesis, name, wor
     features = statute_features(*read(text, english(hypothesis)))
     marked = features[: len(text), list(STATUTE_FINDINGS).index(name)].nonzero()[0]
     assert words in " ".join(text.words[t] for t in marked)
+
+
+def test_findings_replace_an_open_proof_unless_the_model_is_too_old_for_them(english):
+    case = english("A lent a saw to B. If A consents, B may lend the saw to C.")
+    pairs = [(LOAN, case), ("A borrower may keep a saw.", english("A borrower may keep a tool."))]
+    trees = [(content_heads(english(text)), content_heads(h)) for text, h in pairs]
+    sizes = [len(text) + len(h) for text, h in trees]
+    inputs = Inputs(np.ones((1, 2), np.float32), np.zeros(sum(sizes), np.intp))
+
+    def has_terms(node_features):
+        settings = settings_for(annotations=ANNOTATED, wordnet=True, node_features=node_features)
+        flags = describe(trees, inputs, settings).features[:, NAMES.index("term")]
+        return [part.any() for part in np.split(flags, sizes[:1])]
+
+    assert has_terms(len(NAMES)) == [False, True]
+    assert has_terms(len(NAMES) - len(STATUTE_FINDINGS)) == [True, True]
 
 
 def test_a_text_that_is_no_statute_has_no_findings(english):

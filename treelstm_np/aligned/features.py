@@ -130,6 +130,9 @@ def describe(trees: Sequence[tuple[Tree, Tree]], inputs: Inputs, settings: Setti
     counterparts = matches.counterpart
     if settings.logic:
         features[:, -len(LOGIC) : -len(STATUTE_FINDINGS)] = _logic_features(proofs, side)
+        # A stored model from before the findings needs its flags.
+        if (settings.node_features or len(NAMES)) > NAMES.index("effect_differs"):
+            _prefer_findings(features, side // 2)
         # Where the logic has paired two terms, its choice replaces the alignment's.
         for pair, t_0, h_0 in zip(proofs, starts[::2].tolist(), starts[1::2].tolist(), strict=True):
             for h, t in pair.alignment.items():
@@ -143,6 +146,17 @@ def _logic_features(proofs: list[Proof], side: Indices) -> Array:
     flags = bits[:, None] >> np.arange(len(FLAGS) + len(LATER_FLAGS)) & 1
     overlaps = np.array([pair.overlaps for pair in proofs])[side // 2]
     return np.hstack([flags[:, : len(FLAGS)], overlaps, flags[:, len(FLAGS) :]])
+
+
+def _prefer_findings(features: Array, pair: Indices) -> None:
+    """Clear the flags of an open proof where a statute has findings, which they would drown."""
+
+    def in_its_pair(*names: str) -> Array:
+        marked = features[:, [NAMES.index(name) for name in names]].any(axis=1)
+        return np.isin(pair, pair[marked])
+
+    judged = in_its_pair("effect_follows", "effect_differs") & ~in_its_pair("proved", "refuted")
+    features[judged, -len(LOGIC) : -len(STATUTE_FINDINGS)] = 0
 
 
 def _sparse(
