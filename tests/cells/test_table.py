@@ -32,7 +32,7 @@ def test_a_row_without_a_kernel_never_runs_another_cell(monkeypatch):
 
 
 def test_a_custom_cell_that_was_not_loaded_is_asked_for():
-    with pytest.raises(InputError, match=r"custom cell.*same file"):
+    with pytest.raises(InputError, match=r"custom cell.*give that cell"):
         get_cell("custom:abc123", "numpy")
 
 

@@ -103,6 +103,9 @@ def test_a_module_trains_and_its_model_asks_for_it(quick, corpus, cell, tmp_path
     cell.write_text(SOURCE.replace("@ total", "@ total / 2"))
     with pytest.raises(InputError, match="has changed since"):
         load(tmp_path / "model", cell=cell)
+    cell.write_text(SOURCE.replace("@ total", "@ totl"))
+    with pytest.raises(InputError, match="raised NameError"):
+        load(tmp_path / "model", cell=cell)
 
 
 def test_the_commands_take_the_file(invoke, cli, cell, tmp_path, monkeypatch):
@@ -137,6 +140,7 @@ def test_a_cell_with_no_input_gradient_cannot_tune_vectors(quick, cell):
         ("(1 - h**2)", "(1 - h * h)", True),
         ("np.tanh(", "(lambda a: 2 / (1 + np.exp(-2 * a)) - 1)(", True),
         ("h_k.sum(axis=0)", "h_k.astype(np.float32).sum(axis=0)", True),
+        ("    total = ", "    assert x.dtype == np.float32\n    total = ", True),
         ("@ total", "@ total * 1.001", False),
         ("@ total", "@ total.clip(-4, 4)", False),
         ("h_k.sum(axis=0)", "h_k[:8].sum(axis=0)", False),
@@ -251,3 +255,14 @@ def test_a_first_try_sets_the_cell_beside_its_baselines(
     assert report["test"]["accuracy"] > blind["test"]["accuracy"] + 0.15
     built_in, hidden = (report["ablations"][n]["accuracy"] for n in ("built_in", "children_hidden"))
     assert built_in > hidden + 0.15
+
+
+def test_a_first_try_is_shorter_for_a_cell_that_is_not_batched(
+    cell, monkeypatch, unchecked, caplog
+):
+    pairs = formulas.generate(300)
+    parts = {"train": pairs[:200], "dev": pairs[200:250], "test": pairs[250:]}
+    monkeypatch.setattr("treelstm_np.data.corpora.corpus_split", lambda _, s, **named: parts[s])
+    cell.write_text(SOURCE.replace("    return h,", "    assert h[0] < 2\n    return h,"))
+    assert train(cell=cell, **TINY).report["training"]["pairs"] == 40
+    assert caplog.text.count("assert h[0] < 2") == 1

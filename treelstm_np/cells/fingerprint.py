@@ -15,7 +15,8 @@ from treelstm_np.cells.reference import ReferenceLayer
 from treelstm_np.trees import Forest
 
 SIZE = 8  # D and H, unless the cell's file sets smaller ones
-IDS = 32  # of words, and of relations
+IDS = 32  # of words and of relations, if `init_weights` asks how many there are
+FEW_IDS = 5  # if it does not: as many as the checker tries
 CHILDREN = (1, 2, 3, 5, 9)  # the numbers of children to try, unless the cell lists its own
 SCALES = (0.3, 1.5)  # of the weights. The larger one reaches the bounds of a clip
 TOLERANCE = 1e-5  # relative. It allows for another BLAS, even if the cell rounds to float32
@@ -26,6 +27,7 @@ def _normal(name: str, *shape: int) -> Array:
     return np.asarray(np.random.RandomState(zlib.crc32(name.encode())).normal(size=shape))
 
 
+@np.errstate(all="ignore")
 def fixed_problem(layer: ReferenceLayer) -> tuple[Forest, Inputs, Weights]:
     """The inputs on which a cell is identified. Only the weights' shapes are the cell's own."""
     declared: list[Any] = [getattr(layer.spec.reference, name, None) for name in "DH"]
@@ -35,9 +37,14 @@ def fixed_problem(layer: ReferenceLayer) -> tuple[Forest, Inputs, Weights]:
     # Each root has K children, and so has its first child.
     counts = sorted(layer.cell.children or CHILDREN)
     forest = Forest([[-1, *[0] * K, *[1] * K] for K in counts] * 4)
-    nodes = np.arange(len(forest))
-    inputs = Inputs(_normal("x", len(forest), D), nodes)
-    return forest.with_ids(nodes % IDS, nodes[::-1] % IDS), inputs, weights
+    nodes, named = np.arange(len(forest)), layer.cell.named["init_weights"]
+    ids = (nodes % (IDS if name in named else FEW_IDS) for name in ("words", "relations"))
+    forest, x = forest.with_ids(*ids), _normal("x", len(forest), D)
+    try:
+        layer.forward(forest, Inputs(x, nodes), weights)
+    except (AssertionError, TypeError, ValueError):  # the cell may insist on float32
+        x, weights = x.astype(np.float32), {k: w.astype(np.float32) for k, w in weights.items()}
+    return forest, Inputs(x, nodes), weights
 
 
 @np.errstate(all="ignore")

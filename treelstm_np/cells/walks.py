@@ -3,6 +3,7 @@
 Shapes: N nodes, H hidden size, S states at a node (2 for h and c, 1 for a GRU).
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from treelstm_np.arrays import Array, Indices, Weights
-from treelstm_np.cells.batching.graph import add_rows
 from treelstm_np.cells.contract import Contract, gradient_for
 from treelstm_np.cells.interface import Inputs
 from treelstm_np.trees import Forest
@@ -120,6 +120,19 @@ class TreeWalk(Walk):
         if dtable is not None and _field(given, "dtable") is not None:
             dtable += _field(given, "dtable")
         return [dstate for name in ("dh", "dc") if (dstate := _field(given, name)) is not None]
+
+
+def add_rows(total: Array, rows: Indices, new: Array, repeats: bool = True) -> None:
+    """`np.add.at(total, rows, new)`, which is itself quick only on flat arrays."""
+    width = math.prod(total.shape[1:])
+    if not repeats:
+        total[rows] += new
+    elif width < 512 and total.flags.c_contiguous:
+        places = rows[:, None] * width + np.arange(width)
+        np.add.at(total.reshape(-1), places.ravel(), new.astype(total.dtype, copy=False).ravel())
+    else:
+        for row, part in zip(rows.tolist(), new, strict=True):
+            total[row] += part
 
 
 def _add_gradients(dweights: Weights, given: Mapping[str, Any]) -> None:

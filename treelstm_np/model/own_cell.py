@@ -35,7 +35,13 @@ _renamed: dict[str, str] = {}  # for each cell that was loaded, its name in form
 def _identify(cell: Any) -> tuple[str, bool]:
     """A loaded cell's name, and whether it draws from a global generator when it predicts."""
     layer = ReferenceLayer(own_spec(cell))
-    name = CUSTOM + fingerprint(layer)
+    try:
+        name = CUSTOM + fingerprint(layer)
+    except Exception as error:  # the learner's code may raise anything
+        raise InputError(
+            f"{cell.__name__} raised {type(error).__name__} on a small tree ({error}). "
+            "`treelstm gradcheck` will name the line"
+        ) from error
     _renamed[CUSTOM + _checksum(cell)] = name
     return name, layer.has_drawn
 
@@ -119,7 +125,7 @@ def is_batched(name: str) -> bool:
 
 def needed_settings(settings: Settings) -> dict[str, Any]:
     """The values that settings must have, given what the cell declares that it lacks."""
-    cell, needed = cell_spec(settings.cell).reference, {}
+    cell, needed = cell_spec(settings.cell).reference, dict[str, Any]()
     for declaration in (name for name in LACKS if getattr(cell, name, False)):
         pooled = declaration == "ROOT_LOSS_ONLY" and settings.network == "aligned"
         if pooled or len(settings.hidden) > 1:

@@ -91,8 +91,8 @@ class Request:
                 return "logic", first_try
             whole = load_splits("logic")
             log.info(f"The cell is not batched, so it gets one pair in {FIRST_TRY_SHARE} of those.")
-            parts = (part[::FIRST_TRY_SHARE] for part in (whole.train, whole.dev, whole.test))
-            return Splits(whole.name, *parts), first_try
+            some = slice(None, None, FIRST_TRY_SHARE)
+            return Splits("logic", whole.train[some], whole.dev[some], whole.test[some]), first_try
         preset = self.preset or (self.init and self.init.settings.preset)
         if preset in ("logic", "listops"):  # each is the preset of one generated corpus
             return self.with_corpus(preset)

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from treelstm_np.arrays import Array, Indices
+from treelstm_np.arrays import Array
+from treelstm_np.cells.walks import add_rows
 
 Shape = tuple[int, ...]
 Index = tuple[Any, ...]  # of integers, slices, None and integer Values
@@ -301,19 +302,6 @@ def _assign_total(copy: bool, a: Array, new: Array, rows: Array) -> Array:
 
 
 ASSIGNMENTS = (_assign, _assign_total)  # the last option of each says whether to copy
-
-
-def add_rows(total: Array, rows: Indices, new: Array, repeats: bool = True) -> None:
-    """`np.add.at(total, rows, new)`, which is itself quick only on flat arrays."""
-    width = math.prod(total.shape[1:])
-    if not repeats:
-        total[rows] += new
-    elif width < 512 and total.flags.c_contiguous:
-        places = rows[:, None] * width + np.arange(width)
-        np.add.at(total.reshape(-1), places.ravel(), new.astype(total.dtype, copy=False).ravel())
-    else:
-        for row, part in zip(rows.tolist(), new, strict=True):
-            total[row] += part
 
 
 def _parse(index: Index, ndim: int) -> tuple[Index, list[Value], list[int]]:

@@ -93,8 +93,8 @@ class Program:
             weights[name].overwrite(table.setdefault(name, weights[name].value))
         x, states_k = example("input", D), [example("children", K, H) for _ in range(cell.states)]
         dstates = [example("upstream", H) for _ in range(cell.states)]
-        ids = {"word": np.int64(word), "relation": relation.astype(np.int64)}
-        ids = {name: recording.input(given, "ids") for name, given in ids.items()}
+        given = {"word": np.int64(word), "relation": relation.astype(np.int64)}
+        ids = {name: recording.input(real, "ids") for name, real in given.items()}
         self.x, self.states_k, self.dstates = values((x, states_k, dstates))
         self.word, self.relation, self.ones = values([*ids.values(), example("input")])
         self.weights = {name: table[name] for name in job.weights}

@@ -125,7 +125,7 @@ def _copy(function: Any, result: Array, a: Any, *options: Any, **named: Any) -> 
 
 @rule("zeros_like ones_like empty_like full_like full")
 def _filled(function: Any, result: Array, a: Any, *options: Any, **named: Any) -> Value:
-    fill = int(function.__name__ == "ones_like")
+    fill: Any = int(function.__name__ == "ones_like")
     if function.__name__.startswith("full"):
         fill = named.get("fill_value", next(iter(options), None))
     fixed([a if function.__name__ == "full" else None, named.get("shape")])

@@ -30,7 +30,7 @@ class Draw(NamedTuple):
     """One call of a method of the cell's `rng`. Each node makes it afresh."""
 
     value: Value
-    call: Callable[[np.random.Generator], Any]
+    call: Callable[..., Any]  # takes the generator
 
 
 class Recording:

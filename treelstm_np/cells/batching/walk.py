@@ -16,11 +16,11 @@ import numpy as np
 from treelstm_np.arrays import Array, Indices, Weights
 from treelstm_np.cells import source
 from treelstm_np.cells.batching import scope
-from treelstm_np.cells.batching.graph import UnbatchableError, Value, add_rows
+from treelstm_np.cells.batching.graph import UnbatchableError, Value
 from treelstm_np.cells.batching.program import Arrays, Program
 from treelstm_np.cells.contract import Contract
 from treelstm_np.cells.interface import Inputs
-from treelstm_np.cells.walks import Job, Walk
+from treelstm_np.cells.walks import Job, Walk, add_rows
 from treelstm_np.trees import Forest
 
 MAX_PROGRAMS = 100  # for one number of children, where the cell branches on its ids
