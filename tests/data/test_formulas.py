@@ -45,6 +45,7 @@ def test_a_formula_means_what_python_means(text):
         "~a|b&c",
         "!a || (b && c)",
         "¬a∨(b∧c)",
+        r"~a \/ b /\ c",
         "not(a)or((b)and(c))",
     ],
 )

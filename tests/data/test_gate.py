@@ -5,7 +5,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from hypothesis import event, given, settings
+from hypothesis import assume, event, given, settings
 from hypothesis import strategies as st
 
 from treelstm_np.data import listops
@@ -176,7 +176,8 @@ def test_a_marked_example_is_never_fitted(tmp_path_factory, data):
     held = rows("held")
     where = draw(st.sampled_from(["name", "name", "column", "value", "nowhere"]))
     if where == "name":
-        names[draw(st.integers(0, len(names) - 1))] = draw(hints)
+        names[at := draw(st.integers(0, len(names) - 1))] = draw(hints)
+        assume(not (names[at].startswith("train_") and "train" in names[at:]))  # train_test/train
         held = rows("held", **draw(st.sampled_from([{}, {}, {"split": "train"}])))
     elif where == "column":
         column, (yes, no) = draw(hints), draw(flags)

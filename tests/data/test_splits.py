@@ -88,6 +88,13 @@ def test_ordinary_data_is_trained_on_with_no_question(save, path):
     assert divided(path) == divided(path.parent) == ("ab", "", "")
 
 
+@pytest.mark.parametrize("folder", ["test_hard", "eval-v2-final"])
+def test_a_hint_in_the_only_folder_is_a_question(save, tmp_path, monkeypatch, folder):
+    monkeypatch.chdir(tmp_path)
+    save(table("a"), f"{folder}/pairs.csv")
+    assert_refused(folder, "cannot tell from the name")
+
+
 def test_the_working_folder_marks_nothing(save, monkeypatch):
     monkeypatch.chdir(save(table("a"), "test/pairs.csv").parent)
     assert divided("pairs.csv") == ("a", "", "")
@@ -206,6 +213,8 @@ def test_a_split_attribute_and_a_split_key(save):
         (marked("holdout", a="", b="yes"), ":2: the split is blank"),
         (marked("not_test", a="1", b="0"), ":2: 'not_test=1' may mark"),
         (marked("eval_group", a="A", b="B"), ":2: 'eval_group=A' may mark"),
+        (marked("from", a="fit", b="valid"), ":2: 'from=fit' may mark"),
+        (marked("from", a="", b="valid"), ":2: the split is blank"),
         (marked("subset", a="train", b="rest"), ":4: 'subset=rest' may mark"),
     ],
 )
@@ -214,7 +223,9 @@ def test_an_unclear_column_is_refused_except_for_prediction(save, content, messa
     assert load_rows(save(content))
 
 
-@pytest.mark.parametrize("values", [("train", "bus"), ("valid", "valid")])
+@pytest.mark.parametrize(
+    "values", [("train", "bus"), ("valid", "valid"), ("valid", "invalid"), ("trial", "appeal")]
+)
 def test_a_column_about_something_else_marks_nothing(save, values):
     assert divided(save(marked("topic", a=values[0], b=values[1]))) == ("ab", "", "")
 

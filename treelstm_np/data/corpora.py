@@ -21,6 +21,7 @@ from typing import Any
 
 from treelstm_np.data.examples import Example, LabelledTree, common_kind, is_labelled
 from treelstm_np.data.folders import expand, find_files, holds_no_pairs, read_files
+from treelstm_np.data.formulas import RELATIONS
 from treelstm_np.data.gate import fingerprints, keep_out
 from treelstm_np.data.memory import Data, Source, memory_parts
 from treelstm_np.data.named_corpora import CORPORA, SUITES, corpus_name, corpus_split, is_at_hand
@@ -313,10 +314,12 @@ def input_files(data: Any) -> list[Path]:
 def _describe(pairs: Sequence[Example]) -> str:
     """Such as `800 pairs (412 entailment, 388 not_entailment)`."""
     counts = Counter(pair.label or "unlabelled" for pair in pairs)
-    labels = ", ".join(f"{count:,} {label}" for label, count in sorted(counts.items()))
+    labels = ", ".join(
+        f"{n:,} {RELATIONS.get(label, label)}" for label, n in sorted(counts.items())
+    )
     noun = "pair"
     if pairs and isinstance(pairs[0], LabelledTree):
-        noun, labels = "tree", f"{len(counts):,} labels at the root"
+        noun, labels = "tree", f"{len(counts):,} label{'s' * (len(counts) != 1)} at the root"
     return f"{len(pairs):,} {noun}{'s' * (len(pairs) != 1)} ({labels})"
 
 

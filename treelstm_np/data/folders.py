@@ -113,8 +113,8 @@ def _folder_names(folder: Path, shared: Collection[Path], levels: int) -> Iterat
     """What the folders above a file say about its split, the nearest first.
 
     A folder that sets the file apart from the other data counts if it holds any hint. One that
-    is `shared` by all the files may be anyone's workspace, such as `test_project`. It counts only
-    if it is named for a split, and is among the nearest `levels`.
+    is `shared` by all the files counts only among the nearest `levels`. Outside the working folder
+    it may be anyone's workspace, such as `test_project`, so there it must be named for a split.
     """
     workspace = {Path.cwd(), *Path.cwd().parents}
     for level, each in enumerate((folder, *folder.parents)):
@@ -123,7 +123,8 @@ def _folder_names(folder: Path, shared: Collection[Path], levels: int) -> Iterat
             return
         is_scratch = each.name == "tests" or each.parent.name.startswith(("pytest-", "popen-gw"))
         is_near = level < levels or "=" in each.name  # as in Hive's `split=test`
-        if each in shared and (is_scratch or not is_clear or not is_near):
+        is_about_data = is_clear or (not level and Path.cwd() in each.parents)
+        if each in shared and (is_scratch or not is_about_data or not is_near):
             continue
         if splits and (splits == {"train"} or (is_clear and level < _LEVELS) or len(splits) > 1):
             yield Name(each.name, splits)

@@ -31,9 +31,9 @@ LETTERS = "abcdef"  # the atoms of generated formulas
 MAX_ATOMS = 16  # in a truth table, which has a row for each way to make them true or false
 
 _SYMBOLS = {"~": "not", "!": "not", "¬": "not", "&": "and", "&&": "and", "∧": "and"}
-_SYMBOLS |= {"|": "or", "||": "or", "∨": "or"}
+_SYMBOLS |= {"|": "or", "||": "or", "∨": "or", "\\/": "or", "/\\": "and"}
 _PRECEDENCE = {"(": 0, ")": 1, "or": 1, "and": 2, "not": 3}
-_TOKEN = re.compile(r"\w+|&&|\|\||\S")
+_TOKEN = re.compile(r"\w+|&&|\|\||/\\|\\/|\S")
 _BOWMAN = re.compile(r"\(\s*(and|or)\b")  # Bowman writes `a and b` as `( a ( and b ) )`
 _ROUND = 50_000  # pairs that are drawn at once
 _ONE_LETTER = str.maketrans(LETTERS, "x" * len(LETTERS))
@@ -51,6 +51,7 @@ def parse(text: str, place: str = "") -> Tree:
     Args:
         text: Atoms, brackets and operators, in any case. An atom is a letter or a name. `not` may
             be written `~`, `!` or `¬`; `and` as `&`, `&&` or `∧`; and `or` as `|`, `||` or `∨`.
+            The last two may also be drawn with a slash and a backslash.
         place: What to call the formula in messages, such as `pairs.txt:12`.
 
     Returns:

@@ -101,7 +101,10 @@ def select(parts: Sequence[Part], split: str, name: str, *, strict: bool = False
         found[TRAIN] = [group for group in found[DEV] if _is_called_dev(group)]
     if chosen := found.get(frozenset([split])):
         if (count := len(examples_of(chosen))) < (total := len(examples_of(parts))):
-            log.info(f"{name}: taking its {split} split, {count:,} of {total:,} examples.")
+            log.info(
+                f"{name}: taking its {split} split, {count:,} of {total:,} examples. "
+                f"{read_option('split', 'all')} takes them all."
+            )
         return chosen
     if not found:
         return []

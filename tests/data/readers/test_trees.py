@@ -87,6 +87,10 @@ def test_convert_writes_what_reads_back(save, run, tmp_path, suffix, content):
         ("text,label\n( not bad ),good", (NOT_BAD, "good", None)),
         ("tree\tlabel\n(max 2 7)\t7", (MAX, "7", None)),
         ("7\t(max 2 7)", (MAX, "7", None)),
+        ('"7"\t"(max 2 7)"', (MAX, "7", None)),
+        ("7\t (max\xa02\xa07)", (MAX, "7", None)),
+        ("words,parents,label\nmax 2 7,-1 0 0,NaN", (MAX, None, None)),
+        ("words,parents,label\ncafe\u0301,-1,none", (Tree(["café"], [-1]), "none", None)),
         ("(max 2 7)\tseven", (MAX, "seven", None)),
         ("(2 8\xa01\\/2)", (Tree(["8\xa01/2"], [-1]), "2", None)),
     ],
@@ -182,6 +186,8 @@ GOOD = '{"words": ["a"], "parents": [-1], "label": 1}\n'
         ("(1 a)\n(_ a)", ":2: the tree has no label"),
         ("tree,label\n(1 a),1\n(1 a),1\n(1 b),2", ":4: the root is labelled both '2' and '1'"),
         ("tree,label\n" + "(1 a),bad\n(4 b),good\n" * 10, ":2: the tag .* gives its label away"),
+        ("tree,label\n(3 (2 not) (1 bad)),good", ":2: the tag .* gives its label away"),
+        ("tree,label\n(max 2 7),#NAME?", ":2: the label is lost"),
         ("(1 " * 100_001 + "a" + ")" * 100_001, ":1: the tree is over the limit"),
         (GOOD + '{"words": ["a", "b"], "parents": [2, 0]}', ":2: the tree has no root"),
         (GOOD + '{"words": ["a", "b", "c"], "parents": [-1, 2, 1]}', ":2: .* part of a cycle"),
@@ -234,6 +240,8 @@ def test_input_is_read_as_the_models_training_data_was(save):
     assert as_tree("a & b", "logic").words == ("a", "and", "b")
     assert as_tree("[MAX 2]", "listops").words == ("[MAX", "2", "", "]", "")
     assert contents(save("(max 2 7)"), inner_words=True) == [(MAX, None, None)]
+    assert contents(save("1\t(not bad)"), classes=("1", "2")) == [(NOT_BAD, "1", None)]
+    assert contents(save("1\t(a ((b c) d))"))[0][0] == as_tree("(a ((b c) d))")
     assert load_rows(save("(not bad)"), ReadOptions(classes=("1", "2")))[0].tree == NOT_BAD
     with pytest.raises(InputError, match="is not one tree in brackets"):
         as_tree("not bad")

@@ -15,6 +15,7 @@ from treelstm_np.data.readers.label_names import label_key, relation_symbol, tra
 from treelstm_np.data.readers.labelled_trees import build_trees, is_tree, relabel
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.records import (
+    CELL_ERRORS,
     MISSING,
     Cells,
     Record,
@@ -27,9 +28,6 @@ from treelstm_np.data.readers.split_names import SplitColumns
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
 from treelstm_np.trees import Tree
-
-# Excel takes a text such as "- A hen sits" for a formula, and saves only the error.
-_CELL_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"}
 
 
 def build_examples(records: Iterable[Record], name: str, options: ReadOptions) -> list[Any]:
@@ -109,9 +107,8 @@ def _cells(
             if field not in lists or is_scalar(raw[field])
         }
         for n in spare:
-            if isinstance(
-                cell := record.values[n], bytes
-            ):  # it may be a picture, or a split's name
+            cell = record.values[n]
+            if isinstance(cell, bytes):  # it may be a picture, or a split's name
                 splits.add(row, record.names[n], cell[:60].decode(errors="replace"))
             elif is_scalar(cell):
                 splits.add(row, record.names[n], _cell(record, n, set()))
@@ -141,7 +138,7 @@ def _cell(record: Record, n: int, overridden: set[str]) -> str:
 def _pair(row: Cells, tidied: Callable[[str], str], options: ReadOptions) -> Pair:
     place, raw, fields = row
     for side in ("text", "hypothesis"):
-        if (text := tidied(fields[side])) in _CELL_ERRORS:
+        if (text := tidied(fields[side])) in CELL_ERRORS:
             raise InputError(f"{place}: the {side} is lost: a spreadsheet left {text} there")
     try:
         relatedness = parse_relatedness(fields.get("relatedness", ""), place)

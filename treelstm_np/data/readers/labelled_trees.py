@@ -9,22 +9,25 @@ from dataclasses import replace
 from functools import cache
 from sys import intern
 from typing import Any
+from unicodedata import normalize
 
 from treelstm_np.data import formulas, listops
 from treelstm_np.data.examples import LabelledTree, check_nodes
 from treelstm_np.data.readers import brackets
 from treelstm_np.data.readers.options import ReadOptions
-from treelstm_np.data.readers.records import Cells, cell_text, is_scalar
+from treelstm_np.data.readers.records import CELL_ERRORS, Cells, cell_text, is_scalar
 from treelstm_np.data.readers.sentences import tidy
 from treelstm_np.errors import InputError, option
 from treelstm_np.trees import Tree, TreeError
 
 log = logging.getLogger(__name__)
 
-NO_LABEL = ("", "_")
+NO_LABEL = ("", "_", "nan", "n/a", "<na>")  # in any case; `none` and `null` may be real classes
 _WITHHELD = ("-", "-1", "?", "hidden")  # as the only label of a split, it marks a blind test set
 _INPUT = "the input"
 _TAG = re.compile(r"\(([^\s()]*)")
+_NO_TAG = re.compile(r"\([\s(]")
+_GRADED = re.compile(r"(\(\d+\s+([^\s()]+\s*\)[\s)]*)?)++", re.ASCII)  # as SST's trees are
 
 
 def as_tree(
@@ -100,10 +103,8 @@ def build_trees(rows: Sequence[Cells], options: ReadOptions) -> list[LabelledTre
     given = [_written(row.raw["tree"], row.place) if "tree" in row.raw else None for row in rows]
     texts = [(text, row) for text, row in zip(given, rows, strict=True) if isinstance(text, str)]
     style = _style(texts, options)
-    kind, label = (
-        "listops" if style == "listops" else "sst" if options.kind == "sst" else "trees",
-        cache(_label),
-    )
+    kind = "listops" if style == "listops" else "sst" if options.kind == "sst" else "trees"
+    label = cache(_label)
     found = []
     for row, tree in zip(rows, given, strict=True):
         labels: Sequence[Any] | None = None
@@ -114,6 +115,8 @@ def build_trees(rows: Sequence[Cells], options: ReadOptions) -> list[LabelledTre
         elif isinstance(tree, str):
             tree = _READERS[style](tree, row.place)
         root, listed = _row_labels(row, len(tree))
+        if root in CELL_ERRORS:
+            raise InputError(f"{row.place}: the label is lost: a spreadsheet left {root} there")
         labels = listed or labels
         found.append(
             LabelledTree(
@@ -180,14 +183,14 @@ def _style(texts: Sequence[tuple[str, Cells]], options: ReadOptions) -> str:
         return "labelled"
     # The label stands beside the tree, so all that is in the brackets is input.
     tags = {tag for tag, _ in roots}
-    if "" in tags:
-        return "untagged"
-    if 1 < len(tags) == len(set(roots)) <= len(roots) / 10:
+    decides_label = "" not in tags and 1 < len(tags) == len(set(roots)) <= len(roots) / 10
+    if decides_label or all(_GRADED.fullmatch(t) and re.search("[a-z]", t) for t, _ in texts):
         raise InputError(
             f"{texts[0][1].place}: the tag at each tree's root gives its label away. If the tags "
             f"are labels, remove the label column, and rename or merge them with {option('labels')}"
         )
-    return "prefix"
+    # A model that learnt from words at the leaves is given no others.
+    return "untagged" if options.classes or any(_NO_TAG.search(t) for t, _ in texts) else "prefix"
 
 
 def _has_tags(text: str, labels: Collection[str]) -> bool:
@@ -213,7 +216,13 @@ def _row_labels(row: Cells, nodes: int) -> tuple[str, list[str]]:
 def _label(text: str) -> str | None:
     """A label as it is kept. pandas writes the integers of a column with gaps as `3.0`."""
     text = re.sub(r"^(-?\d+)\.0$", r"\1", tidy(text))
-    return None if text in NO_LABEL else intern(text)
+    return None if text.lower() in NO_LABEL else intern(text)
+
+
+def _typed(value: Any) -> str:
+    """A cell as text. No-break spaces separate words only if there are no others, unlike in SST."""
+    text = normalize("NFC", cell_text(value))
+    return text if " " in text else text.replace("\xa0", " ")
 
 
 def _written(value: Any, place: str) -> Tree | str:
@@ -222,7 +231,7 @@ def _written(value: Any, place: str) -> Tree | str:
         check_nodes(len(value), place)
         return value
     if is_scalar(value):
-        if text := cell_text(value):
+        if text := _typed(value):
             return text
         raise InputError(f"{place}: the tree is empty")
     if not is_tree(value):
@@ -256,13 +265,13 @@ def _integer(value: Any) -> Any:
 
 
 def _strings(values: list[Any]) -> list[str]:
-    return [intern(value if type(value) is str else cell_text(value)) for value in values]
+    return [intern(normalize("NFC", x if type(x) is str else cell_text(x))) for x in values]
 
 
 def _items(cell: Any, name: str, place: str) -> list[Any]:
     """The items of a list, of a list in JSON or Python, or of a text with spaces between them."""
     if is_scalar(cell):
-        text = cell_text(cell)
+        text = _typed(cell)
         if re.fullmatch(r"\[[-\d\s]*\]", text) and name != "words":  # as NumPy prints an array
             return [*text[1:-1].split()]
         if not re.fullmatch(r"""\[\s*(["'].*|[-\w.]+\s*,.*|-?\d+|null|None|)\]""", text, re.DOTALL):

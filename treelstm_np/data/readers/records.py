@@ -16,6 +16,8 @@ from treelstm_np.errors import InputError
 
 # How R, pandas, SQL and spreadsheets write a missing value.
 MISSING = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"))
+# Excel takes a text such as "- A hen sits" for a formula, and saves only the error.
+CELL_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"}
 _FENCE = re.compile(r"```\w*")
 # XML may declare its encoding. A Unicode or Western one is not trusted, because editors convert
 # between those and leave the declaration as it was.

@@ -32,7 +32,7 @@ _ORDINARY = re.compile(
 )
 _SPLIT_COLUMN = re.compile(r".*(split|partition).*")
 _VAGUE_COLUMN = re.compile(r"(data|sub)?set|part|fold|group|phase|stage|role|usage|use|purpose")
-_STATUS = re.compile(r"valid(ated)?\b|trial|development|blind", re.I)  # as a value, often no split
+_ORDINARY_VALUES = ("validated", "trial", "development", "blind")  # as a court or a genre may be
 _DENIALS = {"not train", "not dev", "not test"}  # what a false flag says
 _FEW = 20  # a column with more distinct values than this is about something else
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0", "x"), True)
@@ -109,7 +109,7 @@ class SplitColumns:
         meanings = {
             column: meaning
             for column, values in self._values.items()
-            if (meaning := self._meanings(column, values))
+            if (meaning := self._meanings(column, values, rows))
         }
         if not meanings:
             return None
@@ -126,7 +126,7 @@ class SplitColumns:
     def _is_official(self, column: str) -> bool:
         return self._chosen or column_key(column) in ("split", "semevalset")
 
-    def _meanings(self, column: str, values: set[str]) -> Mapping[str, str]:
+    def _meanings(self, column: str, values: set[str], rows: int) -> Mapping[str, str]:
         """The mark for each of a column's values, or nothing if it is about something else."""
         official, key = self._is_official(column), column_key(column)
         if not values or (len(values) > _FEW and not official):
@@ -139,7 +139,11 @@ class SplitColumns:
         named = {value: splits_in_name(value) for value in short}
         held = [value for value in short if named[value] - {"train"}]
         has_train = any(splits == {"train"} for splits in named.values())
-        by_values = any(splits_in_name(_STATUS.sub("", value)) - {"train"} for value in held)
+        # `valid` is a status if it stands beside `invalid`, or in every row.
+        lower = {value.lower() for value in values}
+        is_status = "invalid" in lower or (len(lower), len(self._cells[column])) == (1, rows)
+        ordinary = (*_ORDINARY_VALUES, *["valid"] * is_status)
+        by_values = any(value.lower() not in ordinary for value in held)
         # `train` beside `bus` is a topic, unless the column's name or its other values say more.
         by_values |= has_train and (bool(held) or len(values) == 1)
         by_values |= bool(has_train or held) and bool(_VAGUE_COLUMN.fullmatch(key))

@@ -17,7 +17,7 @@ from treelstm_np.data.readers.textfiles import first_line
 # The columns that a first line stands for. A spreadsheet may have saved it with other separators.
 _LAYOUTS = {
     ("label", "text", "hypothesis"): r""""?'?[=<>^|v#]"? *([\t,;])[^\t,;]+\1[^\t,;]+\1*""",
-    ("label", "tree"): r"[^\t()\[\]{]+\t[(\[][^\t]*|\d[,;][(\[].*|\d[\t,;]\d",
+    ("label", "tree"): r"[^\t()\[\]{]+\t[ \"]*[(\[][^\t]*|\d[,;][(\[].*|\d[\t,;]\d",
     ("tree", "label"): r"[(\[][^\t]*[)\]]\t[^\t()]+",
 }
 _EXPRESSION = re.compile(r"\[\s*(MIN|MAX|MED|SM)\s*[\d\[]", re.I)
@@ -25,9 +25,8 @@ _BRACKETS = re.compile(r"\((?!.*\t\w)([^()]*|.*\(.*|[^()]+ [^()]+\))")
 
 
 def _columns(file: InputFile) -> tuple[str, ...]:
-    if names_a_pair(
-        re.split("[\t,;]", file.start), ReadOptions()
-    ):  # such as `#,premise,hypothesis`
+    cells = re.split("[\t,;]", file.start)
+    if names_a_pair(cells, ReadOptions()):  # such as `#,premise,hypothesis`
         return ()
     for names, pattern in _LAYOUTS.items():
         if re.fullmatch(pattern, file.start):
