@@ -17,7 +17,7 @@ from treelstm_np.aligned.augmentation.grammar import COMMA, NOT, bounded, conjoi
 from treelstm_np.aligned.augmentation.phrases import as_tree, word
 from treelstm_np.trees import Tree
 
-W, I = 3000, 5  # noqa: E741
+W, I = 3000, 5
 ANNOTATED = Tree(["."], [-1], ["."], ["PUNCT"], ["root"])
 # Each determiner's truth, from how many of the noun's members the rest holds of, and of how many.
 DETERMINERS = {

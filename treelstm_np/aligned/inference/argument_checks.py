@@ -106,6 +106,8 @@ def _argument(
     kinds = {syntax.lemmas[k] for k in others}  # "Ann is a pilot" and "pilots fly" make Ann fly
     heads = predicates.union(*(aliases.get(t, ()) for t in predicates))
     filled = [(r, k) for head in sorted(heads) for r, k in of.get(head, ())]
+    # "Knew that Ann was a pilot" does not give "knew Ann", although she is the pilot.
+    filled = [(r, k) for r, k in filled if syntax.arcs[k] != "ccomp" or k in mentions]
     roles = {
         r for r, k in filled if k in names or (syntax.lemmas[k] in kinds and _is_general(text, k))
     }
