@@ -5,6 +5,7 @@ still get those wrong. Each new pair shows one such case.
 """
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from treelstm_np.aligned.augmentation.vocabulary import Vocabulary
 from treelstm_np.aligned.content_heads import content_heads
 from treelstm_np.aligned.features import read_tree
 from treelstm_np.aligned.statutes.generated import statute_pairs
-from treelstm_np.pairs import ENTAILMENT, Pair
+from treelstm_np.pairs import ENTAILMENT, NEUTRAL, NOT_ENTAILMENT, Pair
 from treelstm_np.settings import Settings
 from treelstm_np.trees import Tree
 
@@ -25,6 +26,10 @@ TRIES = 30  # clauses for each pair that a rule is to make
 COPIES = 5  # the weight of whole texts that are paired with themselves
 LONGEST_COPY = 1_000  # nodes; aligning a text with itself takes quadratic time
 STATUTES = 18  # the weight of invented statutes
+# One in this many of the pairs that neither follow nor contradict is also given as an entailment.
+# That is label smoothing. In natural text, what blocks a proof is at times a wrong parse or a gap
+# in the dictionary, so the network must not be sure of an open pair.
+DOUBTED = 8
 IN_CONTEXT = 0.25  # the fraction of pairs whose text is more than the edited clause
 
 
@@ -83,7 +88,7 @@ def augment(train: Sequence[Pair], settings: Settings) -> Iterator[tuple[int, Pa
     others = shortest[: len(shortest) // 3 + 2]  # to join to the edited clause
     rules = Rules(Vocabulary((s.clause for s in sources), rng, wordnet=settings.wordnet), rng)
     unit = settings.rule_pairs / (sum(rule.weight for rule in RULES) + COPIES + STATUTES)
-    made = []
+    made, open_pairs = [], itertools.count(1)
     for rule in RULES:
         pool, wanted = plain if rule.plain_only else sources, int(rule.weight * unit)
         wanted = min(wanted, 2 * len(pool)) * (settings.wordnet or not rule.wordnet)
@@ -92,6 +97,8 @@ def augment(train: Sequence[Pair], settings: Settings) -> Iterator[tuple[int, Pa
             if pair := _apply(rule, rules, source, rng.choice(others), rng):
                 made.append(pair.trees[0])
                 yield source.origin, pair
+                if pair.label in (NEUTRAL, NOT_ENTAILMENT) and next(open_pairs) % DOUBTED == 0:
+                    yield source.origin, dataclasses.replace(pair, label=ENTAILMENT)
                 if not (wanted := wanted - 1):
                     break
     for text, hypothesis, label in statute_pairs(int(STATUTES * unit) * bool(sources), rng):
