@@ -1,7 +1,7 @@
 """Training pairs of invented statutes, from which a network learns what the findings mean.
 
-A corpus of news has no statutes. Each pair here is an article of two rules, and a case that meets
-or misses the first. Its label follows from how it was built, and not from reading it.
+A corpus of news has no statutes. Most pairs here are an article of two rules, and a case that
+meets or misses the first. A label follows from how its pair was built, and not from reading it.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from treelstm_np.trees import Tree
 # Real statutes are misread and these are not, so a network would learn to be 96% sure of findings
 # that are right seven times in ten. One pair in so many is given again with the other label.
 DOUBTED = 9
+SHORT = 10  # one pair in so many is a single rule
 OVERREACHING = 0.55  # of the false claims whose rule holds, those that go beyond it
 _ROLES = sorted(word_set("buyer seller lessee lessor lender borrower owner carrier agent heir"))
 _VERBS = sorted(
@@ -44,10 +45,22 @@ class Word(NamedTuple):
 def statute_pairs(count: int, rng: Random) -> Iterator[tuple[Tree, Tree, str]]:
     """At most `count` statutes, each with a hypothesis and a label. Half are entailments."""
     for n in range(count * DOUBTED // (DOUBTED + 1)):
-        text, hypothesis = _statute_pair(rng, follows=n % 2 == 0)
+        make = _short_pair if n // 2 % SHORT == 0 else _statute_pair
+        text, hypothesis = make(rng, follows=n % 2 == 0)
         labels = (ENTAILMENT, NOT_ENTAILMENT)[:: -1 if n % 2 else 1]
         for label in labels[: 1 + ((n + 1) % DOUBTED == 0)]:
             yield text, hypothesis, label
+
+
+def _short_pair(rng: Random, *, follows: bool) -> tuple[Tree, Tree]:
+    """One rule with no heading, and "B is a buyer. B must sign the document"."""
+    who, other = rng.sample(_ROLES, 2)
+    act = rng.choice(["may", "must"]), True, rng.choice(_VERBS), rng.choice(_THINGS)
+    role = who if follows else other
+    cast = [Word("B", "B", "PROPN", "nsubj", 3), Word("is", "be", "AUX", "cop", 2)]
+    cast += [Word("a", "a", "DET", "det", 1), Word(role, role, "NOUN", "", 0)]
+    case = Tree.join([_sentence(cast), _sentence(_clause("B", *act))])
+    return _sentence(_clause(who, *act)), case
 
 
 def _statute_pair(rng: Random, *, follows: bool) -> tuple[Tree, Tree]:
