@@ -109,7 +109,7 @@ def test_the_aligned_gradient_is_the_slope_as_all_that_a_node_reads_is_scaled(va
     content = np.array(NAMES) == "content"  # this also weighs the mean, which is held still
     noise = np.random.default_rng(0).uniform(0.01, 0.1, batch.features.shape)
     batch = batch._replace(features=batch.features + noise * ~content)
-    examples = Mock(batch=lambda pairs: batch)
+    examples = Mock(["batch"], batch=lambda pairs: batch)
     monkeypatch.setattr(model.networks[0], "prepare", lambda *given: examples)
     uniform = Predictions(model.labels, np.ones((1, 3)) / 3, None)  # one batch allows no deletions
     monkeypatch.setattr(model, "predictions", lambda trees: uniform.select([0] * len(trees)))
@@ -263,6 +263,7 @@ def test_an_edit_is_shown_at_the_polarity_that_decided_it():
     )
     assert shown.hypothesis.logic[2].polarity == "up"
     assert shown.proof.steps[1] == Step("insertion", (), (1,), True, "narrower", "down")
+    assert (shown.proof.outcome, shown.proof.steps[2].mismatch) == ("open", "assumed")
 
 
 def test_a_statute_s_findings_are_shown_if_the_model_reads_them():
@@ -276,6 +277,7 @@ def test_a_statute_s_findings_are_shown_if_the_model_reads_them():
     model, pair = tiny_model("aligned"), (Tree.join([heading, rule("may")]), rule("must"))
     found = model.explain(*pair).as_dict()["findings"]
     assert [finding["name"] for finding in found] == ["right_for_duty", "effect_differs"]
+    assert model.explain(*pair).proof is None
     assert tiny_model("few features").explain(*pair).findings == ()
 
 

@@ -45,7 +45,12 @@ MISMATCHES = {
     "other_degree": "the two sides compare differently",
     "dropped_condition": "the text says this only under a condition",
 }
-DOUBTS = {"loose_edit": "its link to the text is too loose for a proof"}
+# What is likely enough, but is no proof.
+DOUBTS = {
+    "loose_edit": "its link to the text is too loose for a proof",
+    "near_argument": "the text only suggests that it has this role",
+    "assumed": "the text speaks of all such things, and does not say that there are any",
+}
 PLACES = {
     "up": "an upward monotone place (↑)",
     "down": "a downward monotone place (↓)",
@@ -58,7 +63,6 @@ EXCEPTIONS = {
     ("deletion", "wider"): "the text says elsewhere that this holds",
     ("deletion", "narrower"): "the text rules this alternative out",
     ("insertion", "wider"): "the word is too general to add anything",
-    ("insertion", "narrower"): "it is a fact of the case to which the text's rule is applied",
 }
 
 

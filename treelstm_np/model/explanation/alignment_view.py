@@ -49,7 +49,7 @@ class View(NamedTuple):
 
     matches: list[Match | None]
     logic: list[Logic | None]
-    proof: Proof | None  # `None` if the model reads no natural logic
+    proof: Proof | None  # `None` with no natural logic, or where findings take its place
     findings: list[Finding]
 
 
@@ -76,6 +76,8 @@ def view(model: Any, trees: tuple[Tree, Tree]) -> View:
         if model.settings.node_features > NAMES.index(next(iter(STATUTE_FINDINGS))):
             on_statute = find(sides[0], sides[1], links(*analyses))  # older models read none
             findings = [Finding(name, STATUTE_FINDINGS[name], *at) for name, *at in on_statute]
+        if findings and shown.outcome == "open":  # `describe` has cleared the logic's features
+            shown = None
 
     result = View([None] * len(words), [None] * len(words), shown, findings)
     for j, k in enumerate(counterparts):
@@ -113,8 +115,10 @@ def _other_steps(
     found: proof.Proof, text: Meaning, hypothesis: Meaning, holds: list[set[str]]
 ) -> Iterator[Step]:
     """Each change of logical words and each other mismatch. `holds` is for the hypothesis."""
+    assumed = {e.h for e in found.edits if e.relation == "narrower" and e.polarities == (DOWN, UP)}
     for h, flags in enumerate(holds):
         causes = [name for name in (*MISMATCHES, *DOUBTS) if name in flags]
+        causes += ["assumed"] * (h in assumed)
         t = found.alignment.get(h)
         if t is not None and any(changed := _changed_operators(text, hypothesis, t, h)):
             # The logic finds "no dog" against "a dog" at the verb, and not at the noun.
