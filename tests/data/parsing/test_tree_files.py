@@ -112,6 +112,12 @@ def test_phrase_trees_have_words_as_leaves():
         binarise(Tree.chain(["a", "b"]))
 
 
+def test_a_deep_tree_and_a_chunkers_tree():
+    assert max(parse_brackets("(P " * 5000 + "(T a)" + " b)" * 5000, "here").heights) == 5000
+    tree = as_tree(nltk.Tree("S", [nltk.Tree("NP", [("Hens", "NNS")]), ("sit", "VBP")]))
+    assert (tree.words, tree.relations) == (("Hens", "", "sit", ""), ("NNS", "NP", "VBP", "S"))
+
+
 def spans(tree):
     """The leaves under each node, for a tree whose children stand before their parents."""
     leaves = [[j] if word else [] for j, word in enumerate(tree.words)]

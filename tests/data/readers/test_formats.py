@@ -46,6 +46,12 @@ def test_parquet_and_arrow(tmp_path, write):
         contents(path)
 
 
+def test_string_views_as_polars_writes_them(tmp_path):
+    column = pa.array(["a"], pa.string_view())
+    write_stream(pa.table({"t": column, "h": column}), str(path := tmp_path / "pairs"))
+    assert contents(path) == [("a", "a", None)]
+
+
 def test_without_pyarrow_the_error_says_what_to_install(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(MissingResourceError, match=r"Parquet .*pip install pyarrow"):

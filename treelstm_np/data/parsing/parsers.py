@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from treelstm_np.data import synthetic as grammar
-from treelstm_np.data.parsing.brackets import binarise, from_nltk, parse_brackets
+from treelstm_np.data.parsing.brackets import binarise, parse_brackets, phrase_tree
 from treelstm_np.data.parsing.conllu import dependency_tree
 from treelstm_np.data.parsing.pipelines import DEFAULT_PIPELINE, Pipeline, doc_sentences
 from treelstm_np.data.parsing.spelling import respell
 from treelstm_np.data.parsing.tree_files import TreeFile
 from treelstm_np.data.parsing.treebank import universal_tag
+from treelstm_np.data.readers.brackets import from_nltk
 from treelstm_np.data.readers.sentences import (
     check_text,
     is_japanese_or_chinese,
@@ -116,7 +117,7 @@ class TreeSource:
             way = f", or name a spaCy pipeline with {option('parser')}"
             raise InputError(
                 f"{place}: {quoted(text)} has no {self.trees} tree. The model was trained on "
-                f"trees that were given to it: give a file of them with {option('parses')}"
+                f"trees that were given to it: give {option('parses')}"
                 + way
                 * (self.trees == "dependency")
             )
@@ -228,7 +229,7 @@ def as_tree(given: Any) -> Tree:
     if isinstance(given, Tree):
         return given
     if isinstance(given, list) and hasattr(given, "label"):
-        return from_nltk(given)
+        return phrase_tree(from_nltk(given), "an nltk.Tree")
     if hasattr(given, "doc") and hasattr(given, "sents"):
         return Tree.join(doc_sentences(given))
     if hasattr(given, "nodes") and hasattr(given, "triples"):

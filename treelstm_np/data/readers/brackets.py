@@ -136,6 +136,8 @@ def from_nltk(top: Any) -> str:
             tag = "" if (label := node.label()) is None else _token(label)  # type: ignore[attr-defined]
             pieces.append(f"({tag}")
             stack += [None, *reversed(node)]
+        elif isinstance(node, tuple):  # a chunker's (word, tag)
+            pieces.append(f"({_token(node[-1])} {_token(node[0])})")
         else:
             pieces.append(_token(node))
     return " ".join(pieces)

@@ -116,8 +116,3 @@ def stream_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
     content = read_bytes(path)
     refuse_other_format(content, path)
     return decode_lines(content, path, encoding or find_encoding(content, path))
-
-
-def read_lines(path: PathLike, encoding: str | None = None) -> list[str]:
-    """As `stream_lines`, in a list. Line n is item n - 1."""
-    return list(stream_lines(path, encoding))

@@ -18,7 +18,7 @@ from treelstm_np.data.memory import Data
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.sentences import tokenise
 from treelstm_np.data.readers.split_names import splits_in_name
-from treelstm_np.data.readers.textfiles import PathLike, read_lines
+from treelstm_np.data.readers.textfiles import PathLike, stream_lines
 from treelstm_np.data.vectors.files import MAX_DIM, WORD_BYTES
 from treelstm_np.data.vectors.lemmas import MARK, lemmatise
 from treelstm_np.errors import InputError, MissingResourceError, option
@@ -166,7 +166,7 @@ def _plain_texts(
         if "test" in splits_in_name(Path(file).name) and not include_test:
             log.info(f"{file}: left out, because its name suggests test data.")
         else:
-            yield from filter(str.strip, read_lines(file, reading.encoding if reading else None))
+            yield from filter(str.strip, stream_lines(file, reading.encoding if reading else None))
 
 
 def _write_tokens(passages: Iterable[str], path: Path, lemmas: bool) -> None:

@@ -42,20 +42,27 @@ def records(file: InputFile, options: ReadOptions) -> Iterator[Record]:
         else:
             batches = pyarrow.ipc.open_stream(source)
             schema = batches.schema
-        yield from table_records(schema, batches, f"{file.name}:")
+        yield from table_records(schema, _limited(batches, file.name), f"{file.name}:")
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{file.name}: the {kind} file is damaged or cut short: {error}") from None
 
 
+def _limited(batches: Iterable[Any], name: str) -> Iterator[Any]:
+    """Columns compress far better than text, so only the limit on the total size applies."""
+    size = 0
+    for batch in batches:
+        # `nbytes` fails on the string views that Polars writes, in pyarrow 23 and earlier.
+        check_size(name, size := size + batch.get_total_buffer_size(), MAX_BYTES)
+        yield batch
+
+
 def table_records(schema: Any, batches: Iterable[Any], prefix: str) -> Iterator[Record]:
     """The rows of Arrow record batches. A row's place is `prefix`, then `row` and its number."""
     names, classes = tuple(schema.names), _class_names(schema)
-    number = size = 0
+    number = 0
     for batch in batches:
-        # Columns compress far better than text, so only the limit on the total size applies.
-        check_size(prefix.rstrip(": "), size := size + batch.nbytes, MAX_BYTES)
         for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
             number += 1
             yield Record(f"{prefix}row {number}", names, values, class_names=classes)
