@@ -97,7 +97,7 @@ def write_page_texts(app: Sphinx, error: Exception | None) -> None:
     for name in sorted(app.env.found_docs):
         page = BeautifulSoup((app.outdir / f"{name}.html").read_text("utf-8"), "html.parser")
         [article] = page.select("[role=main]")
-        for tag in article.select(".headerlink, .hide > summary, script, style"):
+        for tag in article.select(".headerlink, .hide > summary, div.math, script, style"):
             tag.extract()
         for tag in article.select(":not([id])"):  # a result may point to any element with an id
             tag.unwrap()

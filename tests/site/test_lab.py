@@ -139,6 +139,12 @@ def test_a_pasted_cell_is_marked_mended_and_trained(open_page, lab):
     assert practice.source(17).splitlines()[0] in page.inner_text(".cm-content")
 
 
+def test_the_front_page_leads_to_a_live_curve(open_page, lab, site):
+    page = open_page(site / "docs/index.html")
+    page.get_by_role("link", name="Watch a tree learn logic").click()
+    page.get_by_text(re.compile(r"^tree [6-9]\d%")).wait_for(timeout=PATIENCE)
+
+
 def test_loading_loses_no_work_unasked(open_page, lab, tmp_path):
     page = open_page(lab)
     paste(page, "mine = 1\n")

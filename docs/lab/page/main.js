@@ -321,7 +321,10 @@ const lastCell = CONTENTS.lessons.some(({ file }) => file === last) ? answers.FI
 document.body.classList.toggle("framed", window !== top);
 followTheme();
 open(wanted?.file ?? (query.has("cell") ? lastCell : last));
-if (query.has("working")) openWorking();
+if (query.has("working")) {
+  openWorking();
+  if (editor.text === CONTENTS.working) train();
+}
 python.start().catch((error) => {
   if (busy) return; // the request reports it
   say(error.message, "", "failed");
