@@ -1,16 +1,18 @@
 """Plant one-line bugs in right cells, and count how often the checker names the line.
 
-python tests/check/sweep.py BUGS_PER_FILE SEED FILE...
+python tests/check/sweep.py FILE...
+python tests/check/sweep.py --random BUGS_PER_FILE --seed SEED FILE...
 
-A line that was deleted counts as named if the report says that a contribution is missing, and
-points to a line that gives the same variable a value.
+The first form plants each mistake that a file gives in a comment: `# or: CODE` stands for the line
+above it. A line that was deleted counts as named if the report points to a line that gives the
+same variable a value.
 """
 
+import argparse
 import ast
 import linecache
 import random
 import re
-import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -94,6 +96,17 @@ def bugs(source, seed):
         yield kind, node.lineno, "".join([*lines[: node.lineno - 1], line, *lines[node.lineno :]])
 
 
+def written(source):
+    """Each mistake that the source gives in a comment: the line that it replaces, and the text."""
+    lines, right = source.splitlines(keepends=True), 0
+    for n, line in enumerate(lines):
+        if mistake := re.match(r"\s*# or: (.*\n)", line):
+            indent = re.match(r"\s*", lines[right])[0]
+            yield right + 1, "".join([*lines[:right], indent + mistake[1], *lines[right + 1 :]])
+        else:
+            right = n
+
+
 def outcome(module):
     """The results of the forward pass, and of the backward pass, on one example."""
     learner = Learner(names_in(module))
@@ -111,11 +124,7 @@ def is_named(fault, line, right):
         return fault.place is not None
     variable = re.match(r"\s*([\w.]+)", right.splitlines()[line - 1])[1]
     deleted = linecache.getline(fault.place.file, line).strip() == "pass"
-    return (
-        deleted
-        and bool(getattr(fault, "missing", 0))
-        and variable in re.findall(r"[\w.]+", fault.place.code.partition("=")[0])
-    )
+    return deleted and variable in re.findall(r"[\w.]+", fault.place.code.partition("=")[0])
 
 
 def sweep(path, count, seed):
@@ -140,12 +149,25 @@ def sweep(path, count, seed):
                 return
 
 
+def sweep_written(path):
+    """As `sweep`, for the mistakes in the file's comments."""
+    source = Path(path).read_text("utf-8")
+    for line, text in written(source):
+        fault = gradcheck(load_text(text, f"mutant_of_{Path(path).name}")).fault
+        assert fault, f"the mistake in line {line} of {path} passes"
+        yield "written", line, text, fault, is_named(fault, line, source)
+
+
 if __name__ == "__main__":
-    count, seed, *paths = sys.argv[1:]
-    total = Counter()
-    for path in paths:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--random", type=int)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("paths", nargs="+")
+    given, total = parser.parse_args(), Counter()
+    for path in given.paths:
         tally, start = Counter(), time.process_time()
-        for group, line, text, fault, right in sweep(path, int(count), int(seed)):
+        found = sweep(path, given.random, given.seed) if given.random else sweep_written(path)
+        for group, line, text, fault, right in found:
             tally[group, "right" if right else "wrong", "sure" if fault.sure else "unsure"] += 1
             if not right:
                 print(f"  {group} {line}: {text.splitlines()[line - 1].strip()}")

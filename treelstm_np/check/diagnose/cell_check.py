@@ -15,6 +15,7 @@ from treelstm_np.check.diagnose.cases import Case, cases, informative, sample, s
 from treelstm_np.check.diagnose.findings import Findings, Program
 from treelstm_np.check.diagnose.learner import learnable
 from treelstm_np.check.diagnose.lines.locate import Locator
+from treelstm_np.check.diagnose.lines.repairs import Repairer
 from treelstm_np.check.diagnose.reference_cells import Layout
 from treelstm_np.check.diagnose.report import Fault, Report
 from treelstm_np.check.numerical import relative_error
@@ -62,7 +63,7 @@ class CellCheck:
             self.examine(case, problem)
             self.examine(larger, larger.problem(self.learner))
 
-        locator = Locator(fault, self.learner, self.findings, recheck, self.is_reference)
+        locator = Locator(fault, Repairer(self.learner, self.findings, recheck, self.is_reference))
         if fault.kind == "gradient":
             self.locate_gradient(locator, case, node)
         elif fault.kind == "forward" and fault.yours is None:

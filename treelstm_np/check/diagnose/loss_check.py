@@ -17,6 +17,7 @@ from treelstm_np.check.comparing import SINGLE, Comparison, dotted, is_float, le
 from treelstm_np.check.diagnose.findings import Findings, Program
 from treelstm_np.check.diagnose.learner import MAX_NUMBERS, Learner, Result, describe
 from treelstm_np.check.diagnose.lines.locate import Locator
+from treelstm_np.check.diagnose.lines.repairs import Repairer
 from treelstm_np.check.diagnose.report import Fault, Report
 
 EXAMPLES = 5
@@ -32,7 +33,7 @@ def check_loss(learner: Learner, seed: int, report: Report) -> None:
             example.examine(watch=True)
         except Fault as fault:
             report.fault, report.notes, report.printed = fault, [], learner.printed.getvalue()
-            locator = Locator(fault, learner, findings, example.examine)
+            locator = Locator(fault, Repairer(learner, findings, example.examine))
             if example.program().is_large:
                 fault.hints.append(f"To find the line, keep the example to {MAX_NUMBERS} numbers.")
             elif fault.kind == "gradient":

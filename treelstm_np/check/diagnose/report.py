@@ -25,7 +25,7 @@ class Place(NamedTuple):
 
 
 class Tick(NamedTuple):
-    """One line of a backward pass, and whether its result is right."""
+    """A line of the learner's code, and whether its result is right."""
 
     file: str
     line: int
@@ -34,21 +34,12 @@ class Tick(NamedTuple):
     passed: bool
 
 
-class Use(NamedTuple):
-    """A line of the forward pass that uses a value, and so contributes to its gradient."""
-
-    file: str
-    line: int
-    code: str
-    passed: bool  # whether the backward pass adds that contribution
-
-
 class Missing(NamedTuple):
     """A gradient that lacks the contribution of some use of its value."""
 
     gradient: str | None  # the variable that should hold it
     value: str
-    uses: list[Use]
+    uses: list[Tick]  # lines of the forward pass, ticked if their contributions are there
 
 
 @dataclass(eq=False)
@@ -161,8 +152,7 @@ class Report:
                 f"A contribution to {name} is missing. Each use of `{missing.value}` "
                 "in the forward pass sends one back:"
             )
-            uses = [Tick(file, line, code, None, has) for file, line, code, has in missing.uses]
-            parts += [textwrap.fill(text, 88), _indent(_table(uses, None, encoding, 80))]
+            parts += [textwrap.fill(text, 88), _indent(_table(missing.uses, None, encoding, 80))]
         if place := fault.place:
             lead = "The bug is at" if fault.sure else "Not sure of the line. The likeliest is"
             if fault.kind in ("error", "endless", "shape") and not fault.other_places:

@@ -9,16 +9,17 @@ from itertools import combinations
 
 import numpy as np
 
-from treelstm_np.arrays import Array
+from treelstm_np.arrays import Array, Weights
+from treelstm_np.check.diagnose.findings import ARGUMENT
 from treelstm_np.check.diagnose.lines.intermediates import (
     NOISE,
-    Known,
     Suspect,
     only_hands_on,
+    only_moves,
     same,
 )
 from treelstm_np.check.diagnose.lines.tape import READS, Event, Site, Tape
-from treelstm_np.check.diagnose.report import Missing, Use
+from treelstm_np.check.diagnose.report import Missing, Place, Tick
 
 MAX_USES = 10  # of one value. Every subset of them is tried.
 Uses = dict[Site, Array]  # the contribution of each use of one value
@@ -32,17 +33,12 @@ def find(
     `gradients` are the true ones of the forward pass, whose events come first in `events`.
     """
     forward = [(event, g) for event, g in zip(events, gradients, strict=False) if g.any()]
-    values: dict[tuple[ast.AST, str, bytes], Uses] = {}
-    for (site, value, _, _), gradient in forward:
-        if isinstance(site.node, READS):
-            uses = values.setdefault((site.function, ast.unparse(site.node), value.tobytes()), {})
-            uses[site] = uses.get(site, 0) + gradient
-
+    values = _uses(events, gradients)
     short: dict[int, Suspect] = {}
     first = None
-    for suspect in sorted(suspects, key=lambda suspect: min(suspect.changes)):
-        n = min(suspect.changes)
-        match = _match(suspect, events[n], list(values.values()))
+    for suspect in sorted(suspects, key=lambda suspect: suspect.first):
+        n = suspect.first
+        match = _match(suspect, events[n], values)
         is_right = only_hands_on(events[n]) or any(same(events[n].value, g) for _, g in forward)
         if not (match or first or is_right) and suspect.needs_known:
             return None  # an earlier line, such as a helper's slope, is the one that is wrong
@@ -54,12 +50,13 @@ def find(
     uses, lacking = first
 
     # The term belongs in the sum itself, once the backward pass has the gradient that it needs.
-    sums = [n for n in short if not only_hands_on(events[n])] or [min(short)]
+    sums = [n for n in short if not only_moves(events, n)]
+    sums = sums or [min(short, key=lambda n: (not events[n].value.any(), n))]
     name = _target(events[sums[-1]])
     outer = [tape.sites[number].node for use in lacking for number in use.outer]
     needs = [gradient for event, gradient in forward if event.site.node in outer]
-    results = [(n, Known([e.value], NOISE)) for n, e in enumerate(events) if e.is_result]
-    due = min((n for n, had in results if any(g in had for g in needs)), default=len(events))
+    ready = (n for n, e in enumerate(events) if any(same(e.value, g) for g in needs))
+    due = next(ready, len(events)) if needs else 0
     n = next((n for n in sums if n > due and _target(events[n]) == name), sums[-1])
 
     rows = []
@@ -67,8 +64,36 @@ def find(
         file, line, code = use.place
         if use.outer and sum(other.place == use.place for other in uses) > 1:
             code = ast.unparse(tape.sites[use.outer[-1]].node)
-        rows.append(Use(file, line, code, use not in lacking))
+        rows.append(Tick(file, line, code, None, use not in lacking))
     return short[n], Missing(name, ast.unparse(lacking[0].node), rows)
+
+
+def absent(
+    events: list[Event], gradients: list[Array], claimed: Weights, expected: Weights
+) -> tuple[Place, Missing] | None:
+    """If the only fault is that some gradients are left out: the first, and where it belongs."""
+    wrong = [name for name, true in expected.items() if not same(claimed[name], true, NOISE)]
+    if not wrong or any(claimed[name].any() for name in wrong):
+        return None
+    uses = (u for u in _uses(events, gradients) if same(sum(u.values()), expected[wrong[0]]))
+    # It belongs at the last line among those that give most of the other weights' gradients.
+    others = [g for name, g in claimed.items() if g.any() and not name.startswith(ARGUMENT)]
+    beside = [e.site.place for e in events for g in others if e.is_result and same(e.value, g)]
+    if not (beside and (found := next(uses, None))):
+        return None
+    rows = [Tick(*place, None, False) for place in dict.fromkeys(use.place for use in found)]
+    name = wrong[0].removeprefix(ARGUMENT)
+    return max(reversed(beside), key=beside.count), Missing(f"d{name}", name, rows)
+
+
+def _uses(events: list[Event], gradients: list[Array]) -> list[Uses]:
+    """The uses of each value that the forward pass reads."""
+    values: dict[tuple[ast.AST, str, bytes], Uses] = {}
+    for (site, value, _, _), gradient in zip(events, gradients, strict=False):
+        if isinstance(site.node, READS) and gradient.any():
+            uses = values.setdefault((site.function, ast.unparse(site.node), value.tobytes()), {})
+            uses[site] = uses.get(site, 0) + gradient
+    return list(values.values())
 
 
 def _match(suspect: Suspect, first: Event, values: list[Uses]) -> tuple[Uses, list[Site]] | None:
@@ -93,7 +118,11 @@ def _target(event: Event) -> str | None:
     if isinstance(event.site.node, ast.arg):
         return event.site.node.arg
     match event.site.statement:
-        case ast.Assign([target], value) | ast.AugAssign(target, _, value):
+        case (
+            ast.Assign([target], value)
+            | ast.AugAssign(target, _, value)
+            | ast.Expr(ast.Call(ast.Attribute(target, "append"), [value]))
+        ):
             if value is event.site.node or event.site.is_store:
                 return ast.unparse(target)
     return None

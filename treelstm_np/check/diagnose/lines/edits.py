@@ -8,10 +8,12 @@ import ast
 import copy
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from treelstm_np.check.diagnose.lines.tape import Event, Tape
+from treelstm_np.check.diagnose.report import Place
+from treelstm_np.check.diagnose.source import place_of
 
 OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub, ast.Mult],
@@ -32,7 +34,11 @@ class Edit(NamedTuple):
     line: int
     function: ast.AST
     swaps: Mapping[ast.AST, ast.AST]
-    in_arithmetic: bool = False  # whether it changes nothing but the value of a formula
+    in_arithmetic: bool = False  # whether it changes nothing but one result of its line
+
+    @property
+    def place(self) -> Place:
+        return place_of(self.file, self.line)
 
     @property
     def removes(self) -> bool:
@@ -69,7 +75,7 @@ class Editor:
                     yield from self._edits_of(file, tree, function)
 
     def _edits_of(self, file: str, tree: ast.Module, function: Any) -> Iterator[Edit]:
-        words = _vocabulary(tree, function)
+        words, indices = _vocabulary(tree, function), _indices(tree)
         body = function.body if isinstance(function.body, list) else [function.body]
         alike: dict[tuple[int, str], list[ast.AST]] = {}
         for node in (node for part in body for node in ast.walk(part)):
@@ -83,6 +89,8 @@ class Editor:
                 inside = formula is not None and self._above(formula, ast.Subscript) is None
                 for new in self._renamed(node, words):
                     yield Edit(file, line, function, dict.fromkeys(group, new), inside)
+                for new in _reindexed(node, indices):
+                    yield Edit(file, line, function, dict.fromkeys(group, new), True)
                 for new in _rewritten(node, self.parents[node]):
                     keeps_shape = inside and not isinstance(new, ast.Call)
                     yield Edit(file, line, function, dict.fromkeys(group, new), keeps_shape)
@@ -98,9 +106,10 @@ class Editor:
         match node:
             case ast.Name(word):
                 field, others = "id", words["functions" if is_called else "variables"]
-            case ast.Attribute(attr=word):
+            case ast.Attribute(attr=word) if is_called:
                 field, others = "attr", next((s for s in CONFUSED if word in s), set())
-                others = words["attributes"] if word in words["attributes"] else others
+            case ast.Attribute(attr=word) if word in self.shapes.keys() - {"T"} or not self.shapes:
+                field, others = "attr", words["attributes"]
             case ast.Constant(str(word)) if not isinstance(self.parents[node], ast.Expr):
                 field, others = "value", {key for key in words["keys"] if len(key) <= len(word) + 6}
             case ast.Constant(int()) | ast.UnaryOp(ast.USub(), ast.Constant()):
@@ -174,6 +183,8 @@ def _rewritten(node: Any, parent: ast.AST) -> Iterator[ast.AST]:
             yield inner
         case ast.Subscript(inner, index, ast.Load()) if not isinstance(index, ast.Constant):
             yield inner
+        case ast.Slice(lower, upper, step):
+            yield ast.Slice(upper, lower, step)
         case ast.Constant(int(number)):
             yield from (ast.Constant(number + 1), ast.Constant(number - 1))
         case ast.Compare(ops=[op]):
@@ -200,8 +211,7 @@ def _rewritten(node: Any, parent: ast.AST) -> Iterator[ast.AST]:
             yield from (_with(node, targets=[target]) for target in targets)
         case ast.AugAssign(target, op, value):
             read = _with(target, ctx=ast.Load())
-            yield _fill_assign(target, value)
-            yield _fill_assign(target, ast.BinOp(read, op, value))
+            yield from (ast.Assign([target], new) for new in (value, ast.BinOp(read, op, value)))
             yield from (_with(node, op=other()) for other in OPERATORS.get(type(op), []))
             if isinstance(target, ast.Subscript):
                 call = _fill("NUMPY.add.at(A, B, C)", A=target.value, B=target.slice, C=value)
@@ -216,6 +226,30 @@ def _rewritten(node: Any, parent: ast.AST) -> Iterator[ast.AST]:
         yield _fill("A.T", A=node)
 
 
+def _reindexed(node: Any, indices: list[ast.expr]) -> Iterator[ast.AST]:
+    """A store or a slice with another index, and `a += b` with an index where it has none."""
+    match node:
+        case ast.Subscript(_, ast.Tuple(parts), ast.Store()):
+            for n, index in product(range(len(parts)), indices):
+                yield _with(
+                    node, slice=_with(node.slice, elts=[*parts[:n], index, *parts[n + 1 :]])
+                )
+        case ast.Subscript(ctx=ast.Store()) | ast.Subscript(slice=ast.Slice()) if not _word(node):
+            yield _with(node, slice=ast.Slice())
+            yield from (_with(node, slice=index) for index in indices)
+        case ast.AugAssign(target):
+            for index in indices:
+                part = ast.Subscript(_with(target, ctx=ast.Load()), index, ast.Store())
+                yield _with(node, target=part)
+
+
+def _indices(tree: ast.Module) -> list[ast.expr]:
+    """Each index that the code uses, and its parts. The forward pass mostly has the right one."""
+    found = [n.slice for n in ast.walk(tree) if isinstance(n, ast.Subscript) and not _word(n)]
+    found += [part for index in found if isinstance(index, ast.Tuple) for part in index.elts]
+    return list({ast.dump(index): index for index in found}.values())
+
+
 def _vocabulary(tree: ast.Module, function: ast.AST) -> dict[str, set[str]]:
     """The names that the code uses, by kind."""
     local, everywhere = list(ast.walk(function)), list(ast.walk(tree))
@@ -223,18 +257,19 @@ def _vocabulary(tree: ast.Module, function: ast.AST) -> dict[str, set[str]]:
     variables = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     variables |= {node.arg for node in local if isinstance(node, ast.arg)}
     loops = [node.target for node in local if isinstance(node, ast.For | ast.comprehension)]
-    attributes = [node for node in everywhere if isinstance(node, ast.Attribute)]
-    fields = [node.target for node in everywhere if isinstance(node, ast.AnnAssign)]
+    # What a cache may hold, though the backward pass may never read it.
+    keywords = {node.arg for node in everywhere if isinstance(node, ast.keyword) and node.arg}
+    stored = [node for node in everywhere if isinstance(getattr(node, "ctx", None), ast.Store)]
+    keys = [key for node in everywhere if isinstance(node, ast.Dict) for key in node.keys]
+    keys += [node.slice for node in everywhere if isinstance(node, ast.Subscript)]
+    texts = {key.value for key in keys if isinstance(key, ast.Constant)}
     return {
         "variables": variables,
         "unused": variables - {node.id for node in names if isinstance(node.ctx, ast.Load)},
         "counters": {n.id for loop in loops for n in ast.walk(loop) if isinstance(n, ast.Name)},
         "functions": {node.name for node in tree.body if isinstance(node, ast.FunctionDef)},
-        "attributes": {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
-        | {node.id for node in fields if isinstance(node, ast.Name)},
-        "keys": {
-            word for node in everywhere if isinstance(node, ast.Subscript) and (word := _word(node))
-        },
+        "attributes": keywords | {word for node in stored if (word := _word(node))},
+        "keys": keywords | {text for text in texts if isinstance(text, str)},
     }
 
 
@@ -259,10 +294,6 @@ def _with(node: Any, **fields: Any) -> Any:
     new = copy.copy(node)
     vars(new).update(fields)
     return new
-
-
-def _fill_assign(target: ast.expr, value: ast.expr) -> ast.stmt:
-    return ast.copy_location(ast.Assign([target], value), target)
 
 
 def _fill(template: str, **parts: ast.expr) -> ast.expr:

@@ -34,6 +34,10 @@ class Suspect(NamedTuple):
     gives_unknown: bool  # the result that it gives is neither
 
     @property
+    def first(self) -> int:
+        return min(self.changes)
+
+    @property
     def is_plausible(self) -> bool:
         return self.needs_known or self.gives_unknown
 
@@ -69,7 +73,8 @@ class Known:
     """A set of right numbers. Entries match one by one, so an array may be stacked or sliced."""
 
     def __init__(self, arrays: Iterable[Array], noise: float) -> None:
-        numbers = np.concatenate([[-np.inf, 0, np.inf], *(np.ravel(array) for array in arrays)])
+        self.arrays = list({array.tobytes(): array for array in arrays}.values())
+        numbers = np.concatenate([[-np.inf, 0, np.inf], *map(np.ravel, self.arrays)])
         self.numbers, self.noise = np.unique(numbers[~np.isnan(numbers)]), noise
 
     def __contains__(self, array: Array) -> bool:
@@ -110,35 +115,45 @@ def suspects(
     tape: Tape, error: Callable[[], Array], events: list[Event], among: Sequence[int], known: Known
 ) -> list[Suspect]:
     """Each site with events in `among` that can bring `error()` to zero, likeliest first."""
-    by_site: dict[ast.AST, list[int]] = {}
+    by_site: dict[ast.AST, dict[int, Array]] = {}
     for n in among:
-        if (events[n].is_result or not isinstance(events[n].site.node, ast.expr)) and events[
-            n
-        ].value.size:
-            by_site.setdefault(events[n].site.node, []).append(n)
-    found: list[tuple[tuple[bool, bool, int], Suspect]] = []
-    for node, numbers in by_site.items():
-        if any(events[min(s.changes)].site.statement is node for _, s in found):
+        site, value, _, is_result = events[n]
+        if value.size and (is_result or site.is_store or site.is_parameter):
+            by_site.setdefault(site.node, {})[n] = finite(value)
+    found: list[tuple[tuple[int, ...], Suspect]] = []
+    for node, values in by_site.items():
+        if any(events[s.first].site.statement is node and s.is_plausible for _, s in found):
             continue  # the value that it stores can explain the fault, so its index is not in doubt
         with suppress(Fault, np.linalg.LinAlgError):
-            if changes := _solve(tape, error, {n: finite(events[n].value) for n in numbers}):
+            if changes := _solve(tape, error, values):
+                changes = _to_known(tape, error, values, known) or changes
                 mended = tape.record(error, changes)[0]
                 if len(mended) == len(events):
-                    found.append(_assess(events, mended, changes, len(numbers), known))
+                    found.append(_assess(events, mended, changes, len(values), known))
     ranked = [suspect for _, suspect in sorted(found, key=lambda pair: pair[0])]
-    # After a right `di = dc * g`, a bare `da_i = di` is where the missing factor belongs.
     for suspect in ranked[1:] if ranked and not ranked[0].gives_unknown else ():
-        earlier, later = (events[min(s.changes)] for s in (ranked[0], suspect))
-        match later.site.statement:
-            case ast.Assign([ast.Name()], value) if value is later.site.node:
-                if suspect.needs_known and same(later.value, earlier.value):
-                    return [suspect, *(other for other in ranked if other is not suspect)]
+        if _misuses(suspect, events[suspect.first], events[ranked[0].first].value, known):
+            return [suspect, *(other for other in ranked if other is not suspect)]
     return ranked
+
+
+def _misuses(suspect: Suspect, event: Event, earlier: Array, known: Known) -> bool:
+    """Whether the fault is in how this line passes on an earlier result, which may be right."""
+    match event.site.statement:
+        case ast.Assign([ast.Name()], value) | ast.AugAssign(value=value) if suspect.needs_known:
+            # After a right `di = dc * g`, a bare `da_i = di` is where the missing factor belongs.
+            is_copy = same(event.value, earlier)
+            # If that result is a true gradient, and has the numbers needed, these are misplaced.
+            is_true = any(same(earlier, array) for array in known.arrays)
+            needed = event.value + suspect.changes[suspect.first]
+            is_misplaced = is_true and needed in Known([earlier], known.noise)
+            return value is event.site.node and (is_copy or is_misplaced)
+    return False
 
 
 def _assess(
     events: list[Event], mended: list[Event], changes: dict[int, Array], runs: int, known: Known
-) -> tuple[tuple[bool, bool, int], Suspect]:
+) -> tuple[tuple[int, ...], Suspect]:
     """A key that sorts the likeliest suspect first, and the suspect, which ran `runs` times.
 
     `mended` were recorded with the changes, so each of its runs had the right inputs.
@@ -161,28 +176,58 @@ def _assess(
     if first.site.is_store:  # did it put right numbers in a wrong place?
         own = (e for e in events if e.is_result and e.site.statement is first.site.node)
         stored = Known((np.abs(event.value) for event in own), known.noise)
-        gaps = {
-            n: np.abs(change[np.abs(change) > 100 * known.noise]) for n, change in changes.items()
-        }
-        unknown = [n for n in changes if any(gap in stored for gap in gaps[n])]
-        needs_known &= bool(unknown)
+        unknown = []
+        for n, change in changes.items():
+            is_wrong = np.abs(change) > 100 * known.noise
+            numbers = np.abs([change, mended[n].value * needs_known])[:, is_wrong]
+            unknown += [n] * any(number in stored for number in numbers[numbers > known.noise])
     elif not np.isfinite(first.value).all():
         unknown = list(changes)
     suspect = Suspect(first.site.place, changes, needs_known, bool(unknown))
-    start = min(changes if needs_known else unknown or changes)
-    # A helper that is mostly right was given wrong arguments.
-    is_late = isinstance(first.site.statement, ast.Return) and 2 * len(changes) <= runs
-    start += len(events) * (is_late or only_hands_on(first))
     looks_right = not suspect.is_plausible and all(given in known for given, _ in values)
-    return (not suspect.is_plausible, looks_right, start), suspect
+    # A helper that is mostly right was given wrong arguments.
+    is_mostly_right = isinstance(first.site.statement, ast.Return) and 2 * len(changes) <= runs
+    # A line that computes nothing absorbs the errors of others. So it comes after them, unless
+    # it could have fetched the right numbers, or stored them in the wrong place.
+    fetchable = values[0][1] in Known((e.value for e in events[: min(changes)]), known.noise)
+    is_idle = only_moves(events, min(changes)) and not fetchable
+    is_idle = not unknown if first.site.is_store else is_idle
+    lateness = 2 if is_mostly_right or only_hands_on(first) else is_idle
+    start = min(changes if needs_known else unknown or changes)
+    return (not suspect.is_plausible, looks_right, lateness, start), suspect
 
 
 def only_hands_on(event: Event) -> bool:
-    """Whether it starts a sum at zero, or passes a variable on. Either absorbs others' errors."""
+    """Whether it starts a sum at zero, or passes a variable on."""
     node, statement = event.site.node, event.site.statement
     if isinstance(node, ast.Name):
         return isinstance(statement, ast.Return) or getattr(statement, "value", None) is not node
     return event.site.is_parameter or (isinstance(node, ast.Call) and not event.value.any())
+
+
+def only_moves(events: list[Event], n: int) -> bool:
+    """Whether event n adds nothing up, and holds only numbers that were computed before."""
+    site, value, _, _ = events[n]
+    if isinstance(site.statement, ast.AugAssign) or isinstance(site.node, ast.BinOp):
+        return False
+    earlier = Known((event.value for event in events[:n]), 0)
+    return only_hands_on(events[n]) or isinstance(site.node, READS) or value in earlier
+
+
+def _to_known(
+    tape: Tape, error: Callable[[], Array], values: dict[int, Array], known: Known
+) -> dict[int, Array]:
+    """The change to a lone event that makes it a known array, if that removes the error.
+
+    Many results may serve, as when two rows are added later, and `_solve` finds just any of them.
+    """
+    (n, value), *others = values.items()
+    changes = (
+        {n: a.reshape(value.shape) - value}
+        for a in known.arrays
+        if a.size == value.size and not others
+    )
+    return next((c for c in changes if np.abs(tape.play(error, c)).max() < TOLERANCE), {})
 
 
 def _solve(tape: Tape, error: Callable[[], Array], values: dict[int, Array]) -> dict[int, Array]:

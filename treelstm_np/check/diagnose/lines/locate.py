@@ -1,7 +1,7 @@
 """Name the line that holds a fault, and say how sure that is.
 
 There are two kinds of evidence. `intermediates.py` finds the statements whose result alone could
-explain the fault, and `edits.py` finds the lines at which a small edit removes it.
+explain the fault, and `repairs.py` finds the lines at which a small edit removes it.
 """
 
 import ast
@@ -11,34 +11,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
 from treelstm_np.check.comparing import DOUBLE
 from treelstm_np.check.diagnose import source
-from treelstm_np.check.diagnose.findings import Findings, Program, in_order
-from treelstm_np.check.diagnose.learner import Learner
+from treelstm_np.check.diagnose.findings import Program, in_order
 from treelstm_np.check.diagnose.lines import contributions, intermediates
-from treelstm_np.check.diagnose.lines.edits import Edit, Editor
+from treelstm_np.check.diagnose.lines.edits import Editor
 from treelstm_np.check.diagnose.lines.intermediates import NOISE, Known, Suspect, only_hands_on
+from treelstm_np.check.diagnose.lines.repairs import Repair, Repairer, Tier
 from treelstm_np.check.diagnose.lines.tape import READS, Event, Tape, finite, functions_run
 from treelstm_np.check.diagnose.reference_cells import CELLS
 from treelstm_np.check.diagnose.report import Fault, Place
 
-MAX_EDITS = 4000
 MAX_WORK = 2e7  # recorded numbers times events, which is about a minute
 NUDGE = 1e-4  # enough to break a tie, and far less than the jump that follows
-
-
-class Repair(NamedTuple):
-    """An edit that removes the fault."""
-
-    place: Place
-    edit: Edit
-    changes_forward: bool
-    gives_reference: bool  # whether it turns the forward pass into that of a built-in cell
 
 
 @dataclass
@@ -47,23 +37,20 @@ class Locator:
 
     Attributes:
         fault: The fault, as found on the smallest failing case.
-        learner: The code.
-        findings: What is known of the code.
-        recheck: Checks that case again, and raises a `Fault` if it fails.
-        is_reference: Whether the forward pass is that of a built-in cell.
+        repairer: Finds the edits that remove it.
         owners: Afterwards, the forward values whose gradient the blamed line should compute.
         values: Afterwards, what that line gave and what it should have given.
         repaired: Afterwards, whether an edit to that line removes the fault.
     """
 
     fault: Fault
-    learner: Learner
-    findings: Findings
-    recheck: Callable[[], Any]
-    is_reference: Callable[[], bool] = lambda: False
+    repairer: Repairer
     owners: list[Event] = field(default_factory=list)
     values: tuple[Array, Array] | None = None
     repaired: bool = False
+
+    def __post_init__(self) -> None:
+        self.learner, self.findings = self.repairer.learner, self.repairer.findings
 
     def gradient(self, programs: Iterable[Program]) -> None:
         """Locate a wrong gradient, on the first program that fails. The last is the smallest."""
@@ -99,9 +86,9 @@ class Locator:
         fault, loss = self.fault, partial(program.loss, program.values)
         error = _error(program.gradients, expected)
         with self._tape(program.gradients) as tape:
-            forward, events = tape.record(loss)[0], tape.record(program.gradients)[0]
+            forward, (events, claimed) = tape.record(loss)[0], tape.record(program.gradients)
             if not self._can_perturb(events):
-                return self._decide([], list(self._repairs(tape, events, program, [])))
+                return self._decide([], list(self.repairer.of_gradients(tape, events, program, [])))
             gradients = intermediates.true_gradients(tape, loss, forward)
             known = intermediates.known_values(forward, gradients, expected)
             # An expression that the loss depends on belongs to the forward pass.
@@ -117,20 +104,27 @@ class Locator:
             unknown = [n for n in results if not known.explains(events, n)]
             suspects = intermediates.suspects(tape, error, events, backward, known)
             short = contributions.find(tape, suspects, events, gradients)
+            if not suspects and (
+                absent := contributions.absent(events, gradients, claimed, expected)
+            ):
+                fault.place, fault.missing = absent
+                return True
             # A parameter is no line, so it can only lack a contribution.
-            suspects = [s for s in suspects if not events[min(s.changes)].site.is_parameter]
+            suspects = [s for s in suspects if not events[s.first].site.is_parameter]
             if short:
                 suspects.insert(0, short[0]._replace(needs_known=True, gives_unknown=True))
-            earlier = [n for n in unknown if not suspects or n < min(suspects[0].changes)]
+            earlier = [n for n in unknown if not suspects or n < suspects[0].first]
             upstream = _first_that_matters(tape, error, events, earlier)
 
             # An edit to a formula can help only if its result is in doubt.
-            doubtful = [min(suspect.changes) for suspect in suspects] + unknown[:6]
+            doubtful = [suspect.first for suspect in suspects] + unknown[:6]
             nodes = [events[n].site.node for n in doubtful if suspects]
             lines = [n for node in nodes for n in range(node.lineno, (node.end_lineno or 0) + 1)]
             clear = suspects[0].place if suspects and suspects[0].is_clear else None
             repairs = []
-            for repair in self._repairs(tape, events, program, lines) if not several else ():
+            for repair in (
+                self.repairer.of_gradients(tape, events, program, lines) if not several else ()
+            ):
                 repairs.append(repair)
                 if repair.place == clear and (self.findings.reading or not repair.edit.removes):
                     break
@@ -142,7 +136,7 @@ class Locator:
                 fault.sure &= self.repaired or upstream is None
                 if short and short[0].place == fault.place:
                     fault.missing = short[1]
-                    fault.sure &= not only_hands_on(events[min(short[0].changes)])
+                    fault.sure &= not only_hands_on(events[short[0].first])
                 pairs = self._pairs(tape, program.gradients, suspects, repairs)
             else:
                 return False
@@ -218,7 +212,7 @@ class Locator:
         files = [inspect.getfile(cell) for cell in CELLS.values()]
         with Tape(functions_run(reference, files)) as tape:
             known = Known((event.value for event in tape.record(reference)[0]), NOISE)
-        error, limit = _error(outputs, expected), self.findings.precision.tolerance
+        error = _error(outputs, expected)
         with self._tape(outputs) as tape:
             events, suspects = tape.record(outputs)[0], []
             sites = {event.site.node for event in tape.record(forward)[0]}
@@ -231,13 +225,7 @@ class Locator:
                 suspects = intermediates.suspects(tape, error, events, among, known)
             repairs = []
             if self.fault.kind == "forward":  # for a wrong gradient, the edits have been tried
-                editor = Editor(tape, events)
-                for edit in self._passing(
-                    editor,
-                    editor.edits(),
-                    lambda _: np.abs(error()).max() < limit and self.is_reference(),
-                ):
-                    repairs.append(Repair(_place(edit), edit, False, True))
+                repairs = self.repairer.of_states(tape, events, error)
             if found := self._decide(suspects, repairs):
                 pairs = self._pairs(tape, outputs, suspects, repairs)
                 pairs = [pair for pair in pairs if pair[1].site.node in sites]
@@ -256,7 +244,9 @@ class Locator:
             # The cause is likeliest to be in that line, or shortly before it.
             last = raised.line if raised else 0
             lines = [self.fault.place.line if self.fault.place else 0, *range(last, 0, -1)]
-            repairs = list(islice(self._repairs(tape, [], program, lines, only=False), 1))
+            repairs = list(
+                islice(self.repairer.of_gradients(tape, [], program, lines, only=False), 1)
+            )
         if self._decide([], repairs) and raised and raised != self.fault.place:
             self.fault.hints.append(f"The fault shows at line {raised.line}: {raised.code}")
 
@@ -278,102 +268,17 @@ class Locator:
             return False
         return self.findings.precision is DOUBLE
 
-    def _repairs(
-        self, tape: Tape, events: list[Event], program: Program, lines: list[int], only: bool = True
-    ) -> Iterator[Repair]:
-        """The edits that make the gradients right, one for each line, those in `lines` first.
-
-        With `only`, no formula of the backward pass is edited outside those lines.
-        """
-        tape.restore()
-        rng, (_, _, step, tolerance, _) = np.random.default_rng(0), self.findings.precision
-        direction = {name: rng.normal(size=value.shape) for name, value in program.values.items()}
-        original: Weights = {}
-        with suppress(Fault):  # a loss need not give a gradient for every value
-            original = program.gradients()
-            direction = {name: direction[name] for name in original}
-        in_forward = functions_run(partial(program.loss, program.values), self.learner.files)
-        forward_names = {f.__code__.co_qualname.split(".<")[0].split(".")[-1] for f in in_forward}
-
-        def slope() -> float:
-            ahead, behind = (program.along(direction, t) for t in (step, -step))
-            return float(np.sum(ahead - behind)) / (2 * step)
-
-        before = None
-        with suppress(Fault):
-            before = slope()
-        was_reference = before is not None and self.is_reference()
-
-        def is_forward(edit: Edit) -> bool:
-            return getattr(edit.function, "name", "<lambda>") in forward_names
-
-        def may_help(edit: Edit) -> bool:
-            if not (lines and only) or not edit.in_arithmetic or edit.line in lines:
-                return True
-            return is_forward(edit) and not was_reference
-
-        def passes(edit: Edit) -> bool:
-            claimed = program.gradients()
-            claim = sum(float(np.sum(claimed[name] * direction[name])) for name in claimed)
-            true = slope() if is_forward(edit) or before is None else before
-            if not abs(claim - true) < 10 * tolerance * abs(true):
-                return False
-            changes_forward = before is not None and not np.isclose(true, before, 10 * tolerance, 0)
-            # An edit that cuts some weights off from the loss only hides the fault.
-            if changes_forward and any(g[claimed[k] == 0].any() for k, g in original.items()):
-                return False
-            if changes_forward and not original and not self.is_reference():
-                return False  # after a crash, there is no telling whether it does
-            self.recheck()
-            found[edit.file, edit.line] = changes_forward, changes_forward and self.is_reference()
-            return not (changes_forward and was_reference)
-
-        found: dict[tuple[str, int], tuple[bool, bool]] = {}
-        editor = Editor(tape, events)
-        edits = sorted(
-            filter(may_help, editor.edits()), key=lambda e: [*lines, e.line].index(e.line)
-        )
-        for edit in self._passing(editor, edits, passes):
-            yield Repair(_place(edit), edit, *found[edit.file, edit.line])
-
-    def _passing(
-        self, editor: Editor, edits: Iterable[Edit], passes: Callable[[Edit], bool]
-    ) -> Iterator[Edit]:
-        """The first edit of each line under which `passes` is true."""
-        editor.tape.restore()
-        watchdog = self.learner.watchdog
-        limit = min(5 * watchdog.most + 5000, source.MAX_LINES - 1)  # an edit may loop for ever
-        done = set()
-        for edit in islice(edits, MAX_EDITS):
-            if (edit.file, edit.line) not in done:
-                passed = False
-                with suppress(Exception), watchdog.limited(limit), editor.applied(edit):
-                    passed = passes(edit)
-                if passed:
-                    done.add((edit.file, edit.line))
-                    yield edit
-
     def _decide(self, suspects: list[Suspect], repairs: list[Repair]) -> bool:
         """Rank the lines. The verdict is sure only if the evidence points to one alone."""
         suspected = [suspect.place for suspect in suspects]
 
-        def rank(repair: Repair) -> tuple[int, int]:
-            # Bugs are commoner in the backward pass, and commoner as omissions than as additions.
-            if not repair.changes_forward:
-                tier = 3 if repair.edit.removes else 1
-            elif repair.gives_reference:
-                tier = 0
-            elif repair.edit.removes:
-                tier = 5
-            else:  # a formula can often be bent to fit a wrong slope, but a statement cannot
-                tier = 2 if isinstance(next(iter(repair.edit.swaps)), ast.stmt) else 4
-            return tier, [*suspected, repair.place].index(repair.place)
-
-        repairs = sorted(repairs, key=rank)
+        repairs = sorted(
+            repairs, key=lambda r: (r.tier, r.in_forward, [*suspected, r.place].index(r.place))
+        )
         mended = [repair.place for repair in repairs if not repair.changes_forward]
-        likely = [repair.place for repair in repairs if rank(repair)[0] < 4]
+        likely = [repair.place for repair in repairs if repair.tier < Tier.BENDS_FORMULA]
         likely += [suspect.place for suspect in suspects if suspect.is_plausible]
-        likely += [repair.place for repair in repairs if rank(repair)[0] == 4]
+        likely += [repair.place for repair in repairs if repair.tier == Tier.BENDS_FORMULA]
         ranked = list(dict.fromkeys([*likely, *suspected, *(r.place for r in repairs)]))
         if not ranked:
             return False
@@ -381,7 +286,7 @@ class Locator:
         if not repairs:
             sure = clear is not None
         elif len(mended) < len(repairs):  # the forward pass could be mended instead
-            sure = len(ranked) == 1 and repairs[0].gives_reference
+            sure = len(ranked) == 1 and repairs[0].tier == Tier.GIVES_REFERENCE
         elif repairs[0].edit.removes and not self.findings.reading:
             sure = False
         else:
@@ -446,7 +351,3 @@ def _origin(tape: Tape, events: list[Event], given: Any) -> Place | None:
                 return source.place_of(file, node.lineno)
     results = (event for event in events if event.is_result and isinstance(given, np.ndarray))
     return next((e.site.place for e in results if np.array_equal(e.value, given)), None)
-
-
-def _place(edit: Edit) -> Place:
-    return source.place_of(edit.file, edit.line)

@@ -3,7 +3,7 @@
 Each expression `e` is compiled as `note(site, e)`, and the new code is put into the learner's
 function objects while the tape is open. Their files are never written.
 
-After a store into part of an array, as in `a[k] = e`, the whole of `a` is noted as well, and
+After a store into an array, as in `a[k] = e` or `a += e`, the whole of `a` is noted as well, and
 so is each parameter as its function starts.
 """
 
@@ -178,18 +178,20 @@ class Tape:
         match node:
             case (
                 ast.Assign([ast.Subscript(array)])
-                | ast.AugAssign(ast.Subscript(array))
+                | ast.AugAssign(ast.Subscript(array) | (ast.Name() as array))
                 | ast.Expr(ast.Call(ast.Attribute(attr="at"), [array, *_]))
             ):
                 self.sites.append(Site(within.file, node, node, within.function))
-                yield ast.copy_location(ast.Expr(_wrapped(array, len(self.sites) - 1)), node)
+                read = copy.copy(array)
+                vars(read)["ctx"] = ast.Load()
+                yield ast.copy_location(ast.Expr(_wrapped(read, len(self.sites) - 1)), node)
 
     def _note(self, site: int, value: Any) -> Any:
         if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
             if self._count in self._changes:
                 changed = finite(value) + self._changes[self._count]
-                if self.sites[site].is_store:
-                    np.copyto(value, changed)  # type: ignore[arg-type]
+                if self.sites[site].is_store and isinstance(value, np.ndarray):
+                    np.copyto(value, changed)
                 value = changed
             if self._notes is not None:
                 self._notes.append((site, np.array(value, np.float64)))
