@@ -18,6 +18,7 @@ from treelstm_np.errors import InputError
 
 MAX_LINES = 300_000  # in one call, on trees of a few dozen nodes
 MAX_LINES_TO_LOAD = 3_000_000
+LIBRARY_CALL = 0.1  # what a call into a library counts as, in lines
 _loading: set[Path] = set()
 
 
@@ -34,7 +35,7 @@ class Watchdog:
     def __init__(self, files: Collection[str], limit: int = MAX_LINES) -> None:
         self.files = files
         self.limit: int | None = limit
-        self.lines, self.most = 0, 0  # in the latest call, and in any that returned
+        self.lines, self.most = 0.0, 0  # in the latest call, and in any that returned
         self.loop = sys.maxsize, 0, ""  # depth of call, line and file
 
     def call(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
@@ -49,7 +50,7 @@ class Watchdog:
             result = function(*arguments, **options)
         finally:
             sys.settrace(before)
-        self.most = max(self.most, self.lines)
+        self.most = max(self.most, int(self.lines))
         return result
 
     @contextmanager
@@ -62,7 +63,14 @@ class Watchdog:
             self.limit, self.most = before
 
     def _enter(self, frame: FrameType, event: str, arg: Any) -> Any:
-        return self._count if is_learners(frame.f_code.co_filename, self.files) else None
+        if is_learners(frame.f_code.co_filename, self.files):
+            return self._count
+        if self.limit and self.limit < MAX_LINES:
+            # Edited code may make a library loop: `np.r_ @ W` reads np.r_ as an endless sequence.
+            self.lines += LIBRARY_CALL
+            if self.lines > self.limit:
+                raise Endless(place_of(frame.f_code.co_filename, frame.f_lineno), self.limit)
+        return None
 
     def _count(self, frame: FrameType, event: str, arg: Any) -> Any:
         self.lines += 1

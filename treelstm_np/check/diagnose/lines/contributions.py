@@ -51,7 +51,8 @@ def find(
 
     # The term belongs in the sum itself, once the backward pass has the gradient that it needs.
     sums = [n for n in short if not only_moves(events, n)]
-    sums = sums or [min(short, key=lambda n: (not events[n].value.any(), n))]
+    if not sums:  # a copy of the gradient, or else its zeros, or else the parameter that brings it
+        sums = [min(short, key=lambda n: (events[n].site.is_parameter, not events[n].value.any()))]
     name = _target(events[sums[-1]])
     outer = [tape.sites[number].node for use in lacking for number in use.outer]
     needs = [gradient for event, gradient in forward if event.site.node in outer]
