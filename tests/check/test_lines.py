@@ -9,7 +9,7 @@ import pytest
 
 from tests.check.sweep import sweep
 from treelstm_np.cells import Inputs, add_cell, get_cell
-from treelstm_np.check import check_cell, compare, gradcheck, load_cell
+from treelstm_np.check import bugs, check_cell, compare, gradcheck, load_cell
 from treelstm_np.check.diagnose import cases, source
 from treelstm_np.check.diagnose.source import load_text
 from treelstm_np.errors import InputError
@@ -137,6 +137,12 @@ def test_the_ticks_stop_at_the_bug_and_the_code_is_left_as_it_was():
     assert ticks[2].gradient_of == "m, line 20"
     assert "The bug is at mine.py:" in str(report)
     assert (module.node_backward.__code__, set(vars(module))) == (code, names)
+
+
+def test_the_ticks_of_a_forward_pass_follow_its_lines():
+    ticks = gradcheck(bugs.plant("forget-ignores-word"), "child_sum").fault.ticks
+    assert [tick.code.split()[0] for tick in ticks] == ["h_sum", *"ifouch"]
+    assert [tick.code.split()[0] for tick in ticks if not tick.passed] == [*"fch"]
 
 
 def test_two_bugs_give_one_of_their_lines_and_no_certainty():

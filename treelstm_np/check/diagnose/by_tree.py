@@ -101,9 +101,6 @@ class ByTree:
         """h (N, H), and c if the trace shows one."""
         return self.forward(problem._replace(forest=copy.copy(problem.forest)), seed)[0]
 
-    def gradients(self, problem: Problem, seed: int) -> list[Array]:
-        return list(self.run(problem, seed).gradients.values())
-
     def program(self, problem: Problem, seed: int, j: int = 0) -> Program:
         """The least that must be run to see a fault at node j."""
         return self.whole(problem, seed)

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from treelstm_np.arrays import Array, Weights
+from treelstm_np.cells.contract import BY_NODE
 from treelstm_np.check.comparing import SINGLE, is_coarse
 from treelstm_np.check.diagnose import forward
 from treelstm_np.check.diagnose.by_tree import TIES, ByTree
@@ -20,6 +21,7 @@ from treelstm_np.check.diagnose.reference_cells import Layout
 from treelstm_np.check.diagnose.report import Fault, Report
 from treelstm_np.check.numerical import relative_error
 from treelstm_np.check.problems import Problem
+from treelstm_np.errors import option
 
 EXPLODED = 1e4  # a tree whose states grow this large proves nothing either way
 PLAIN = 0.02  # a relative error that is easy to see in printed numbers
@@ -63,7 +65,10 @@ class CellCheck:
             self.examine(case, problem)
             self.examine(larger, larger.problem(self.learner))
 
-        locator = Locator(fault, Repairer(self.learner, self.findings, recheck, self.is_reference))
+        # A whole-tree pass is checked only after the node functions have passed.
+        right = BY_NODE if self.subject.forests and self.learner.by_node else ()
+        repairer = Repairer(self.learner, self.findings, recheck, self.is_reference, right)
+        locator = Locator(fault, repairer)
         if fault.kind == "gradient":
             self.locate_gradient(locator, case, node)
         elif fault.kind == "forward" and fault.yours is None:
@@ -79,16 +84,14 @@ class CellCheck:
         fault, reading, problem = locator.fault, self.findings.reading, case.problem(self.learner)
 
         def programs() -> Iterator[Program]:
-            nonlocal problem
+            nonlocal problem  # the equation is looked up among the values of the one that fails
             for other in [informative(self.learner, case, self.subject.forests), case]:
                 problem = other.problem(self.learner)
                 with suppress(Fault):
                     yield self.subject.program(problem, other.seed, node if other is case else 0)
 
-        whole, is_finite = (
-            self.subject.whole(problem, case.seed),
-            np.isfinite(np.asarray(fault.yours)).all(),
-        )
+        whole = self.subject.whole(problem, case.seed)
+        is_finite = np.isfinite(np.asarray(fault.yours)).all()
         if TIES in fault.hints and is_finite and locator.tie(whole):
             fault.equation = None
             return
@@ -132,7 +135,7 @@ class CellCheck:
                 locator.fault.sure, locator.fault.equation = False, None
                 locator.fault.hints = [
                     f"The backward pass is that of the {meant.cell} cell, and the forward pass "
-                    f"is not. If you meant that cell, --cell {meant.cell} checks the forward pass."
+                    f"is not. If you meant that cell, {option('cell', meant.cell)} checks it."
                 ]
                 return True
         return False
@@ -140,20 +143,20 @@ class CellCheck:
     def suggest_declaration(self, locator: Locator) -> None:
         """Code that leaves out dx, or the loss below the root, may mean to. Say so if it passes."""
         fault, learner = locator.fault, self.learner
-        options = {}
+        limits = {}
         has_part = fault.missing and any(use.passed for use in fault.missing.uses)
         if fault.quantity in ("dx", "dtable") and fault.factor == 0 and not has_part:
-            options["frozen_inputs"] = "frozen inputs, which need no gradient"
+            limits["frozen_inputs"] = "frozen inputs, which need no gradient"
         if self.subject.forests and not learner.root_loss_only:
-            options["root_loss_only"] = "a loss at the root alone"
-        for option, meaning in options.items():
-            setattr(learner, option, True)
+            limits["root_loss_only"] = "a loss at the root alone"
+        for limit, meaning in limits.items():
+            setattr(learner, limit, True)
             quiet = CellCheck(self.subject, self.cell, self.seed, Report(""))
             passed = not any(map(quiet.fails, cases(learner, self.seed, self.subject.forests)))
-            setattr(learner, option, False)
+            setattr(learner, limit, False)
             if passed:
                 fault.sure = False
-                advice = f"If you meant that, put {option.upper()} = True at the top of the file."
+                advice = f"If you meant that, put {limit.upper()} = True at the top of the file."
                 fault.hints.insert(0, hint := f"The code is right for {meaning}. {advice}")
                 if not (locator.repaired or fault.missing):
                     fault.summary = f"the gradients are right only for {meaning}"
@@ -202,13 +205,13 @@ class CellCheck:
         """Learn how finely the code computes, and whether it is a cell that we know."""
         subject, problem = self.subject, case.problem(self.learner)
         try:
-            subject.gradients(problem, case.seed)
+            subject.run(problem, case.seed)
         except Fault as fault:
             if fault.kind == "endless":
                 raise
             self.findings.precision, self.learner.narrow = SINGLE, True
             try:  # the code may take nothing but float32
-                subject.gradients(problem, case.seed)
+                subject.run(problem, case.seed)
             except Fault:
                 self.findings.precision, self.learner.narrow = Findings.precision, False
                 raise fault from None
@@ -237,7 +240,7 @@ class CellCheck:
             moved = Problem(problem.forest, inputs, problem.weights | weights, problem.dh * (1 + t))
             arrays = [
                 self.subject.states(moved, case.seed)["h"],
-                *self.subject.gradients(moved, case.seed),
+                *self.subject.run(moved, case.seed).gradients.values(),
             ]
             return np.concatenate([array.real.ravel() for array in arrays])
 
@@ -307,7 +310,7 @@ class CellCheck:
         elif like := self.lookalike and self.lookalike.cell:
             notes.append(
                 f"The weights look like the {like} cell's, but the forward pass is NOT that "
-                f"cell's. If it should be, --cell {like} shows where they part."
+                f"cell's. If it should be, {option('cell', like)} shows where they part."
             )
         else:
             notes.append(

@@ -12,7 +12,6 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from treelstm_np.cells import source
-from treelstm_np.cells.source import is_learners as is_learners
 from treelstm_np.check.diagnose.report import Fault, Place
 from treelstm_np.errors import InputError
 
@@ -63,7 +62,7 @@ class Watchdog:
             self.limit, self.most = before
 
     def _enter(self, frame: FrameType, event: str, arg: Any) -> Any:
-        if is_learners(frame.f_code.co_filename, self.files):
+        if source.is_learners(frame.f_code.co_filename, self.files):
             return self._count
         if self.limit and self.limit < MAX_LINES:
             # Edited code may make a library loop: `np.r_ @ W` reads np.r_ as an endless sequence.
@@ -116,7 +115,7 @@ def crash(error: BaseException, doing: str, files: Collection[str]) -> Fault:
         return Fault("endless", summary, place=error.place, sure=True, hints=[hint])
     place, message = None, str(error)
     for frame in traceback.extract_tb(error.__traceback__):
-        if is_learners(frame.filename, files):
+        if source.is_learners(frame.filename, files):
             place = place_of(frame.filename, frame.lineno or 0)
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         place, message = place_of(error.filename, error.lineno), error.msg

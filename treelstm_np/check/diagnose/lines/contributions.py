@@ -76,7 +76,8 @@ def absent(
     wrong = [name for name, true in expected.items() if not same(claimed[name], true, NOISE)]
     if not wrong or any(claimed[name].any() for name in wrong):
         return None
-    uses = (u for u in _uses(events, gradients) if same(sum(u.values()), expected[wrong[0]]))
+    true = expected[wrong[0]]
+    uses = (u for u in _uses(events, gradients) if same(np.sum([*u.values()], axis=0), true))
     # It belongs at the last line among those that give most of the other weights' gradients.
     others = [g for name, g in claimed.items() if g.any() and not name.startswith(ARGUMENT)]
     beside = [e.site.place for e in events for g in others if e.is_result and same(e.value, g)]

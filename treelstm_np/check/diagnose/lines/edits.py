@@ -6,7 +6,7 @@ wrong order, two names for one array, a wrong line of the forward pass, or the c
 
 import ast
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import combinations, product
 from typing import Any, NamedTuple
@@ -63,15 +63,15 @@ class Editor:
             if word := _word(event.site.node):
                 self.shapes.setdefault(word, set()).add(event.value.shape)
 
-    def edits(self) -> Iterator[Edit]:
-        """Every edit, function by function."""
+    def edits(self, but: Collection[str]) -> Iterator[Edit]:
+        """Every edit, function by function, except in the functions named in `but`."""
         ran = {(code.co_filename, code.co_name) for code in self.tape.originals.values()}
         for file, tree in self.tape.trees.items():
             for function in ast.walk(tree):
                 is_local = isinstance(self._above(function, ast.FunctionDef), ast.FunctionDef)
                 name = getattr(function, "name", "<lambda>")
                 is_function = isinstance(function, ast.FunctionDef | ast.Lambda)
-                if is_function and not is_local and (file, name) in ran:
+                if is_function and not is_local and (file, name) in ran and name not in but:
                     yield from self._edits_of(file, tree, function)
 
     def _edits_of(self, file: str, tree: ast.Module, function: Any) -> Iterator[Edit]:

@@ -190,8 +190,10 @@ def _assess(
     # A line that computes nothing absorbs the errors of others. So it comes after them, unless
     # it could have fetched the right numbers, or stored them in the wrong place.
     fetchable = values[0][1] in Known((e.value for e in events[: min(changes)]), known.noise)
-    is_idle = only_moves(events, min(changes)) and not fetchable
-    is_idle = not unknown if first.site.is_store else is_idle
+    rearranges = isinstance(first.site.node, ast.Call | ast.Subscript) and not fetchable
+    is_idle = (
+        not unknown if first.site.is_store else rearranges and only_moves(events, min(changes))
+    )
     lateness = 2 if is_mostly_right or only_hands_on(first) else is_idle
     start = min(changes if needs_known else unknown or changes)
     return (not suspect.is_plausible, looks_right, lateness, start), suspect

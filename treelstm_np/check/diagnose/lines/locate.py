@@ -21,7 +21,13 @@ from treelstm_np.check.diagnose import source
 from treelstm_np.check.diagnose.findings import Program, in_order
 from treelstm_np.check.diagnose.lines import contributions, intermediates
 from treelstm_np.check.diagnose.lines.edits import Editor
-from treelstm_np.check.diagnose.lines.intermediates import NOISE, Known, Suspect, only_hands_on
+from treelstm_np.check.diagnose.lines.intermediates import (
+    NOISE,
+    Known,
+    Suspect,
+    only_hands_on,
+    same,
+)
 from treelstm_np.check.diagnose.lines.repairs import Repair, Repairer, Tier
 from treelstm_np.check.diagnose.lines.tape import READS, Event, Tape, finite, functions_run
 from treelstm_np.check.diagnose.reference_cells import CELLS
@@ -79,7 +85,10 @@ class Locator:
             fault.hints.append("No one line explains all that is wrong: there may be more bugs.")
         if fault.place is None:
             entries = results[first].claimed[results[first].wrong]
-            self.first_result(program.gradients, lambda value: np.isin(value, entries).any())
+            with self._tape(program.gradients) as tape:
+                events = tape.record(program.gradients)[0]
+            holders = (e for e in events if e.is_result and np.isin(e.value, entries).any())
+            fault.place = next((event.site.place for event in holders), None)
 
     def _search(self, program: Program, expected: Weights, several: bool = False) -> bool:
         """Look for one line that explains `expected`. With `several` bugs, take the first."""
@@ -100,13 +109,13 @@ class Locator:
             backward = [
                 n for n, e in enumerate(events) if n >= len(forward) or e.site.node not in live
             ]
+            backward = [n for n in backward if events[n].site.name not in self.repairer.right]
             results = [n for n in backward if events[n].is_result]
             unknown = [n for n in results if not known.explains(events, n)]
             suspects = intermediates.suspects(tape, error, events, backward, known)
             short = contributions.find(tape, suspects, events, gradients)
-            if not suspects and (
-                absent := contributions.absent(events, gradients, claimed, expected)
-            ):
+            absent = contributions.absent(events, gradients, claimed, expected)
+            if absent and not suspects:
                 fault.place, fault.missing = absent
                 return True
             # A parameter is no line, so it can only lack a contribution.
@@ -121,10 +130,9 @@ class Locator:
             nodes = [events[n].site.node for n in doubtful if suspects]
             lines = [n for node in nodes for n in range(node.lineno, (node.end_lineno or 0) + 1)]
             clear = suspects[0].place if suspects and suspects[0].is_clear else None
+            found = () if several else self.repairer.of_gradients(tape, events, program, lines)
             repairs = []
-            for repair in (
-                self.repairer.of_gradients(tape, events, program, lines) if not several else ()
-            ):
+            for repair in found:
                 repairs.append(repair)
                 if repair.place == clear and (self.findings.reading or not repair.edit.removes):
                     break
@@ -143,9 +151,7 @@ class Locator:
         stores = {event.site.node for event in events if event.site.is_store}
         fault.ticks = intermediates.ticks(pairs, stores, forward, gradients, expected, fault.place)
         for _, event, right in pairs:
-            if event.site.place == fault.place and not intermediates.same(
-                event.value, right, NOISE
-            ):
+            if event.site.place == fault.place and not same(event.value, right, NOISE):
                 self.owners = intermediates.owners(right, forward, gradients)
                 self.values = event.value, right
                 break
@@ -173,9 +179,8 @@ class Locator:
         for event in tied:
             node, total = event.site.node, np.abs(event.value).sum()
             other = totals[node].pop() if totals.get(node) else 0
-            if (event.is_result or event.site.is_store) and not np.isclose(
-                total, other, 50 * NUDGE, NUDGE
-            ):
+            jumps = not np.isclose(total, other, 50 * NUDGE, NUDGE)
+            if jumps and (event.is_result or event.site.is_store):
                 overall = sum(np.abs(e.value).sum() for e in tied if e.site.node is node)
                 if abs(overall - sums.get(node, 0)) > abs(total - other) / 2:
                     self.fault.place, self.fault.sure = event.site.place, True
@@ -249,12 +254,6 @@ class Locator:
             )
         if self._decide([], repairs) and raised and raised != self.fault.place:
             self.fault.hints.append(f"The fault shows at line {raised.line}: {raised.code}")
-
-    def first_result(self, run: Callable[[], Any], is_wrong: Callable[[Array], Any]) -> None:
-        """Blame the first statement with a result for which `is_wrong` is true."""
-        with self._tape(run) as tape:
-            events = (e for e in tape.record(run)[0] if e.is_result and is_wrong(e.value))
-            self.fault.place = next((event.site.place for event in events), self.fault.place)
 
     @contextmanager
     def _tape(self, run: Callable[[], Any]) -> Iterator[Tape]:

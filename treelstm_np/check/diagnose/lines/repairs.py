@@ -1,7 +1,7 @@
 """Try the edits of `edits.py`, and keep those that remove the fault."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -62,12 +62,14 @@ class Repairer:
         findings: What is known of the code.
         recheck: Checks the failing case again, and raises a `Fault` if it still fails.
         is_reference: Whether the forward pass is that of a built-in cell.
+        right: The names of functions that have passed a check of their own, and are not edited.
     """
 
     learner: Learner
     findings: Findings
     recheck: Callable[[], Any]
     is_reference: Callable[[], bool] = lambda: False
+    right: Collection[str] = ()
 
     def of_states(
         self, tape: Tape, events: list[Event], error: Callable[[], Array]
@@ -79,7 +81,7 @@ class Repairer:
             return Repair(edit, True, False, True) if agrees and self.is_reference() else None
 
         editor = Editor(tape, events)
-        return list(self._passing(editor, editor.edits(), attempt))
+        return list(self._passing(editor, editor.edits(self.right), attempt))
 
     def of_gradients(
         self, tape: Tape, events: list[Event], program: Program, lines: list[int], only: bool = True
@@ -133,7 +135,7 @@ class Repairer:
             return Repair(edit, True, True, self.is_reference())
 
         editor = Editor(tape, events)
-        edits = filter(may_help, editor.edits())
+        edits = filter(may_help, editor.edits(self.right))
         in_order = sorted(edits, key=lambda edit: [*lines, edit.line].index(edit.line))
         return self._passing(editor, in_order, attempt)
 

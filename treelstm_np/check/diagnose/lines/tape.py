@@ -20,6 +20,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from treelstm_np.arrays import Array
+from treelstm_np.cells.source import is_learners
 from treelstm_np.check.diagnose import source
 from treelstm_np.check.diagnose.report import Fault, Place
 
@@ -37,6 +38,11 @@ class Site(NamedTuple):
     function: ast.AST
     outer: tuple[int, ...] = ()  # the sites that enclose it, the nearest last
     is_argument: bool = False  # whether it computes an argument of one of the learner's functions
+
+    @property
+    def name(self) -> str:
+        """The name of its function."""
+        return getattr(self.function, "name", "")
 
     @property
     def is_parameter(self) -> bool:
@@ -71,7 +77,7 @@ def functions_run(run: Callable[[], Any], files: Collection[str]) -> list[Functi
     codes: dict[int, CodeType] = {}
 
     def note(frame: Any, event: str, arg: Any) -> None:
-        if event == "call" and source.is_learners(frame.f_code.co_filename, files):
+        if event == "call" and is_learners(frame.f_code.co_filename, files):
             codes[id(frame.f_code)] = frame.f_code
 
     before = sys.getprofile()
@@ -182,8 +188,8 @@ class Tape:
                 | ast.Expr(ast.Call(ast.Attribute(attr="at"), [array, *_]))
             ):
                 self.sites.append(Site(within.file, node, node, within.function))
-                read = copy.copy(array)
-                vars(read)["ctx"] = ast.Load()
+                read: Any = copy.copy(array)
+                read.ctx = ast.Load()
                 yield ast.copy_location(ast.Expr(_wrapped(read, len(self.sites) - 1)), node)
 
     def _note(self, site: int, value: Any) -> Any:
