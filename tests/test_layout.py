@@ -36,6 +36,17 @@ def test_the_papers_network_loads_no_alignment_or_data_code():
     assert not modules & {"treelstm_np.aligned", "treelstm_np.data"}
 
 
+def test_a_run_on_plain_trees_loads_no_entailment_code():
+    modules = imported_by(
+        "from treelstm_np import train\n"
+        "rows = [{'words': ['not', w], 'parents': [-1, 0], 'label': w < 'c'} for w in 'abcdef']\n"
+        "model = train(rows, epochs=1)\n"
+        "model.evaluate(rows), model.explain(rows[0])"
+    )
+    ours = {"aligned", "cascade", "tasks.entailment", "data.wordnet", "data.parsing.pipelines"}
+    assert not modules & {"spacy", "nltk", *(f"treelstm_np.{name}" for name in ours)}
+
+
 def test_predicting_a_cached_pair_imports_nothing_heavy(real_data, wordnet, tmp_path):
     pytest.importorskip("spacy")
     from treelstm_np.data.corpora import corpus_split

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.training.fixtures import corpus, quick  # noqa: F401
+from treelstm_np import InputError
 from treelstm_np.settings import MEANINGS, PRESETS, Settings, settings_for
 
 
@@ -15,8 +17,29 @@ def test_a_presets_name_brings_its_values(preset):
     assert dataclasses.replace(settings, seed=4) == Settings(preset, seed=4)
 
 
-def test_tai_is_not_paper_1():
+def test_the_default_preset_is_that_of_train(quick):  # noqa: F811
+    assert Settings().preset == quick(epochs=1, members=1).settings.preset == "aligned"
     assert (Settings(preset="tai").optimiser, Settings().optimiser) == ("adagrad", "adam")
+
+
+@pytest.mark.parametrize(
+    ("preset", "name", "value"),
+    [
+        *[("paper-1", name, True) for name in ("logic", "wordnet", "linear_path")],
+        ("paper-1", "alignment", False),
+        ("paper-1", "crossed_features", True),
+        ("paper-1", "structure", "chain"),
+        ("paper-1", "targets", "nodes"),
+        ("paper-1", "vector_rate", 0.5),
+        ("aligned", "node_input", "literal"),
+        ("listops", "features", "times"),
+        ("listops", "activation", "sigmoid"),
+        ("logic", "rule_pairs", 5),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(preset, name, value):
+    with pytest.raises(InputError, match=f"{name} would do nothing"):
+        Settings(preset, **{name: value})
 
 
 def test_help_and_the_docstring_describe_every_setting(cli):
@@ -32,7 +55,7 @@ def manual_table():
         return f"`{text.removesuffix('.0')}`" if text else "none"
 
     names = [name for name in MEANINGS if name not in ("preset", "automatic")]
-    rows = [f"| `{n}` | {typed(getattr(Settings(), n))} | {MEANINGS[n]} |" for n in names]
+    rows = [f"| `{n}` | {typed(getattr(Settings('paper-1'), n))} | {MEANINGS[n]} |" for n in names]
     return "\n".join(["| setting | in `paper-1` | meaning |", "|---|---|---|", *rows])
 
 

@@ -304,7 +304,7 @@ PRESETS |= {
         "head": (),
         "automatic": (
             *("cell", "node_input", "targets", "hidden", "dropout", "input_dropout", "rate"),
-            *("vector_rate", "weight_decay", "batch_size", "curriculum", "epochs"),
+            *("vector_rate", "weight_decay", "batch_size", "curriculum", "epochs", "members"),
         ),
     },
     # Tai et al.'s constituency Tree-LSTM for sentiment. Their loss is a sum over a tree's 37 or so

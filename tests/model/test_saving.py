@@ -1,5 +1,6 @@
 """Saved models and checkpoints: nothing is lost, overwritten or misread."""
 
+import dataclasses
 import json
 import os
 import shutil
@@ -14,6 +15,7 @@ from safetensors.numpy import save_file
 
 from tests.training.test_learning import weights
 from treelstm_np import InputError, MissingResourceError, load, storage, train
+from treelstm_np.data.corpora import Splits
 from treelstm_np.model.outputs import Out, claim_next_free
 from treelstm_np.training import checkpoint, loop
 
@@ -127,7 +129,7 @@ def test_unseen_words_get_their_real_vectors_or_a_plain_error(tmp_path):
     glove.write_text("hen 1 0\nowl 0 1\nsits 1 1\nflies 2 0\nwren 3 4\n")
     pairs = [("hen sits", "hen sits", "entailment"), ("owl flies", "hen sits", "not_entailment")]
     options = {"preset": "paper-1", "hidden": 2, "epochs": 1, "trees": "chain"}
-    train(pairs, pairs, vectors=glove, out=path, **options)
+    train(pairs, [("owl sits", "hen flies", "not_entailment")], vectors=glove, out=path, **options)
     table, rows = load(path).lexicon.embed(["wren", "hen"])
     assert table[rows].tolist() == [[3, 4], [1, 0]]
     note = load(path).lexicon.coverage({"hen", "wren", "dodo"})
@@ -163,6 +165,30 @@ def test_a_checkpoint_of_format_1_resumes_to_the_model_that_its_release_reached(
     shutil.copy(STORED / "aligned-1.checkpoint", tmp_path / "model.checkpoint")
     model = quick(out=tmp_path / "model", resume=True, hidden=3, head=3, dropout=0)
     check_stored_answers(model, "aligned-1.checkpoint", 1e-3)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("variant", ["aligned", "cascade", "tuned"])
+def test_an_older_checkpoint_keeps_the_settings_that_it_began_with(
+    parsed, tmp_path, variant, version
+):
+    """`settled.json` has the settings with which each format's own commit ended these runs."""
+    name = f"scored-{variant}-{version}"
+    shutil.copy(STORED / f"{name}.checkpoint", tmp_path / "model.checkpoint")
+    begun = storage.read(tmp_path / "model.checkpoint", "checkpoint")[0]["history"][0]
+    pairs = [dataclasses.replace(p, relatedness=1.0 + n % 5) for n, p in enumerate(parsed[:60])]
+    options = {
+        "aligned": {"vectors": "random"},
+        "cascade": {"vectors": "random", "preset": "cascade"},
+        "tuned": {"tune_vectors": True, "projection": 2},
+    }[variant] | {"wordnet": False, "hidden": 2, "head": 2, "epochs": 2, "threads": 1}
+    data = Splits("own", pairs, [], [], synthetic=variant == "tuned")
+    model = train(data, out=tmp_path / "model", resume=True, **options)
+
+    wanted = json.loads((STORED / "settled.json").read_text())[name]
+    found = json.loads(json.dumps(dataclasses.asdict(model.settings)))
+    assert {key: found[key] for key in wanted} == wanted
+    assert model.report["history"][0][: len(begun)] == begun
 
 
 def test_weights_that_do_not_fit_the_settings_are_refused(tmp_path):

@@ -10,7 +10,7 @@ from treelstm_np.cells import Inputs
 from treelstm_np.check.numerical import central_difference, relative_error
 from treelstm_np.check.strategies import parent_lists, seeds
 from treelstm_np.layers.partial_label import ANY_BUT_FIRST
-from treelstm_np.networks.objective import Targets, objective
+from treelstm_np.networks.objective import UNLABELLED, NodeTargets, Targets, objective
 from treelstm_np.settings import settings_for
 from treelstm_np.tasks import build_network
 from treelstm_np.trees import Tree
@@ -40,13 +40,25 @@ NETWORKS = {
     "aligned, crossed features": ALIGNED | {"projection": 0, "crossed_features": True},
     "aligned, bag": ALIGNED | {"structure": "bag"},
     "aligned, nary": ALIGNED | BINARY,
+    "logic": {"preset": "logic", "head": 16},
+    "logic, children hidden": {"preset": "logic", "head": 16, "recurrence": False},
+    "listops": {"preset": "listops", "head": ()},
+    "tai-sst": {"preset": "tai-sst", "head": ()},
+    "trees, stacked, with roles": {
+        "preset": "trees",
+        "hidden": (3, 2),
+        "head": 16,
+        "node_input": "roles",
+        "targets": "nodes",
+        "input_dropout": 0.2,
+    },
 }
 every_network = pytest.mark.parametrize("name", NETWORKS)
 every_backend = pytest.mark.parametrize("backend", ["cython", "numpy"])
 
 
 class Case:
-    """A small float64 network with random weights, and three pairs of random trees."""
+    """A small float64 network with random weights, and three examples of random trees."""
 
     def __init__(self, name, backend, data):
         self.seed = data.draw(seeds)
@@ -56,12 +68,19 @@ class Case:
         parents = [data.draw(shapes) for _ in range(6)]
         trees = [Tree(rng.choice(WORDS, len(p)).tolist(), p) for p in parents]
         self.trees = list(zip(trees[:3], trees[3:], strict=True))
+        if self.settings.network == "tree":
+            self.trees = [(tree,) for tree in trees[:3]]
         self.table = rng.normal(size=(len(WORDS), D))
         self.network = build_network(self.settings, D, 3, rng, backend, np.float64)
         self.w = self.network.parameters.values
         self.w[:] = rng.normal(size=self.w.shape) * 0.5
         self.examples = self.network.prepare(self.trees, self.embed)
         self.targets = Targets(np.array([0, 2, ANY_BUT_FIRST]), np.array([3.6, np.nan, 1.0]))
+        if self.settings.targets == "nodes":  # one label in each tree, at any node
+            starts = np.cumsum([0, *map(len, trees[:3])])
+            y = np.full(starts[-1], UNLABELLED)
+            y[rng.integers(starts[:-1], starts[1:])] = [0, 2, 1]
+            self.targets = NodeTargets(y, starts, np.zeros(len(y), bool))
 
     def embed(self, words):
         return Inputs(self.table, np.array([WORDS.index(word) for word in words], np.intp))
@@ -130,9 +149,9 @@ def test_a_batch_gradient_is_the_mean_of_its_pairs(name, data):
 def test_an_answer_does_not_depend_on_the_batch(name, data):
     case = Case(name, "cython", data)
     together = case.network.forward(case.examples.batch(np.arange(3)))[0]
-    for n, pair in enumerate(case.trees):
-        alone = case.network.prepare([pair], case.embed).batch(np.zeros(1, np.intp))
-        assert relative_error(case.network.forward(alone)[0][0], together[n]) < 1e-10
+    batches = (case.network.prepare([each], case.embed).batch(np.arange(1)) for each in case.trees)
+    alone = np.concatenate([case.network.forward(batch)[0] for batch in batches])
+    assert relative_error(alone, together) < 1e-10
 
 
 @pytest.mark.parametrize(("name", "symmetric"), [("paper-1", True), ("aligned", False)])

@@ -46,8 +46,8 @@ def _interval(scores: dict[str, Any]) -> str:
     return f"{100 * low:.1f} to {100 * high:.1f}"
 
 
-def details(scores: dict[str, Any], noun: str = "pairs") -> Iterator[str]:
-    """Every part of an evaluation except its accuracy."""
+def details(scores: dict[str, Any], noun: str = "pairs", before: Any = None) -> Iterator[str]:
+    """Every part of an evaluation except its accuracy. `before` is an initial model's `by`."""
     if scores.get("nodes", scores["pairs"]) != scores["pairs"]:
         yield f"Accuracy at all {scores['nodes']:,} labelled nodes: {scores['node_accuracy']:.1%}"
     yield f"Calibration error: {scores['calibration_error']:.3f}"
@@ -64,11 +64,13 @@ def details(scores: dict[str, Any], noun: str = "pairs") -> Iterator[str]:
         yield from text_table([["gold \\ answered", *map(printable, confusion)], *rows])
     for name, groups in ({"confidence": scores["by_confidence"]} | scores.get("by", {})).items():
         yield ""
+        earlier = {"before fine-tuning": before[name]} if name in (before or ()) else {}
         rows = [
             [printable(key), g["pairs"], f"{g['accuracy']:.1%}", _interval(g)]
+            + [f"{each[key]['accuracy']:.1%}" for each in earlier.values()]
             for key, g in groups.items()
         ]
-        yield from text_table([[name, noun, "accuracy", "95% interval"], *rows])
+        yield from text_table([[name, noun, "accuracy", "95% interval", *earlier], *rows])
     for mistake in scores.get("mistakes", []):
         yield ""
         yield (

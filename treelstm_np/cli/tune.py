@@ -122,9 +122,9 @@ def summary(result: dict[str, Any]) -> Iterator[str]:
     for rank, row in enumerate(ranking, 1):
         if not row["score"]:
             yield f"Rank {rank} failed: {row['failure']}."
-    runs = len(ranking[0]["score"]["values"])
+    runs, folded = len(ranking[0]["score"]["values"]), "folds" in result
     over = f"mean and standard deviation of {runs} runs" if runs > 1 else "one run"
-    yield f"Scored by {result['method']}: {over} each."
+    yield f"Scored by {result['method']}: {over} each{', one for each fold and seed' * folded}."
     if percent:
         yield f"Baselines: {describe(result['baselines'])}"
     if "initial" in result:
@@ -156,6 +156,7 @@ def by_fold(result: dict[str, Any], noun: str) -> Iterator[str]:
     ]
     baselines = map(NAMES.get, result["all_folds"]["baselines"])
     yield from text_table([["fold", noun, "accuracy", *initial.values(), *baselines], *rows])
+    yield f"The last row pools the {noun}, while the ranking gives each fold the same weight."
     yield ""
     yield f"Out-of-fold accuracy of the first seed: {_report.accuracy(result['out_of_fold'], noun)}"
-    yield from _report.details(result["out_of_fold"], noun)
+    yield from _report.details(result["out_of_fold"], noun, result.get("initial", {}).get("by"))

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import Timeout
 
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 from treelstm_np.files import atomic, check_output
 from treelstm_np.model.outputs import Outputs
 
@@ -52,14 +52,17 @@ def claim_folder(
     try:
         held = Outputs(path).lock().acquire()
     except Timeout:
-        raise InputError(f"another command is writing to {path}: choose another --out") from None
+        raise InputError(f"another command is writing to {path}: change {option('out')}") from None
     with held:
         if path.exists() and (path.is_file() or any(path.iterdir())):
             if not (path / "runs").is_dir():
-                raise InputError(f"{path} holds something else: give --out a new or empty folder")
+                raise InputError(
+                    f"{path} holds something else: give {option('out')} a new or empty folder"
+                )
             if not resume:
                 raise InputError(
-                    f"{path} has earlier runs: add --resume to build on them, or change --out"
+                    f"{path} has earlier runs: add {option('resume', True)} to build on them, "
+                    f"or change {option('out')}"
                 )
         check_output(*(path / name for name in reports), overwrite=True, inputs=inputs)
         yield Folder(path, reports)

@@ -97,6 +97,8 @@ def select(patterns: Sequence[str]) -> list[Experiment]:
         start = pattern.strip().lower().rstrip("/")
         matches = {e.name: e for e in EXPERIMENTS if fnmatchcase(f"{e.name}/", f"{start}/*")}
         if not matches:
-            raise InputError(f"no experiment matches {pattern!r}; --list shows their names")
+            raise InputError(
+                f"no experiment matches {pattern!r}; `treelstm reproduce --list` has their names"
+            )
         chosen |= matches
     return list(chosen.values())

@@ -19,7 +19,7 @@ from treelstm_np.data.parsing.parsers import GIVEN, TreeSource, choose_source
 from treelstm_np.data.readers.textfiles import read_bytes
 from treelstm_np.data.vectors import VectorSource, default_vectors, open_vectors
 from treelstm_np.data.vectors.word2vec import train_vectors
-from treelstm_np.errors import InputError, MissingResourceError
+from treelstm_np.errors import InputError, MissingResourceError, option
 from treelstm_np.experiments.grid import SPLITS, Experiment
 from treelstm_np.model.material import Material
 from treelstm_np.pairs import Pair
@@ -98,7 +98,8 @@ class Materials:
     def _load(self, name: str) -> Splits:
         if name not in self.data:
             if name == "coliee":
-                raise MissingResourceError("COLIEE comes from its organisers: --data coliee=FOLDER")
+                given = option("data", {"coliee": "FOLDER"})
+                raise MissingResourceError(f"COLIEE comes from its organisers: give {given}")
             if name == "snli" and not DOWNLOADS["snli"].path.exists():
                 raise MissingResourceError(
                     "SNLI is not at hand: run `treelstm download snli`, or give --data snli=FOLDER"

@@ -18,7 +18,7 @@ from tqdm import tqdm
 from treelstm_np import storage
 from treelstm_np import threads as thread_control
 from treelstm_np.data.memory import Source
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, on_command_line, option
 from treelstm_np.experiments.folder import Folder, claim_folder, read_record, write_text
 from treelstm_np.model.fitting import fit_model
 from treelstm_np.model.material import Material
@@ -69,7 +69,7 @@ class Runner:
     ) -> Iterator[None]:
         """Claim the folder `out`, if there is one, and stop the workers on SIGTERM."""
         if resume and out is None:
-            raise InputError("--resume needs the --out of the work to carry on")
+            raise InputError(f"resuming needs the {option('out')} of the work to carry on")
         with ExitStack() as stack:
             if out is not None:
                 claim = claim_folder(Path(out), reports, resume=resume, inputs=inputs)
@@ -91,7 +91,8 @@ class Runner:
                 min(self.jobs, len(waiting)),
                 return_as="generator",
                 batch_size=1,
-                initializer=_ignore_interrupts,
+                initializer=_start_worker,
+                initargs=(on_command_line.get(),),
             )
             results = parallel(
                 delayed(_do)(run, paths.get(key), keep_models, self.backend, self.threads_each)
@@ -133,8 +134,9 @@ def _exit_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def _ignore_interrupts() -> None:
+def _start_worker(is_command: bool) -> None:
     """Ctrl-C reaches the workers too. The main process stops them, with no tracebacks."""
+    on_command_line.set(is_command)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tqdm.set_lock(threading.RLock())  # its own lock would be reported as leaked
 

@@ -12,16 +12,16 @@ from treelstm_np.cells import is_own
 from treelstm_np.data.corpora import Splits, input_files, load_splits
 from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers.options import ReadOptions
-from treelstm_np.errors import InputError
-from treelstm_np.experiments.answers import write_answers
+from treelstm_np.errors import InputError, option
+from treelstm_np.experiments.answers import Columns, write_answers
 from treelstm_np.experiments.cross_validation import Fold, OutOfFold, make_folds
 from treelstm_np.experiments.runs import MAX_RUNS, Figures, Run, Runner, model_beside
 from treelstm_np.experiments.space import Space, candidates
 from treelstm_np.model.material import Material, gather
 from treelstm_np.model.model import Model, load
 from treelstm_np.model.request import Request
+from treelstm_np.pairs import NOT_ENTAILMENT
 from treelstm_np.settings import Settings
-from treelstm_np.tasks import scoring
 from treelstm_np.training.seeds import check_seeds, spread
 
 log = logging.getLogger(__name__)
@@ -102,9 +102,9 @@ def tune(
     initial = init if init is None or isinstance(init, Model) else load(init, backend=backend)
     requests = [_request(changes | candidate, initial, backend) for candidate in tried]
     if dev is not None and cv is not None:
-        raise InputError("--dev and --folds are two ways to score a candidate: choose one")
+        raise InputError(f"{option('dev')} and folds are two ways to score a candidate: choose one")
     if keep_models and out is None:
-        raise InputError("keep_models needs --out, the folder to keep them in")
+        raise InputError(f"keep_models needs {option('out')}, the folder to keep them in")
     runner = Runner(jobs, threads, backend, progress)
 
     corpus, request = requests[0].with_corpus(data)
@@ -125,13 +125,15 @@ def tune(
     if not folds:
         method = f"{len(splits.dev):,} validation {task.noun}"
         if mistakes or by:
-            raise InputError("mistakes and breakdowns are of out-of-fold answers: give --folds")
+            raise InputError(
+                "mistakes and breakdowns are of out-of-fold answers, so they need folds"
+            )
     parts = len(folds) or 1
     per = parts * seeds  # runs for each candidate
     if (count := len(tried) * per) > MAX_RUNS:
         raise InputError(f"this search has {count:,} runs, and the limit is {MAX_RUNS:,}")
     log.info(f"Scoring by {method}.")
-    log.info(f"Runs: {len(tried):,} candidates x {parts} splits x {seeds} seeds = {count:,}.")
+    log.info(f"Runs (candidates x splits x seeds): {len(tried):,} x {parts} x {seeds} = {count:,}.")
 
     inputs = [input_files(data), input_files(dev), parses, vectors, init]
     with runner.working_in(out, REPORTS, resume=resume, inputs=inputs):
@@ -164,16 +166,16 @@ def tune(
             "baselines": {k: float(np.mean([each[k] for each in baselines])) for k in baselines[0]},
             "best": {name: getattr(settings[best], name) for name in ("preset", *given)},
         }
+        held_out = None
         if folds:
             held_out = OutOfFold(task, splits.train, folds, _grouped(figures[best], seeds))
             result |= held_out.report(mistakes=mistakes, by=by)
-            if runner.folder:
-                first_seeds = _grouped(runs, per)[best][::seeds]
-                kept = [str(model_beside(runner.folder.runs / run.key)) for run in first_seeds]
-                columns = held_out.columns(kept if keep_models else None)
-                write_answers(runner.folder.report_path(PREDICTIONS), held_out.pairs, columns)
-        if initial:
-            _add_initial(result, initial, splits, folds, parses, parser)
+        before = _add_initial(result, initial, held_out, splits, by, parses, parser)
+        if held_out and runner.folder:
+            first_seeds = _grouped(runs, per)[best][::seeds]
+            kept = [str(model_beside(runner.folder.runs / run.key)) for run in first_seeds]
+            columns = held_out.columns(kept if keep_models else None) | before
+            write_answers(runner.folder.report_path(PREDICTIONS), held_out.pairs, columns)
         runner.save(BEST, json.dumps(result["best"], indent=2))
         runner.save(RANKING, json.dumps(result, indent=2, default=lambda value: value.item()))
     return result
@@ -209,29 +211,31 @@ def _by_fold(whole: Material, folds: Sequence[Fold]) -> list[Material]:
 
 
 def _add_initial(
-    result: dict[str, Any], initial: Model, splits: Splits, folds: Sequence[Fold], *parsing: Any
-) -> None:
-    """Add the initial model's scores before any fine-tuning, on all that was scored and by fold."""
-    examples = splits.train if folds else splits.dev
+    result: dict[str, Any],
+    initial: Model | None,
+    held_out: OutOfFold | None,
+    splits: Splits,
+    by: str | Sequence[str],
+    *parsing: Any,
+) -> Columns:
+    """Add the initial model's scores before any fine-tuning. Return its answers, as a column."""
+    if initial is None:
+        return {}
+    examples = held_out.pairs if held_out else splits.dev
     answers = initial.answer(initial.parse(examples, *parsing))
-
-    def scores(positions: Sequence[int]) -> dict[str, Any]:
-        part = [examples[n] for n in positions]
-        return scoring.score(
-            initial.task, part, answers.select(positions), seen=initial.has_seen(part)
-        )
-
+    if any(each.kind == "entailment" and each.label == NOT_ENTAILMENT for each in examples):
+        answers = answers.two_way()
     try:
-        result["initial"] = scores(
-            [n for fold in folds for n in fold.scored] or range(len(examples))
-        )
+        result["initial"] = initial.score(examples, answers, {}, by=by)
     except InputError as error:  # fine-tuning may bring new labels
         log.info(f"The initial model cannot be scored on this data: {error}")
-        return
-    for row, fold in zip(result.get("folds", ()), folds, strict=True):
-        row["initial"] = scores(fold.scored)["accuracy"]
-    if folds:
+        return {}
+    if held_out:
+        outcomes = initial.task.outcomes(examples, answers)
+        for k, row in enumerate(result["folds"]):
+            row["initial"] = float(outcomes.right[held_out.fold_of[outcomes.example] == k].mean())
         result["all_folds"]["initial"] = result["initial"]["accuracy"]
+    return {"initial_label": answers.chosen}
 
 
 def _grouped(items: Sequence[Any], size: int) -> list[Sequence[Any]]:

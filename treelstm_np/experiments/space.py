@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 
 MAX_CANDIDATES = 10_000
 
@@ -63,18 +63,20 @@ def candidates(space: Space, trials: int | None, seed: int) -> list[dict[str, An
     ranges = [name for name, values in space.items() if isinstance(values, Range)]
     lists = {name: values for name, values in space.items() if not isinstance(values, Range)}
     if "seed" in space:
-        raise InputError("the seed is not a setting to choose: --seeds N averages over several")
+        raise InputError(
+            f"the seed is not a setting to choose: {option('seeds')} averages over many"
+        )
     for name, values in lists.items():
         if isinstance(values, str) or not np.iterable(values) or not len(values):
             raise InputError(f"{name} needs a list of one or more values to try, or a range")
     if ranges and trials is None:
-        raise InputError(f"{ranges[0]} is a range, so say how many to draw with --trials N")
+        raise InputError(f"{ranges[0]} is a range, so say how many to draw with {option('trials')}")
     size = math.inf if ranges else math.prod(map(len, lists.values()))
     count = size if trials is None else min(trials, size)
     if not 1 <= count <= MAX_CANDIDATES:
         raise InputError(
             f"a search has from 1 to {MAX_CANDIDATES:,} candidates, and this has {count:,}: "
-            "--trials N draws N of them"
+            f"{option('trials', 20)} draws 20 of them"
         )
     given = dict(space) | {name: list(values) for name, values in lists.items()}
     drawn = (

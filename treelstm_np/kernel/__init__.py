@@ -9,12 +9,12 @@ from types import ModuleType
 import numpy as np
 
 from treelstm_np.arrays import Array
-from treelstm_np.errors import InputError, MissingResourceError
+from treelstm_np.errors import InputError, MissingResourceError, option
 
 MISSING = (
     "the Cython kernel is not available ({error}). To build it, install a C compiler, unset "
     "TREELSTM_NO_KERNEL and run `pip install -e .` in the project's folder. "
-    "Or use the slower NumPy reference: --backend numpy"
+    "Or use the slower NumPy reference: {backend}"
 )
 
 
@@ -22,7 +22,8 @@ def _module(name: str) -> ModuleType:
     try:
         return importlib.import_module(f"{__name__}.{name}")
     except ImportError as error:
-        raise MissingResourceError(MISSING.format(error=error)) from None
+        message = MISSING.format(error=error, backend=option("backend", "numpy"))
+        raise MissingResourceError(message) from None
 
 
 def instruction_sets() -> list[str]:

@@ -23,6 +23,8 @@ BINARY = [[2, 2, 5, 4, 5, -1], [1, -1], [-1]]
 PRESETS: dict[str, dict[str, Any]] = {
     "paper-1": {"head": 3},
     "aligned": {"head": 12, "projection": 3, "slots": 7},
+    "logic": {"head": 12},
+    "trees": {"targets": "nodes", "node_input": "roles", "dropout": 0.2, "input_dropout": 0.2},
 }
 D, H = 3, 2
 
@@ -91,8 +93,11 @@ def check_model(preset: str, backend: str, seed: int) -> Results:
         Tree(["the", "dog", "runs"], [1, 2, -1]),
         Tree(["the", "cat", "chases", "the", "cat", "runs"], [1, 2, -1, 4, 2, 2]),
     ]
-    pairs = list(zip(sentences, sentences[1:] + sentences[:1], strict=True))
-    targets = Targets(np.arange(3), rng.uniform(1, 5, 3))
+    trees: list[tuple[Tree, ...]] = [*zip(sentences, sentences[1:] + sentences[:1], strict=True)]
+    if settings.network == "tree":
+        trees = [(tree,) for tree in sentences]
+    answers = sum(map(len, sentences)) if settings.targets == "nodes" else len(trees)
+    targets = Targets(np.arange(answers) % 3, rng.uniform(1, 5, answers))
     live = network.parameters.named()
     values = {name: rng.uniform(-1, 1, weight.shape) for name, weight in live.items()}
     values["vectors"] = rng.normal(size=(len(vocabulary), D))
@@ -106,7 +111,7 @@ def check_model(preset: str, backend: str, seed: int) -> Results:
             rows = np.array([vocabulary.index(word) for word in words], np.intp)
             return Inputs(moved["vectors"].real.copy(), rows)
 
-        batch = network.prepare(pairs, embed).batch(np.arange(len(pairs)))
+        batch = network.prepare(trees, embed).batch(np.arange(len(trees)))
         outputs, cache = network.forward(batch, np.random.default_rng(seed))
         loss, doutputs = objective(settings, outputs, targets)
         if not backward:

@@ -8,7 +8,7 @@ from statistics import fmean
 from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers.options import ReadOptions
 from treelstm_np.data.readers.writers import sick_table, write_table
-from treelstm_np.errors import InputError, on_command_line
+from treelstm_np.errors import InputError, on_command_line, option
 from treelstm_np.files import check_output
 from treelstm_np.model.model import Model
 from treelstm_np.pairs import Pair
@@ -74,7 +74,7 @@ def average(
             relatedness=round(fmean(given), 6) if given else None,
             relatedness_source=f"{MODEL_LABELLED} in part" if marked else None,
         )
-    argument = "--pairs" if on_command_line.get() else "data="
+    argument = option("pairs" if on_command_line.get() else "data")
     if data is not None:
         pairs = by_id(numbered(data, reading))
     elif not all(row.text and row.hypothesis for row in means.values()):
@@ -105,7 +105,8 @@ def _attach(rows: Mapping[str, Pair], pairs: Mapping[str, Pair], allow_missing: 
         if allow_missing:
             log.warning(message)
         else:
-            faults += [message, "To keep those pairs with an empty score, add --allow-missing."]
+            allow = option("allow_missing", True)
+            faults += [message, f"To keep those pairs with an empty score, add {allow}."]
     if faults:
         raise InputError("\n".join(faults))
     return joined

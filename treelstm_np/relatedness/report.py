@@ -11,7 +11,7 @@ from treelstm_np.cascade.stages import QUARTERS, TOLERANCES
 from treelstm_np.data.corpora import load_test_pairs
 from treelstm_np.data.memory import Data, Source
 from treelstm_np.data.readers import ReadOptions
-from treelstm_np.errors import InputError
+from treelstm_np.errors import InputError, option
 from treelstm_np.model.model import Model
 from treelstm_np.pairs import Pair
 from treelstm_np.scale import SLACK, bin_of, edges, over_one_point
@@ -53,12 +53,12 @@ def cascade_report(
     if (cascade := model.cascade) is None:
         raise InputError(
             f"this is a model of the {model.settings.preset} preset, and not a cascade: "
-            "train one with --preset cascade"
+            f"train one with {option('preset', 'cascade')}"
         )
     if joint and (joint.cascade or not joint.settings.relatedness_weight):
         raise InputError(
             "the joint model must learn relatedness in its own network: "
-            "train it with --set relatedness_weight=1"
+            "train it with a relatedness_weight above 0"
         )
     unparsed = load_test_pairs(data, reading)
     check_scorable(model.labels, unparsed)

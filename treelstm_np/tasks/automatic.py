@@ -25,6 +25,7 @@ def for_trees(
         chosen: dict[str, Any] = {
             "cell": "nary" if binary else "child_sum",
             "hidden": 128,
+            "members": 4 if nodes < 1_000_000 else 1,
             "dropout": 0.3,
             "input_dropout": 0.3,
             "rate": 0.003,
@@ -38,6 +39,7 @@ def for_trees(
         chosen = {
             "cell": "nary",
             "hidden": 64,
+            "members": 1,
             "dropout": 0.0,
             "input_dropout": 0.0,
             "rate": 0.006,

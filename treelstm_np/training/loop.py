@@ -190,7 +190,8 @@ class Loop:
             if not self._bar.disable:
                 self._latest = self._describe(m, record)
             elif settings.members == 1:
-                log.info(self._describe(m, record))
+                if finished or len(epochs) <= 20 or len(epochs) % 10 == 0:
+                    log.info(self._describe(m, record))
             elif finished:
                 log.info(self._describe(m, epochs[best - 1]))
 
