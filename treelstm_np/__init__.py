@@ -1,4 +1,4 @@
-"""A Child-Sum Tree-LSTM for textual entailment, with every gradient written by hand.
+"""Tree-LSTMs for entailment, logic and labelled trees, with every gradient written by hand.
 
 >>> import treelstm_np
 >>> model = treelstm_np.train(epochs=3, members=1)  # the built-in synthetic corpus
@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from treelstm_np.data.examples import LabelledTree as LabelledTree
     from treelstm_np.data.vectors.word2vec import train_vectors as train_vectors
     from treelstm_np.errors import InputError as InputError
     from treelstm_np.errors import MissingResourceError as MissingResourceError
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Forest": "trees",
     "InputError": "errors",
+    "LabelledTree": "data.examples",
     "MissingResourceError": "errors",
     "Model": "model.model",
     "Pair": "pairs",

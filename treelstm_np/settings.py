@@ -345,6 +345,12 @@ def settings_for(preset: str | None = None, **changes: Any) -> Settings:
     return Settings(preset, **changes)
 
 
+settings_for.__doc__ = "\n".join(
+    [inspect.getdoc(settings_for) or "", "", "Notes:", "    The presets change these defaults.", ""]
+    + [f"    * ``{name}``: ``{changes}``" for name, changes in PRESETS.items()]
+)
+
+
 def check_names(names: Iterable[str]) -> None:
     """Refuse a name that is not a setting."""
     if unknown := [name for name in names if name not in MEANINGS]:

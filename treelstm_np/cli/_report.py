@@ -62,7 +62,9 @@ def details(scores: dict[str, Any], noun: str = "pairs", before: Any = None) -> 
         rows = [[printable(gold), *row.values()] for gold, row in confusion.items()]
         yield ""
         yield from text_table([["gold \\ answered", *map(printable, confusion)], *rows])
-    for name, groups in ({"confidence": scores["by_confidence"]} | scores.get("by", {})).items():
+    # The stored report of a model of format 1 or 2 has no table by confidence.
+    tables = {"confidence": scores["by_confidence"]} if "by_confidence" in scores else {}
+    for name, groups in (tables | scores.get("by", {})).items():
         yield ""
         earlier = {"before fine-tuning": before[name]} if name in (before or ()) else {}
         rows = [

@@ -57,7 +57,7 @@ def claim_folder(
         if path.exists() and (path.is_file() or any(path.iterdir())):
             if not (path / "runs").is_dir():
                 raise InputError(
-                    f"{path} holds something else: give {option('out')} a new or empty folder"
+                    f"{path} holds something else: {option('out')} must be new or empty"
                 )
             if not resume:
                 raise InputError(

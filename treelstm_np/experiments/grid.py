@@ -98,7 +98,7 @@ def select(patterns: Sequence[str]) -> list[Experiment]:
         matches = {e.name: e for e in EXPERIMENTS if fnmatchcase(f"{e.name}/", f"{start}/*")}
         if not matches:
             raise InputError(
-                f"no experiment matches {pattern!r}; `treelstm reproduce --list` has their names"
+                f"no experiment matches {pattern!r}; see `treelstm reproduce --list`"
             )
         chosen |= matches
     return list(chosen.values())

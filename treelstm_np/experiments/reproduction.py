@@ -84,7 +84,7 @@ def reproduce(
     changes = {name: value for name, value in changes.items() if value is not None}
     if fixed := changes.keys() & {"preset", "trees", "cell"}:
         raise InputError(
-            f"each experiment has its own {min(fixed)}; see `treelstm reproduce --list`"
+            f"each experiment has its own {min(fixed)}, which cannot be changed"
         )
     experiments = grid.select([only] if isinstance(only, str) else only)
     settings = [settings_for(**(experiment.changes | changes)) for experiment in experiments]

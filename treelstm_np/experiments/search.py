@@ -126,7 +126,7 @@ def tune(
         method = f"{len(splits.dev):,} validation {task.noun}"
         if mistakes or by:
             raise InputError(
-                "mistakes and breakdowns are of out-of-fold answers, so they need folds"
+                "mistakes and breakdowns are of out-of-fold answers, and need folds"
             )
     parts = len(folds) or 1
     per = parts * seeds  # runs for each candidate

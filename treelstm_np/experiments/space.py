@@ -64,7 +64,7 @@ def candidates(space: Space, trials: int | None, seed: int) -> list[dict[str, An
     lists = {name: values for name, values in space.items() if not isinstance(values, Range)}
     if "seed" in space:
         raise InputError(
-            f"the seed is not a setting to choose: {option('seeds')} averages over many"
+            f"the seed is not a setting to choose: use {option('seeds')}"
         )
     for name, values in lists.items():
         if isinstance(values, str) or not np.iterable(values) or not len(values):
