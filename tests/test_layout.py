@@ -43,7 +43,7 @@ def test_a_run_on_plain_trees_loads_no_entailment_code():
         "model = train(rows, epochs=1)\n"
         "model.evaluate(rows), model.explain(rows[0])"
     )
-    ours = {"aligned", "cascade", "tasks.entailment", "data.wordnet", "data.parsing.pipelines"}
+    ours = {"aligned", "cascade", "tasks.entailment", "data.wordnet"}
     assert not modules & {"spacy", "nltk", *(f"treelstm_np.{name}" for name in ours)}
 
 

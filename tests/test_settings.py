@@ -7,7 +7,7 @@ import pytest
 
 from tests.training.fixtures import corpus, quick  # noqa: F401
 from treelstm_np import InputError
-from treelstm_np.settings import DEFAULTS, MEANINGS, PRESETS, Settings, settings_for
+from treelstm_np.settings import MEANINGS, PRESETS, Settings, settings_for
 
 
 @pytest.mark.parametrize("preset", PRESETS)

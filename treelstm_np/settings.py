@@ -158,7 +158,7 @@ class Settings(TrainingSettings):
                 instead = f". For a chain, give {option('trees', 'chain')}" * (name == "structure")
                 raise InputError(
                     f"settings: {name} would do nothing here. It belongs to the "
-                    f"{' and '.join(READERS[name])} network, and the preset {self.preset} has the "
+                    f"{' or '.join(READERS[name])} network, and the preset {self.preset} has the "
                     f"{self.network} network{instead}"
                 )
             if name in needs and not needs[name][0]:
@@ -209,7 +209,7 @@ class Settings(TrainingSettings):
 READERS = {field.name: field.metadata["only"] for field in dataclasses.fields(Settings)}
 MEANINGS = {
     field.name: field.metadata["meaning"]
-    + f" Only for the {' and '.join(READERS[field.name])} network." * bool(READERS[field.name])
+    + f" Only for the {' or '.join(READERS[field.name])} network." * bool(READERS[field.name])
     for field in dataclasses.fields(Settings)
 }
 DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Settings)}

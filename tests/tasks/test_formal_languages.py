@@ -1,11 +1,13 @@
 """Logic and ListOps: a short run learns them, and only by the recursion."""
 
+import re
+from pathlib import Path
+
 import pytest
 
-from treelstm_np import InputError, TreeLSTMClassifier, train
+from treelstm_np import InputError, TreeLSTMClassifier, load, tasks, train
 from treelstm_np.data import formulas, listops
 from treelstm_np.data.corpora import Splits
-from treelstm_np.tasks import TASKS, Task
 
 SMALL = {"hidden": 32, "head": 64, "batch_size": 32, "rate": 0.01, "threads": 1}
 
@@ -59,22 +61,11 @@ def test_listops_is_learnt_from_the_roots_alone():
     assert model.predict("[MAX 2 9 0]").label == "9"
 
 
-class Sums(Task):
-    """The example in docs/code-map.md."""
-
-    def corpus(self):
-        from treelstm_np import LabelledTree, Tree
-
-        trees = [
-            LabelledTree(Tree(["+", str(a), str(b)], [-1, 0, 0]), str((a + b) % 7))
-            for a in range(7)
-            for b in range(7)
-        ]
-        return Splits("sums", trees, [], [])
-
-
-def test_a_new_task_is_one_class_and_one_row(monkeypatch):
-    monkeypatch.setattr("treelstm_np.tasks.base.Sums", Sums, raising=False)
-    monkeypatch.setitem(TASKS, "sums", ("base:Sums", "trees", None))
-    model = train("sums", epochs=1, threads=1)
-    assert (type(model.task), model.labels) == (Sums, tuple("0123456"))
+def test_the_code_maps_new_task_is_one_file_and_one_row(monkeypatch, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "code-map.md").read_text("utf-8")
+    (tmp_path / "sums.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
+    monkeypatch.setattr(tasks, "__path__", [*tasks.__path__, str(tmp_path)])
+    monkeypatch.setitem(tasks.TASKS, "sums", ("sums:Sums", "trees", None))
+    train("sums", epochs=1, threads=1, out=tmp_path / "model")
+    model = load(tmp_path / "model")
+    assert (type(model.task).__name__, model.labels) == ("Sums", tuple("0123456"))

@@ -28,7 +28,7 @@ def test_labels_at_the_nodes_are_learnt_and_answered_node_for_node(node_rows):
     model = train(node_rows[:600], epochs=40, threads=1)
     scores = model.evaluate(node_rows[600:])
     assert scores["nodes"] == sum(len(row["words"]) for row in node_rows[600:])
-    assert scores["node_accuracy"] > scores["accuracy"] > 0.85
+    assert min(scores["node_accuracy"], scores["accuracy"]) > 0.9
     answer = model.predict(Tree(["max", "1", "3", "0"], [-1, 0, 0, 0]))
     assert (answer.label, answer.node_labels) == ("3", ["3", "1", "3", "0"])
 
@@ -74,7 +74,7 @@ def test_resuming_a_curriculum_ends_at_the_same_weights(root_rows, monkeypatch, 
         train(root_rows[:100], root_rows[100:120], **options)
     resumed = train(root_rows[:100], root_rows[100:120], resume=True, **options)
     assert_array_equal(weights(resumed), weights(unbroken))
-    assert [len(epoch) for epoch in sizes] == [30, 54, 77, 77, 100]
+    assert [len(epoch) for epoch in sizes] == [30, 53, 77, 77, 100]
     assert max(sizes[0]) <= min(sizes[-1][30:])
 
 

@@ -97,8 +97,6 @@ def select(patterns: Sequence[str]) -> list[Experiment]:
         start = pattern.strip().lower().rstrip("/")
         matches = {e.name: e for e in EXPERIMENTS if fnmatchcase(f"{e.name}/", f"{start}/*")}
         if not matches:
-            raise InputError(
-                f"no experiment matches {pattern!r}; see `treelstm reproduce --list`"
-            )
+            raise InputError(f"no experiment matches {pattern!r}; see `treelstm reproduce --list`")
         chosen |= matches
     return list(chosen.values())

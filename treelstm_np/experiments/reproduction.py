@@ -83,9 +83,7 @@ def reproduce(
         raise InputError(f"dropout is chosen on 1 to {seeds} seeds, not {choice_seeds}")
     changes = {name: value for name, value in changes.items() if value is not None}
     if fixed := changes.keys() & {"preset", "trees", "cell"}:
-        raise InputError(
-            f"each experiment has its own {min(fixed)}, which cannot be changed"
-        )
+        raise InputError(f"each experiment has its own {min(fixed)}, which cannot be changed")
     experiments = grid.select([only] if isinstance(only, str) else only)
     settings = [settings_for(**(experiment.changes | changes)) for experiment in experiments]
     get_cell("child_sum", backend)

@@ -125,9 +125,7 @@ def tune(
     if not folds:
         method = f"{len(splits.dev):,} validation {task.noun}"
         if mistakes or by:
-            raise InputError(
-                "mistakes and breakdowns are of out-of-fold answers, and need folds"
-            )
+            raise InputError("mistakes and breakdowns are of out-of-fold answers, and need folds")
     parts = len(folds) or 1
     per = parts * seeds  # runs for each candidate
     if (count := len(tried) * per) > MAX_RUNS:

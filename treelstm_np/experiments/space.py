@@ -63,9 +63,7 @@ def candidates(space: Space, trials: int | None, seed: int) -> list[dict[str, An
     ranges = [name for name, values in space.items() if isinstance(values, Range)]
     lists = {name: values for name, values in space.items() if not isinstance(values, Range)}
     if "seed" in space:
-        raise InputError(
-            f"the seed is not a setting to choose: use {option('seeds')}"
-        )
+        raise InputError(f"the seed is not a setting to choose: use {option('seeds')}")
     for name, values in lists.items():
         if isinstance(values, str) or not np.iterable(values) or not len(values):
             raise InputError(f"{name} needs a list of one or more values to try, or a range")

@@ -50,7 +50,7 @@ def epoch_size(settings: TrainingSettings, examples: int, epoch: int) -> int:
     """How many of the training examples an epoch takes. Epochs are counted from 1."""
     first = settings.curriculum or 1
     to_come = (settings.epochs - epoch) / max(settings.epochs - 1, 1)
-    return math.ceil(examples * (1 - (1 - first) * to_come))
+    return max(1, round(examples * (1 - (1 - first) * to_come)))
 
 
 def threads_per_member(settings: TrainingSettings) -> int:
