@@ -5,6 +5,7 @@ Indices: t is a node of the text and h a node of the hypothesis.
 
 import math
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import NamedTuple
 
 from treelstm_np.aligned import english
@@ -27,7 +28,7 @@ _LIKENESS = {
 }
 ENOUGH = 0.5  # a fact speaks of a clause if it mentions more than this part of its weight
 _SUBJECT = 4  # a clause names its party within so many words
-_SLIGHTLY = 1e-3  # "after two years" is this much more than two years
+_SLIGHTLY = Fraction(1, 1000)  # "after two years" is this much more than two years
 
 
 class Answer(NamedTuple):
@@ -174,7 +175,7 @@ def _point(side: Meaning, fact: Fact, quantity: Quantity) -> Value:
     verbs = (t for t in fact.terms if t.weight > 1 and t.key not in wording.DECISIVE)
     denied = (fact.sign < 0) != any(term.sign < 0 for term in verbs)
     over = words[quantity.nodes.start - 1] == "after" or any(t.key == "elapse" for t in fact.terms)
-    point = {}
+    point: Value = {}
     for dimension, (low, high) in quantity.value.items():
         value, step = (high, denied) if low < 0 else (low, -1 if denied else over)
         value *= 1 + step * _SLIGHTLY
@@ -195,7 +196,7 @@ def _unit(side: Meaning, quantity: Quantity) -> str:
     return min(dimensions, default=side.syntax.word(quantity.nodes.stop).rstrip("s"))
 
 
-def _limits(side: Meaning, quantity: Quantity) -> dict[str, tuple[float, float]]:
+def _limits(side: Meaning, quantity: Quantity) -> Value:
     """A bare number in a statute is a threshold: "has possessed it for ten years"."""
     if any(low != high for low, high in quantity.value.values()):
         return quantity.value
