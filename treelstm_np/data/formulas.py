@@ -274,11 +274,12 @@ def _draw(
         (a, table_a, size_a), (b, table_b, size_b) = (
             _draw(rng, letters[joined], levels - 1) for _ in "ab"
         )
-        texts[joined] = "(" + a + np.array([" or ", " and "], object)[is_and.astype(int)] + b + ")"
+        sides = zip(a.tolist(), b.tolist(), is_and.tolist(), strict=True)
+        texts[joined] = [f"({x} and {y})" if both else f"({x} or {y})" for x, y, both in sides]
         tables[joined] = np.where(is_and, table_a & table_b, table_a | table_b)
         sizes[joined] = size_a + size_b + 1
     negated = sign < 1 / 3
-    texts[negated] = "(not " + texts[negated] + ")"
+    texts[negated] = [f"(not {text})" for text in texts[negated].tolist()]
     return texts, np.where(negated, ~tables, tables), sizes + negated
 
 
