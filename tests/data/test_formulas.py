@@ -82,7 +82,7 @@ def test_the_seven_relations(first, symbol, second):
         ("a b", "lacks 'and' or 'or' after 'a'"),
         ("(a or b", "brackets do not match"),
         ("a) or (b", r"'\)' before its"),
-        ("a -> b", "no '-'"),
+        ("a -> b", "no '->'"),
         ("a or true", "no 'true'"),
         pytest.param("not " * 100_000 + "a", "limit of 100,000 nodes", id="huge"),
     ],

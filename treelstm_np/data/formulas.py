@@ -33,7 +33,7 @@ MAX_ATOMS = 16  # in a truth table, which has a row for each way to make them tr
 _SYMBOLS = {"~": "not", "!": "not", "¬": "not", "&": "and", "&&": "and", "∧": "and"}
 _SYMBOLS |= {"|": "or", "||": "or", "∨": "or", "\\/": "or", "/\\": "and"}
 _PRECEDENCE = {"(": 0, ")": 1, "or": 1, "and": 2, "not": 3}
-_TOKEN = re.compile(r"\w+|&&|\|\||/\\|\\/|\S")
+_TOKEN = re.compile(r"\w+|&&|\|\||/\\|\\/|<?[-=]+>|\S")
 _BOWMAN = re.compile(r"\(\s*(and|or)\b")  # Bowman writes `a and b` as `( a ( and b ) )`
 _ROUND = 50_000  # pairs that are drawn at once
 _ONE_LETTER = str.maketrans(LETTERS, "x" * len(LETTERS))
@@ -72,7 +72,7 @@ def parse(text: str, place: str = "") -> Tree:
     waiting = [("(", -1)]  # open brackets and operators, with their nodes
     complete: list[int] = []  # the roots of the subformulas that have no parent yet
     needs_argument = True
-    tokens = _TOKEN.findall(_BOWMAN.sub(r" \1 (", text.lower()))
+    tokens = _TOKEN.findall(_BOWMAN.sub(r" \1 (", text.lower().replace("[", "(").replace("]", ")")))
     check_nodes(len(tokens) - tokens.count("(") - tokens.count(")"), place)
     if tokens.count("(") != tokens.count(")"):
         raise InputError(f"{place}: the formula's brackets do not match")

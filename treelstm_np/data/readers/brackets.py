@@ -101,6 +101,8 @@ def read_tagged(text: str, place: str) -> tuple[Tree, list[str]]:
         raise InputError(
             f"{place}: {text[:60]!r} is not one tree in brackets, such as ((not bad) (at all))"
         )
+    if not tags[-1] and parents.count(len(words) - 1) == 1:  # the Penn Treebank's outer brackets
+        words, parents, heights, tags = words[:-1], [*parents[:-2], -1], heights[:-1], tags[:-1]
     return Tree.unchecked(tuple(words), tuple(parents), tuple(heights)), tags
 
 

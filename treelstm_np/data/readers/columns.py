@@ -10,8 +10,10 @@ from treelstm_np.errors import InputError
 
 # Each field's usual names, as `column_key` spells them. The first group with a match wins.
 _NAMES = {
-    "text": "premise sentence1 sentencea text1 texta sent1 s1 t1 premises | text | t | context",
-    "hypothesis": "hypothesis sentence2 sentenceb text2 textb sent2 s2 t2 hypotheses | hyp | h",
+    "text": "premise sentence1 sentencea text1 texta sent1 s1 t1 premises formula1 "
+    "| text | t | context",
+    "hypothesis": "hypothesis sentence2 sentenceb text2 textb sent2 s2 t2 hypotheses formula2 "
+    "| hyp | h",
     "label": "goldlabel | label entailmentjudgment entailmentjudgement entailmentlabel "
     "| entailment labels | gold judgment judgement class relation",
     "relatedness": "relatednessscore relatedness",

@@ -177,7 +177,8 @@ def _style(texts: Sequence[tuple[str, Cells]], options: ReadOptions) -> str:
     ]
     if not roots:
         to_predict = options.every_row and options.classes
-        plain = to_predict and not _has_tags(" ".join(t for t, _ in texts), options.classes)
+        in_doubt = to_predict or any(text.startswith("((") for text, _ in texts)
+        plain = in_doubt and not _has_tags(" ".join(t for t, _ in texts), options.classes)
         return "untagged" if plain else "labelled"
     if 2 * sum(tag in (label, "_") for tag, label in roots) > len(roots):
         return "labelled"

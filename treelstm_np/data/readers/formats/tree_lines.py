@@ -17,7 +17,7 @@ from treelstm_np.data.readers.textfiles import first_line
 # The columns that a first line stands for. A spreadsheet may have saved it with other separators.
 _LAYOUTS = {
     ("label", "text", "hypothesis"): r""""?'?[=<>^|v#]"? *([\t,;])[^\t,;]+\1[^\t,;]+\1*""",
-    ("label", "tree"): r"[^\t()\[\]{]+\t[ \"]*[(\[][^\t]*|\d[,;][(\[].*|\d[\t,;]\d",
+    ("label", "tree"): r"[^\t()\[\]{]+\t[ \"]*[(\[][^\t]*|[-\w]+[,;] *[(\[].*[)\]]|\d[\t,;]\d",
     ("tree", "label"): r"[(\[][^\t]*[)\]]\t[^\t()]+",
 }
 _EXPRESSION = re.compile(r"\[\s*(MIN|MAX|MED|SM)\s*[\d\[]", re.I)
