@@ -1,5 +1,6 @@
 """What holds for every command: safe output, --quiet, and arguments taken as typed."""
 
+import contextvars
 import json
 import os
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 
 from treelstm_np import InputError
 from treelstm_np.cli import main
+from treelstm_np.errors import on_command_line, option
 
 TITLE = "\x1b]0;title\x07\x9b2J"
 
@@ -38,18 +40,20 @@ def test_click_is_told_not_to_expand_arguments_on_windows(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("message", "in_python"),
+    ("named", "as_option", "as_argument"),
     [
-        ("or add --overwrite", "or add overwrite=True"),
-        ("give --parses FILE or --trees chain.", "give parses=... or trees='chain'."),
-        (
-            "as in --labels 0=entailment,1=neutral",
-            "as in labels={'0': 'entailment', '1': 'neutral'}",
-        ),
-        ("(--label-column names it)", "(reading=ReadOptions(label_column=...) names it)"),
-        ("give --test-years or --test", "give test_years=... or test=..."),
-        ("run `treelstm train --out x` on a--out", "run `treelstm train --out x` on a--out"),
+        (lambda: option("overwrite", True), "--overwrite", "overwrite=True"),
+        (lambda: option("test_years"), "--test-years", "test_years=..."),
+        (lambda: option("trees", "chain"), "--trees chain", "trees='chain'"),
+        (lambda: option("labels", {"0": "yes"}), "--labels 0=yes", "labels={'0': 'yes'}"),
+        (lambda: option("sheet", reading=True), "--sheet", "reading=ReadOptions(sheet=...)"),
     ],
 )
-def test_errors_in_python_name_pythons_arguments(message, in_python):
-    assert str(InputError(message)) == in_python
+def test_a_message_names_an_option_as_the_caller_would(named, as_option, as_argument):
+    command_line = contextvars.copy_context()
+    command_line.run(on_command_line.set, True)
+    assert (command_line.run(named), named()) == (as_option, as_argument)
+
+
+def test_a_users_text_in_a_message_is_not_rewritten():
+    assert str(InputError("a.csv:3: bad label --overwrite")) == "a.csv:3: bad label --overwrite"

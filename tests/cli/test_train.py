@@ -30,12 +30,14 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_train_then_evaluate_then_predict(cli, folder):
-    report = cli("train", "pairs.jsonl", "--test", "pairs.jsonl", *CHAINS, "--json")
+    (folder / "last.jsonl").write_text((folder / "pairs.jsonl").read_text().split("\n", 30)[-1])
+    report = cli("train", "pairs.jsonl", "--test", "last.jsonl", *CHAINS, "--json")
     assert (report["backend"], report["epochs_run"]) == ("cython", 2)
     assert set(report["baselines"]) == {"majority", "overlap", "hypothesis_only"}
+    assert report["test"]["seen"] == 0
     assert (folder / report["curve"]).read_bytes().startswith(b"\x89PNG")
     model = report["model"]
-    assert cli("evaluate", model, "pairs.jsonl", "--threads", 1, "--json") == report["test"] | {
+    assert cli("evaluate", model, "last.jsonl", "--threads", 1, "--json") == report["test"] | {
         "baselines": report["baselines"]
     }
     assert "95% interval" in cli("evaluate", model, "pairs.jsonl", "--by", "length")

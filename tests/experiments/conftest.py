@@ -24,13 +24,13 @@ def offline(monkeypatch, tmp_path):
 @pytest.fixture
 def fits(monkeypatch):
     """The settings, training pairs and validation pairs of every model trained in this process."""
-    calls, fit = [], runs.fit
+    calls, fit = [], runs.fit_model
 
-    def spy(settings, train, dev, *rest, **options):
-        calls.append((settings, train, dev))
-        return fit(settings, train, dev, *rest, **options)
+    def spy(settings, material, *rest, **options):
+        calls.append((settings, material.splits.train, material.splits.dev))
+        return fit(settings, material, *rest, **options)
 
-    monkeypatch.setattr(runs, "fit", spy)
+    monkeypatch.setattr(runs, "fit_model", spy)
     return calls
 
 

@@ -137,7 +137,7 @@ def test_two_searches_never_replace_each_other_s_reports(pairs, monkeypatch):
     def search(**options):
         return treelstm_np.tune(pairs[:60], pairs[60:], seeds=1, out="tuning", **TINY, **options)
 
-    fit = runs.fit
+    fit = runs.fit_model
 
     def fit_while_another_starts(*arguments, **options):
         for resume in (False, True):
@@ -146,7 +146,7 @@ def test_two_searches_never_replace_each_other_s_reports(pairs, monkeypatch):
         return fit(*arguments, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "fit", fit_while_another_starts)
+        patch.setattr(runs, "fit_model", fit_while_another_starts)
         search(rate=0.5)
     search(rate=0.25, resume=True)
     saved = [Path("tuning", folder, "best.json").read_text() for folder in ("earlier/1", "")]
@@ -197,7 +197,7 @@ def test_no_test_pair_is_seen(cli, files, tiny, fits, pairs, monkeypatch):
 def test_an_interrupted_search_resumes_where_it_stopped(cli, files, tiny, fits, monkeypatch):
     command = ("tune", files / "sick", *tiny, "--vary", "dropout=0,0.3", "--folds", 2, "--seeds", 1)
     whole = cli(*command, "--json", "--out", "whole")
-    fit = runs.fit
+    fit = runs.fit_model
 
     def interrupted(*arguments, **options):
         if len(fits) == 7:
@@ -205,7 +205,7 @@ def test_an_interrupted_search_resumes_where_it_stopped(cli, files, tiny, fits, 
         return fit(*arguments, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "fit", interrupted)
+        patch.setattr(runs, "fit_model", interrupted)
         assert "--resume" in cli(*command, fails=True)
     assert "--resume" in cli(*command, fails=True)
     assert cli(*command, "--json", "--resume")["ranking"] == whole["ranking"]
@@ -228,9 +228,9 @@ def test_a_long_run_resumes_from_its_last_epoch(pairs, monkeypatch):
     monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN", 0)
     save, saved = checkpoint.Checkpoint.save, []
 
-    def save_and_stop_once(self, progress):
-        save(self, progress)
-        saved.append(len(progress.history[0]))
+    def save_and_stop_once(self):
+        save(self)
+        saved.append(len(self.progress.history[0]))
         if saved == [1]:
             raise KeyboardInterrupt
 
@@ -249,7 +249,8 @@ def test_parallel_runs_give_the_same_ranking(pairs):
 
 @pytest.mark.parametrize("preset", ["aligned", "cascade", "paper-2", "paper-2-mlp", "tai"])
 def test_every_preset_can_be_tuned(cli, files, tiny, preset):
-    small = ("--preset", preset, "--set", "wordnet=false", "--set", "members=1")
+    small = ("--preset", preset, "--set", "members=1")
+    small += ("--set", "wordnet=false") * (preset in ("aligned", "cascade"))
     result = cli("tune", files / "sick", *tiny, *small, "--folds", 2, "--seeds", 1, "--json")
     assert result["metric"] == ("pearson" if preset == "tai" else "accuracy")
     assert len(result["ranking"][0]["score"]["values"]) == 2

@@ -36,16 +36,17 @@ def for_trees(
             "epochs": int(np.clip(2_000_000 // nodes, 5, 40)),
         }
     else:  # a formal language has exact rules, which take many steps to find
+        few = len(train) < 15_000
         chosen = {
             "cell": "nary",
-            "hidden": 64,
+            "hidden": 64 if few else 96,
             "members": 1,
             "dropout": 0.0,
             "input_dropout": 0.0,
             "rate": 0.006,
             "vector_rate": 0.1,
-            "weight_decay": 0.2,
-            "batch_size": 32 if len(train) < 15_000 else 128,
+            "weight_decay": 0.2 if few else 0.3,
+            "batch_size": 32 if few else 128,
             "curriculum": 0.3,
             "epochs": int(np.clip(100_000_000 // nodes, 20, 300)),
         }
