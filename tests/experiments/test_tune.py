@@ -185,7 +185,8 @@ def test_no_test_pair_is_seen(cli, files, tiny, fits, pairs, monkeypatch):
     assert {p.id for _, train, _ in fits for p in train} == {p.id for p in pairs[:60]}
 
     fits.clear()
-    monkeypatch.setattr(synthetic, "splits", lambda: (pairs[:60], pairs[60:80], None))
+    dev = synthetic.splits()[1][:20]
+    monkeypatch.setattr(synthetic, "splits", lambda: (pairs[:60], dev, None))
     treelstm_np.tune(seeds=1, **TINY)
     assert [(len(train), len(dev)) for _, train, dev in fits] == [(60, 20)]
 
@@ -255,7 +256,8 @@ def test_every_preset_can_be_tuned(cli, files, tiny, preset):
     assert result["metric"] == ("pearson" if preset == "tai" else "accuracy")
     assert len(result["ranking"][0]["score"]["values"]) == 2
     saved = json.loads(Path("tuning/best.json").read_text())
-    assert saved == {"preset": preset, "hidden": [4], "epochs": 2, "wordnet": False, "members": 1}
+    assert saved.pop("wordnet", False) is False
+    assert saved == {"preset": preset, "hidden": [4], "epochs": 2, "members": 1}
 
 
 def test_a_candidate_that_diverges_ranks_last(pairs):

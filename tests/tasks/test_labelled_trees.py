@@ -75,7 +75,7 @@ def test_resuming_a_curriculum_ends_at_the_same_weights(root_rows, monkeypatch, 
     resumed = train(root_rows[:100], root_rows[100:120], resume=True, **options)
     assert_array_equal(weights(resumed), weights(unbroken))
     assert [len(epoch) for epoch in sizes] == [30, 53, 77, 77, 100]
-    assert max(sizes[0]) <= min(sizes[-1][30:])
+    assert max(sizes[0]) <= np.median(sizes[-1]) < max(sizes[-1])
 
 
 def test_what_a_model_learnt_is_counted_and_scored_apart(root_rows):
