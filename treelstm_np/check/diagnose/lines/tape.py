@@ -164,7 +164,7 @@ class Tape:
             is_argument &= not isinstance(node, READS)
             self.sites.append(within._replace(node=node, is_argument=is_argument))
             within = self.sites[-1]._replace(outer=(*within.outer, len(self.sites) - 1))
-        new = copy.copy(node)
+        new: Any = copy.copy(node)
         for name, child in ast.iter_fields(node):
             if name == "func" and isinstance(child, ast.Attribute):  # a method: note its object
                 child = copy.copy(child)
@@ -176,7 +176,7 @@ class Tape:
             self.sites.append(within._replace(node=parameter))
             read, write = (ast.Name(parameter.arg, use) for use in (ast.Load(), ast.Store()))
             entry = ast.Assign([write], _wrapped(read, len(self.sites) - 1))
-            new.body.insert(0, ast.fix_missing_locations(ast.copy_location(entry, node)))  # type: ignore[attr-defined]
+            new.body.insert(0, ast.fix_missing_locations(ast.copy_location(entry, node)))
         return _wrapped(new, within.outer[-1]) if isinstance(node, NOTED) else new
 
     def _store(self, node: Any, within: Site) -> Iterator[ast.stmt]:
