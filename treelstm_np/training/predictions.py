@@ -170,7 +170,8 @@ def calibrate(settings: TrainingSettings, outputs: Array, y: Indices, C: int) ->
 
     # Temperature scaling: one factor on all logits, which changes no label. As in Platt's method
     # the targets are softened a little, or perfect accuracy would drive the factor to infinity.
-    target = ((np.arange(C) == y[:, None]) * len(y) + 1) / (len(y) + C)
+    doubt = 1 / (len(y) + 2)
+    target = np.where(np.arange(C) == y[:, None], 1 - doubt, doubt / (C - 1))
     logits = outputs[:, :C].astype(np.float64)
     best = minimize_scalar(
         lambda factor: -(target * log_softmax(factor * logits)).sum(), bounds=(0.01, 4)
