@@ -114,7 +114,9 @@ def _argument(
     predicate = min(predicates)
     symmetric = syntax.lemmas[predicate] in lexicon.SYMMETRIC
     if role in roles or (roles and (MODIFIER in (role, *roles) or symmetric)):
-        return SAME
+        fillers = [k for _, k in filled if k in names]
+        resolved = fillers and all(syntax.tags[k] == "PRON" and k not in mentions for k in fillers)
+        return NEAR if resolved else SAME  # what a pronoun stands for is a guess
     rivals = [k for r, k in filled if r == role]
     if roles:
         ergative = syntax.lemmas[predicate] in lexicon.ERGATIVE and not _is_name_or_pronoun(

@@ -62,6 +62,7 @@ OVERLAPS = ("coverage", "usage", "near_copy")
 LATER_FLAGS = ("loose_edit", "sister_edit", "unblocked", "proved", "refuted", "unknown_word")
 _CHECKS = (check_clauses, check_quantifiers, check_arguments, check_distances)
 _GUESSES = (
+    "other_tense",
     "loose_edit",
     "near_argument",
     "missing_argument",

@@ -40,7 +40,7 @@ def assert_clauses(
             aside = syntax.arcs[j] in _NOUN_MODIFIERS and syntax.arcs[head] in SUBJECTS
             presupposed = (aside and head not in operators.quantifiers) or is_aside(syntax, j)
             status[j] = Status() if presupposed else status[head]
-            wanted = syntax.arcs[j] == "obj" or syntax.markers[j] in ("of", "for", "about")
+            wanted = syntax.arcs[j] == "obj" or syntax.markers[j] in ("of", "for")
             if wanted and syntax.lemmas[head] in lexicon.INTENSIONAL and not syntax.is_definite(j):
                 status[j] = status[j]._replace(opened=status[j].opened or "embedded")
             if j in operators.negators:
@@ -161,7 +161,7 @@ def _own_operators(syntax: Syntax, operators: Operators, j: int, context: Status
     auxiliaries = {syntax.words[k] for k in syntax.find(j, *AUXILIARIES)}
     if not auxiliaries.isdisjoint(lexicon.FUTURE):
         tense = "future"
-    elif syntax.find(j, *SUBJECTS) and not modal and "would" not in auxiliaries:
+    elif syntax.find(j, *SUBJECTS) and not modal:
         perfect = not auxiliaries.isdisjoint(("has", "have"))
         tense = "past" if perfect or is_past(syntax, j) else "present"
     return Status(sign, opened, force, tense)

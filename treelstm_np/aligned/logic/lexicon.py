@@ -128,7 +128,7 @@ MODAL_ADVERBS = dict.fromkeys(("perhaps", "maybe", "possibly", "conceivably"), 1
     ),
     2,
 )
-FUTURE = word_set("will wo 'll ’ll")
+FUTURE = word_set("will wo 'll ’ll would")
 # With these, "a carrier" means every carrier.
 RULE_PREDICATES = word_set(
     """liable responsible void valid invalid entitle deem presume exempt allow permit prohibit
@@ -137,15 +137,14 @@ RULE_PREDICATES = word_set(
 
 # Modifiers that cannot be dropped, since a former mayor is no mayor: Kamp and Partee (1995).
 NON_SUBSECTIVE = word_set(
-    """former ex erstwhile onetime previous past fake false bogus phony phoney sham pseudo
-    quasi faux imitation ersatz spurious fraudulent counterfeit forged simulated feigned pretend
-    pretended mock dummy toy replica artificial virtual alleged supposed suspected accused purported
-    putative reputed rumoured rumored ostensible seeming apparent presumed assumed nominal so-called
-    styled proclaimed professed imaginary imagined fictional fictitious mythical hypothetical
-    nonexistent would-be wannabe aspiring future potential possible probable prospective likely
-    unlikely proposed planned intended expected predicted attempted failed cancelled canceled
-    called presumptive designate reported
-    unconfirmed questionable dubious spoof
+    """former ex erstwhile onetime previous past fake false bogus phony phoney sham pseudo quasi
+    faux imitation ersatz spurious fraudulent counterfeit forged simulated feigned pretend pretended
+    mock dummy toy replica artificial virtual alleged supposed suspected accused purported putative
+    reputed rumoured rumored ostensible seeming apparent presumed assumed nominal so-called styled
+    proclaimed professed imaginary imagined fictional fictitious mythical hypothetical nonexistent
+    would-be wannabe aspiring future potential possible probable prospective likely unlikely
+    proposed planned intended expected predicted attempted failed cancelled canceled called
+    presumptive designate reported unconfirmed questionable dubious spoof partly partially half semi
     honorary vice deputy almost nearly virtually practically formerly falsely wrongly non"""
 )
 # As adverbs before the word that they modify, or as asides, these change no truth value.
@@ -189,8 +188,8 @@ LIGHT_VERBS = word_set(
 VAGUE_WORDS = word_set("use exist occur happen involve experience once before earlier previously")
 # The object of these need not exist: Quine (1956).
 INTENSIONAL = word_set(
-    """hope want wish seek search need plan ask promise expect fear dream imagine propose demand
-    threaten threat rumour rumor risk chance possibility proposal prevent avoid cancel"""
+    """look hope want wish seek search need plan ask promise expect fear dream imagine propose
+    demand threaten threat rumour rumor risk chance possibility proposal prevent avoid cancel"""
 )
 # "A group of boys runs" says that boys run.
 TRANSPARENT_NOUNS = word_set(
@@ -209,55 +208,51 @@ def _both_ways(text: str) -> frozenset[tuple[str, str]]:
 CONVERSES = _both_ways(
     """buy/sell purchase/sell lend/borrow loan/borrow give/receive give/get send/receive pay/receive
     teach/learn precede/follow own/belong beat/lose defeat/lose win/lose export/import employ/work
-    give/accept send/get hand/receive sell/acquire inherit/leave lead/follow
-    parent/child mother/child father/child parent/son parent/daughter mother/son father/son
-    mother/daughter father/daughter grandparent/grandchild grandfather/grandchild
-    grandmother/grandchild husband/wife teacher/student teacher/pupil doctor/patient host/guest
-    landlord/tenant employer/employee predecessor/successor ancestor/descendant before/after
-    above/below over/under above/under behind/front north/south east/west left/right because/so"""
+    give/accept send/get hand/receive sell/acquire inherit/leave lead/follow parent/child
+    mother/child father/child parent/son parent/daughter mother/son father/son mother/daughter
+    father/daughter grandparent/grandchild grandfather/grandchild grandmother/grandchild
+    husband/wife teacher/student teacher/pupil doctor/patient host/guest landlord/tenant
+    employer/employee predecessor/successor ancestor/descendant before/after above/below over/under
+    above/under behind/front north/south east/west left/right because/so"""
 )
 COMPLEMENTARIES = _both_ways(
     """alive/dead open/closed open/shut open/close true/false present/absent awake/asleep pass/fail
     guilty/innocent married/single valid/void remember/forget succeed/fail on/off accept/reject
-    survive/die include/exclude right/wrong same/different similar/different
-    guilty/acquit convict/acquit allow/ban permit/ban allow/forbid permit/forbid allow/prohibit
-    permit/prohibit approve/reject accept/refuse accept/decline catch/miss hit/miss hurt/unharmed
-    injure/unharmed hurt/unhurt work/break work/broken optional/compulsory optional/mandatory
-    attend/miss stay/leave keep/lose punctual/late
-    married/bachelor marry/bachelor"""
+    survive/die include/exclude right/wrong same/different similar/different guilty/acquit
+    convict/acquit allow/ban permit/ban allow/forbid permit/forbid allow/prohibit permit/prohibit
+    approve/reject accept/refuse accept/decline catch/miss hit/miss hurt/unharmed injure/unharmed
+    hurt/unhurt work/break work/broken optional/compulsory optional/mandatory attend/miss stay/leave
+    keep/lose punctual/late married/bachelor marry/bachelor"""
 )
 # Everyday words that stand for each other, and that WordNet keeps apart.
 SYNONYMS = _both_ways(
     """dead/die asleep/sleep alive/live awake/wake man/guy man/gentleman woman/lady hat/cap
     acquire/buy acquire/purchase have/own have/contain include/contain say/tell say/speak talk/speak
     boss/manager quickly/fast outside/outdoors inside/indoors ill/sick job/work road/street
-    shop/store dinner/supper effect/impact people/human person/human kid/child home/house
-    ride/drive cut/slice cut/chop slice/chop hurt/injure begin/start end/finish like/enjoy
-    cheap/inexpensive rich/wealthy ship/boat sea/ocean rock/stone big/large small/little
-    afraid/fear steal/theft steal/rob burgle/rob fire/sack fire/dismiss resign/quit fix/mend
-    hurt/harm injure/harm raise/increase cut/reduce lower/reduce cheap/affordable come/attend
-    go/attend visit/go reach/arrive get/receive get/obtain become/turn trouble/problem
-    take/last author/write writer/write cost/price pay/spend job/employment
-    finish/complete hate/dislike arrive/come leave/depart leave/go build/make create/make
-    produce/make suggest/recommend advise/recommend agreement/deal yearly/annual holiday/vacation
-    gift/present garbage/trash rubbish/trash garbage/rubbish
-    couch/sofa picture/photo picture/photograph look/watch look/stare see/watch
+    shop/store dinner/supper effect/impact people/human person/human kid/child home/house ride/drive
+    cut/slice cut/chop slice/chop hurt/injure begin/start end/finish like/enjoy cheap/inexpensive
+    rich/wealthy ship/boat sea/ocean rock/stone big/large small/little afraid/fear steal/theft
+    steal/rob burgle/rob fire/sack fire/dismiss resign/quit fix/mend hurt/harm injure/harm
+    raise/increase cut/reduce lower/reduce cheap/affordable come/attend go/attend visit/go
+    reach/arrive get/receive get/obtain become/turn trouble/problem take/last author/write
+    writer/write cost/price pay/spend job/employment finish/complete hate/dislike arrive/come
+    leave/depart leave/go build/make create/make produce/make suggest/recommend advise/recommend
+    agreement/deal yearly/annual holiday/vacation gift/present garbage/trash rubbish/trash
+    garbage/rubbish couch/sofa picture/photo picture/photograph look/watch look/stare see/watch
     found/establish rise/increase grow/increase fall/decrease fall/decline drop/fall"""
 )
 # Two words under one of these senses are sister terms, such as two colours or two countries.
 TAXONOMIES = word_set(
     """color.n.01 inhabitant.n.01 natural_language.n.01 country.n.02 state.n.01 city.n.01
-    continent.n.01 planet.n.01 day_of_the_week.n.01 season.n.02 conveyance.n.03
-    vertebrate.n.01 invertebrate.n.01
-    musical_instrument.n.01 beverage.n.01 edible_fruit.n.01 vegetable.n.01 room.n.01
-    metallic_element.n.01 sport.n.01"""
+    continent.n.01 planet.n.01 day_of_the_week.n.01 season.n.02 conveyance.n.03 vertebrate.n.01
+    invertebrate.n.01 musical_instrument.n.01 beverage.n.01 edible_fruit.n.01 vegetable.n.01
+    room.n.01 metallic_element.n.01 sport.n.01"""
 )
 NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis")
 SYMMETRIC = word_set(
     """marry meet resemble equal match date divorce border collide merge similar different married
-    agree disagree argue fight compete collaborate near beside next with opposite while
-    sibling cousin neighbour neighbor friend colleague partner engaged related equivalent
-    identical same"""
+    agree disagree argue fight compete collaborate near beside next with opposite while sibling
+    cousin neighbour neighbor friend colleague partner engaged related equivalent identical same"""
 )
 # The object of these can be the subject of the same event: Levin (1993).
 ERGATIVE = word_set(

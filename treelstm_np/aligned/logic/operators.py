@@ -7,6 +7,7 @@ from treelstm_np.aligned.logic.lexicon import NEITHER, QUANTIFIERS, UP, Quantifi
 from treelstm_np.aligned.logic.quantities import Quantity
 from treelstm_np.aligned.logic.syntax import AUXILIARIES, SUBJECTS, Syntax
 
+_UNIQUE = Quantifier(NEITHER, UP, 1)  # the tallest or first boy need not be the tallest child
 _DEGREES = ("more", "less", "fewer", "most", "least")
 _NEGATE_QUANTIFIERS = ("not", "hardly", "scarcely")
 
@@ -40,6 +41,8 @@ def find_operators(syntax: Syntax, quantities: dict[int, Quantity]) -> Operators
     counted = {j for quantity in quantities.values() for j in quantity.nodes}
     for j, word in enumerate(syntax.words):
         head, arc = syntax.heads[j], syntax.arcs[j]
+        if word in ("first", "last", "only") and arc == "amod" and syntax.word(j - 1) == "the":
+            found.quantifiers[head] = _UNIQUE
         if j in counted:
             continue
         if word == "longer" and syntax.word(j - 1) in ("no", "any"):
@@ -177,8 +180,8 @@ def _degree(syntax: Syntax, j: int, found: Operators) -> bool:
             found.degrees[j] = "more"
         elif word.endswith("st") and word not in _DEGREES:
             found.degrees[j] = "most"
-            if syntax.arcs[j] == "amod":  # the tallest boy need not be the tallest child
-                found.quantifiers[head] = Quantifier(NEITHER, UP, 1)
+            if syntax.arcs[j] == "amod":
+                found.quantifiers[head] = _UNIQUE
     return False
 
 
