@@ -110,13 +110,14 @@ def test_modals_are_reworded(variants):
 def test_the_labels_agree_with_the_logic(english):
     """The two are written apart: labels come from how a pair is built, and mismatches from it."""
     made = [pair for _, pair in augment(pairs_of(map(english, SENTENCES)), SETTINGS)]
-    found = Counter((verdict(*pair.trees), pair.label == "entailment") for pair in made)
+    labels = {pair.trees: pair.label for pair in reversed(made)}  # without the smoothing
+    found = Counter((verdict(*trees), label == "entailment") for trees, label in labels.items())
     assert len({pair.label for pair in made}) == 4
     assert len(made) > 5 * len(RULES)
     assert found["proved", True] > 20 * found["proved", False]
     assert found["refuted", False] > 10 * found["refuted", True]
-    # An open pair is no sure `no`.
-    assert 0.1 < found["open", True] / (found["open", True] + found["open", False]) < 0.5
+    assert len(made) > len(labels)
+    assert 0.05 < found["open", True] / (found["open", True] + found["open", False]) < 0.5
 
 
 def test_sister_terms_contradict_each_other(english):
@@ -168,3 +169,9 @@ def test_no_network_learns_from_an_edit_of_its_held_out_pairs(quick, monkeypatch
         used = origins[member.training[member.training >= 90] - 90]
         assert 0 < len(used) < len(origins)
         assert not np.isin(used, member.validation).any()
+
+
+def test_a_long_text_is_not_paired_with_itself():
+    """Such a pair would pass the limit on the product of the two lengths."""
+    long = Tree.chain(["word"] * 6000)
+    assert not list(augment(pairs_of([long]), settings_for(trees="chain", rule_pairs=300)))

@@ -148,7 +148,7 @@ invalid_edit | Ann is taller than Bo. | Ann is shorter than Bo.
 invalid_edit | The deed is dated 05/04/2011. | The deed is dated 05/09/1987.
 invalid_edit | The bus leaves at 8:15. | The bus leaves at 8:50.
 invalid_edit | The dam cost 3 million euros. | The dam cost 3 billion euros.
-invalid_edit | Article 300 protects the tenants. | The law protects more than 200 tenants.
+invalid_edit | Chapter 300 protects the tenants. | The law protects more than 200 tenants.
 invalid_edit | Norway praised the plan. | WHO praised the plan.
 invalid_edit | Norway praised the plan. | US praised the plan.
 invalid_edit | Brown praised the plan. | May praised the plan.
@@ -277,3 +277,8 @@ def test_a_sentence_vector_is_the_state_at_the_top_of_the_converted_tree(quick):
     encoding = quick().encode(copular)
     assert encoding.tree.parents == (2, 2, -1)
     assert (encoding.sentence == encoding.nodes[2]).all()
+
+
+def test_a_clause_that_modifies_a_clause_can_be_relative():
+    spelt = "it/it/PRON/nsubj/2 fell/fall/VERB/root/0 which/which/PRON/nsubj/4 "
+    assert content_heads(tree(spelt + "hurt/hurt/VERB/advcl:relcl/2")).relations[3] == "acl:relcl"

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from tests.training.fixtures import corpus, quick  # noqa: F401
 from treelstm_np import Pair
 from treelstm_np.model.fitting import held_out_baselines
 from treelstm_np.tasks import get_task
@@ -42,3 +43,21 @@ def test_the_regression_is_scikit_learns():
     x, y = rng.normal(size=(60, 4)), rng.integers(3, size=60)
     weights = _logistic_regression(np.c_[x, np.ones(60)], y, 3, l2=1.0)
     assert pytest.approx(LogisticRegression().fit(x, y).coef_, abs=0.01) == weights[:-1].T
+
+
+@pytest.mark.parametrize("splits", [{}, {"test": []}, {"test": [], "dev": []}])
+def test_the_bare_rule_is_reported_beside_the_model(quick, splits):
+    scores = quick(splits, epochs=1).report["baselines"]
+    assert scores["proof"] > scores["overlap"] > scores["majority"]
+
+
+def test_the_bare_rule_answers_by_the_proof_alone(quick):
+    text = "a small dog chases a cat"
+    pairs = [
+        Pair(text, "a dog chases a cat", "entailment"),
+        Pair(text, "a small dog does not chase a cat", "contradiction"),
+        Pair(text, "a cat chases a dog", "neutral"),
+        Pair(text, "a small dog chases a small cat", "entailment"),
+    ]
+    assert quick(epochs=1).evaluate(pairs)["baselines"]["proof"] == 0.75
+    assert "proof" not in quick(epochs=1, logic=False).report["baselines"]

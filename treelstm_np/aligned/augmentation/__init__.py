@@ -120,6 +120,8 @@ def _apply(rule: Rule, rules: Rules, source: Source, other: Source, rng: Random)
     if backward and rng.random() < 0.5:
         first, second, label = second, first, backward
     text, hypothesis = as_tree(first, source.tree), as_tree(second, source.tree)
+    if text.words == hypothesis.words and label != ENTAILMENT:  # the edit changed nothing
+        return None
     if rng.random() < IN_CONTEXT:
         if first is source.clause and rule.whole_text:
             text = source.tree

@@ -164,7 +164,7 @@ def _removal(side: Meaning, paired: Set[int], kept: dict[int, int], j: int) -> _
     syntax, polarity, head = side.syntax, side.polarity, side.syntax.heads[j]
     spellings = {syntax.lemmas[j], syntax.words[j]}
     at_most = j in side.quantities and side.quantities[j].monotonicity == DOWN
-    modifies = j not in kept and not syntax.is_clause(j)
+    modifies = j not in kept and not syntax.is_clause(j) and syntax.arcs[j] != "nummod"
     if at_most or (modifies and not spellings.isdisjoint(lexicon.NON_SUBSECTIVE)):
         return _Removal("unrelated") if head in kept else None
     if not spellings.isdisjoint(lexicon.EXCLUSIVES) and head in kept:

@@ -20,6 +20,7 @@ _ROLES = {
     "iobj": "to",
     "nmod:poss": "of",
 }
+_SHARED = 50  # arguments that a clause lends; a list of verbs times one of subjects is quadratic
 _ELLIPTIC = ("do", "have", "will", "can", "could", "would", "should", "must")
 
 
@@ -212,4 +213,4 @@ def _missing_arguments(
         above = found.of.get(syntax.heads[head], [])
     subjects = syntax.find(head, "nsubj:pass") if arc == "conj" else []
     role = PATIENT if subjects and participle and not syntax.find(j, "aux") else role
-    return [(role, k) for k in subjects or (k for r, k in above if r == AGENT)]
+    return [(role, k) for k in subjects or [k for r, k in above[:_SHARED] if r == AGENT]]
