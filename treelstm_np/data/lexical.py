@@ -109,15 +109,6 @@ def wide_senses(lemma: str, tag: str) -> tuple[frozenset[str], frozenset[str]]:
 
 
 @functools.lru_cache(maxsize=2**16)
-def wide_antonyms(lemma: str, tag: str) -> tuple[str, ...]:
-    """The antonyms of a lemma's commonest senses and of their hypernyms, by any of their words."""
-    index = load_wordnet()
-    found = [n for pos in PARTS_OF_SPEECH.get(tag, "") for n in _senses(lemma, pos)[:SENSES]]
-    ends = _rows(index.antonyms, found + _rows(index.ancestors, found))
-    return tuple(index.words[w] for w in ends[1::2])
-
-
-@functools.lru_cache(maxsize=2**16)
 def definition_words(lemma: str, tag: str) -> frozenset[str]:
     """The words that define the two commonest senses of a lemma. All are in lower case."""
     found = [n for pos in PARTS_OF_SPEECH.get(tag, "nvar") for n in _senses(lemma, pos)[:2]]

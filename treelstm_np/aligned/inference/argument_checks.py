@@ -25,7 +25,6 @@ def check_arguments(
     alignment, syntax = pairing.alignment, hypothesis.syntax
     converses = {syntax.clause_of(h) for h in alignment if pairing.relation[h] == "converse"}
     excepted = {condition.clause for condition in text.conditions if condition.kind != "if"}
-    kept = set(alignment.values())
     for p, filled in hypothesis.arguments.of.items():
         for role, a in filled if p in alignment else ():
             # In "sings and plays the guitar", the first verb may not share the object.
@@ -53,30 +52,15 @@ def check_arguments(
                 finding = MISSING  # the sister of a chef need be no chef
             elif finding != SAME and syntax.tags[a] == "PRON" and a in hypothesis.arguments.aliases:
                 finding = MISSING  # which of the text's pronouns it is paired with is a guess
-            elif finding == WRONG and p in pairing.loose and not _is_swapped(text, t, role, k):
-                finding = MISSING  # the roles of `pay` are not those of `buy`
-            swapped = p in converses and _is_argument(text, t, k)
             if finding == MISSING and (role, text.syntax.markers[k]) in lexicon.OPPOSED_MARKERS:
                 finding = "opposite_preposition"
-            elif swapped or (
-                finding != SAME and _parsed_otherwise(text, hypothesis, alignment, kept, p, a)
-            ):
+            elif p in converses and _is_argument(text, t, k):
                 finding = SAME
-            elif finding == MISSING and (
-                _attached_nearby(text, t, role, k) or _is_tied(text, t, role, k)
-            ):
-                finding = NEAR
             yield finding, a
 
 
 def _is_argument(text: Meaning, predicate: int, t: int) -> bool:
     return any(k == t for _, k in text.arguments.of.get(predicate, ()))
-
-
-def _is_swapped(text: Meaning, predicate: int, role: str, t: int) -> bool:
-    """Has the predicate another agent than t, or t as its agent where the role is another?"""
-    agents = [k for r, k in text.arguments.of.get(predicate, ()) if r == AGENT]
-    return bool(agents) and (t in agents) != (role == AGENT)
 
 
 def _mentions(text: Meaning, pairing: Counterparts, h: int) -> set[int]:
@@ -189,54 +173,6 @@ def _by_transitivity(text: Meaning, predicate: int, middles: list[int], last: se
         for t, filled in text.arguments.of.items()
         if lemmas[t] == lemmas[predicate]
     )
-
-
-def _is_tied(text: Meaning, predicate: int, role: str, t: int) -> bool:
-    """ "A brick wall" is brick, who "sits outside" is outside, and who wears a hat is in it."""
-    syntax = text.syntax
-    head = syntax.heads[predicate]
-    if role == AGENT:
-        arc = syntax.arcs[predicate]
-        return (arc, head) == ("compound", t) or (arc == "advmod" and _is_argument(text, head, t))
-    light = syntax.lemmas[syntax.heads[t]] in lexicon.LIGHT_VERBS
-    return light and role in ("in", "with") and _is_argument(text, syntax.heads[t], predicate)
-
-
-def _attached_nearby(text: Meaning, predicate: int, role: str, t: int) -> bool:
-    """Whether a modifier belongs to a verb or to a noun beside it is a parser's weakest guess.
-
-    And whoever does something in a place is in that place, and in any place around it.
-    """
-    syntax = text.syntax
-    while syntax.markers[t] == "of" and syntax.lemmas[syntax.heads[t]] in lexicon.TRANSPARENT_NOUNS:
-        t = syntax.heads[t]
-    t = syntax.heads[t] if syntax.arcs[t] == "conj" else t
-    up, marker = syntax.heads[t], lexicon.MARKER_CLASSES.get(syntax.markers[t], syntax.markers[t])
-    if up < 0 or role not in (marker, MODIFIER, *lexicon.IMPLIED_MARKERS.get(marker, ())):
-        return False
-    clause = syntax.clause_of(up)
-    if predicate == syntax.heads[up] or (up == clause and up == syntax.heads[predicate]):
-        return True
-    if role in lexicon.PLACES and t > clause and _is_argument(text, clause, predicate):
-        return True
-    if clause == syntax.clause_of(predicate):
-        return clause in (up, predicate)
-    joined = syntax.arcs[clause] in ("conj", "advcl", "acl", "xcomp")
-    return joined and role in lexicon.PLACES and syntax.clause_of(syntax.heads[clause]) == predicate
-
-
-def _parsed_otherwise(
-    text: Meaning, hypothesis: Meaning, alignment: dict[int, int], kept: set[int], p: int, a: int
-) -> bool:
-    """Are the two terms joined by the same words in both texts? Then only the parses differ."""
-    first, last = sorted((p, a))
-    start, stop = alignment[first], alignment[last]
-    if text.syntax.words[start + 1 : stop] != hypothesis.syntax.words[first + 1 : last]:
-        return False
-    heads = (text.syntax.heads[start], text.syntax.heads[stop])
-    same_start = text.syntax.markers[start] == hypothesis.syntax.markers[first]
-    lost = any(k in text.neighbours and k not in kept for k in heads)
-    return start < stop and same_start and not lost
 
 
 def check_distances(

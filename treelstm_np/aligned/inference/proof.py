@@ -59,7 +59,7 @@ FLAGS = (
 # most relevant sentence's terms that the hypothesis uses, and how few of those it leaves unused.
 OVERLAPS = ("coverage", "usage", "near_copy")
 # Flags that stored models of format 2 lack. They follow the overlaps in a node's input.
-LATER_FLAGS = ("loose_edit", "sister_edit", "unblocked", "proved", "refuted", "unknown_word")
+LATER_FLAGS = ("loose_edit", "sister_edit", "unblocked", "proved", "refuted")
 _CHECKS = (check_clauses, check_quantifiers, check_arguments, check_distances)
 _GUESSES = (
     "other_tense",
@@ -134,8 +134,6 @@ def prove(text: Meaning, hypothesis: Meaning, links: Array, *, wordnet: bool) ->
         whole = _BIT["unblocked"] | _BIT["proved"] * (not guessed)
     elif _is_refuted(text, hypothesis, pairing, edits, findings):
         whole = _BIT["refuted"]
-    elif any(new[h] & _BIT["invalid_edit"] for h in unknown):
-        whole = _BIT["unknown_word"]
     old, new = ([flags | whole for flags in side] for side in (old, new))
     return Proof(old, new, _overlaps(text, hypothesis, pairing), pairing.alignment, edits)
 

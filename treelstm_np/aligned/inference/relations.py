@@ -178,16 +178,10 @@ def phrase_relation(
             return Replacement("narrower" if old.tags[t] in ("NOUN", "VERB") else "equal", "loose")
     if old.tags[t] == new.tags[h] != "NOUN":
         for other, relation in _LISTED.get(new.lemmas[h], ()):  # to whisper is to speak, or to say
-            if relation == "equal" and not a.ancestors.isdisjoint(_senses(other, new.tags[h])):
+            senses = lexical.look_up(other, "", new.tags[h], wordnet=True).senses
+            if relation == "equal" and not a.ancestors.isdisjoint(senses):
                 return Replacement("wider", "loose")
-        for other in lexical.wide_antonyms(old.lemmas[t], old.tags[t]):  # ban, forbid, permit, let
-            if not b.senses.isdisjoint(_senses(other, new.tags[h])):
-                return Replacement("opposite", "loose")
     return Replacement("opposite", "sister") if sisters else Replacement("unrelated")
-
-
-def _senses(lemma: str, tag: str) -> frozenset[str]:
-    return lexical.look_up(lemma, "", tag, wordnet=True).senses
 
 
 @functools.lru_cache(maxsize=2**15)
