@@ -1,5 +1,6 @@
 """Test pairs never reach training, validation or word vectors, however they are marked."""
 
+import pandas as pd
 import pytest
 
 from treelstm_np.data.corpora import (
@@ -11,7 +12,7 @@ from treelstm_np.data.corpora import (
     load_test_sets,
     load_without_test,
 )
-from treelstm_np.data.readers import ReadOptions
+from treelstm_np.data.readers import ReadOptions, read_pairs
 from treelstm_np.data.readers.split_names import splits_in_name
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair, unique_ids
@@ -88,7 +89,7 @@ def test_ordinary_data_is_trained_on_with_no_question(save, path):
     assert divided(path) == divided(path.parent) == ("ab", "", "")
 
 
-@pytest.mark.parametrize("folder", ["test_hard", "eval-v2-final"])
+@pytest.mark.parametrize("folder", ["test_hard", "eval-v2-final", "heldout/en"])
 def test_a_hint_in_the_only_folder_is_a_question(save, tmp_path, monkeypatch, folder):
     monkeypatch.chdir(tmp_path)
     save(table("a"), f"{folder}/pairs.csv")
@@ -192,6 +193,18 @@ def test_a_split_column_of_any_name(save, column, train, test):
     assert_b_is_the_test_split(save(marked(column, a=train, b=test)))
 
 
+@pytest.mark.parametrize("wrap", [lambda s: [s], lambda s: {"about": {"split": s}}, str.encode])
+def test_a_mark_inside_a_cell(wrap):
+    rows = [("a", "yes", "train"), ("a", "no", "train"), ("b", "no", "test")]
+    assert_b_is_the_test_split([{"t": t, "h": y, "label": y, "meta": wrap(s)} for t, y, s in rows])
+
+
+def test_a_sheets_title_marks_its_rows(save, tmp_path):
+    sheet = pd.read_csv(save(table("b")))
+    sheet.to_excel(tmp_path / "more.xlsx", sheet_name="Test set", index=False)
+    assert_b_is_the_test_split([save(table("a")), tmp_path / "more.xlsx"])
+
+
 def test_a_split_attribute_and_a_split_key(save):
     rows = [("a", "yes", "train"), ("a", "no", "train"), ("b", "no", "test")]
     xml = (f'<pair label="{y}" set="{s}"><t>{t}</t><h>{y}</h></pair>' for t, y, s in rows)
@@ -249,6 +262,12 @@ def test_a_constant_column_does_not_overrule_a_test_files_name(save):
 def test_pairs_in_memory_keep_their_splits():
     pairs = [Pair("a", "x", "entailment"), Pair("a", "y", "neutral")]
     assert_b_is_the_test_split([*pairs, Pair("b", "x", "neutral", split="Test")])
+
+
+def test_pairs_that_were_read_from_a_hinting_file_are_a_question(save):
+    train, other = (read_pairs(save(table(t), n)) for t, n in ("a1", ("b", "heldout.csv")))
+    assert_refused(train + other, "may mark held-out data")
+    assert divided(train, dev=other) == ("a", "b", "")
 
 
 def test_dev_and_test_files_with_several_splits(save):

@@ -113,8 +113,8 @@ def _folder_names(folder: Path, shared: Collection[Path], levels: int) -> Iterat
     """What the folders above a file say about its split, the nearest first.
 
     A folder that sets the file apart from the other data counts if it holds any hint. One that
-    is `shared` by all the files counts only among the nearest `levels`. Outside the working folder
-    it may be anyone's workspace, such as `test_project`, so there it must be named for a split.
+    is `shared` by all the files counts only if `levels` is not 0. Outside the working folder it may
+    be anyone's workspace, so there it must be named for a split, and among the nearest `levels`.
     """
     workspace = {Path.cwd(), *Path.cwd().parents}
     for level, each in enumerate((folder, *folder.parents)):
@@ -122,8 +122,9 @@ def _folder_names(folder: Path, shared: Collection[Path], levels: int) -> Iterat
         if level and each in workspace:
             return
         is_scratch = each.name == "tests" or each.parent.name.startswith(("pytest-", "popen-gw"))
-        is_near = level < levels or "=" in each.name  # as in Hive's `split=test`
-        is_about_data = is_clear or (not level and Path.cwd() in each.parents)
+        is_inside = Path.cwd() in each.parents
+        is_near = level < levels or (levels and is_inside) or "=" in each.name  # as in `split=test`
+        is_about_data = is_clear or (not level and is_inside)
         if each in shared and (is_scratch or not is_about_data or not is_near):
             continue
         if splits and (splits == {"train"} or (is_clear and level < _LEVELS) or len(splits) > 1):

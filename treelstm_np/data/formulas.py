@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from sys import intern
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -193,7 +194,7 @@ def _children_first(tree: Tree) -> list[int]:
     return sorted(range(len(tree)), key=tree.heights.__getitem__)
 
 
-def _relations(a: NDArray[np.generic], b: NDArray[np.generic]) -> list[str]:
+def _relations(a: NDArray[Any], b: NDArray[Any]) -> list[str]:
     """The relation of each of n pairs of truth tables (n, rows), whose rows may be packed bits."""
     both, only_a, only_b, neither = (
         np.bitwise_and(x, y).any(axis=1) for x, y in ((a, b), (a, ~b), (~a, b), (~a, ~b))

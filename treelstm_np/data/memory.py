@@ -6,6 +6,7 @@ pandas, Hugging Face `datasets` and pyarrow are recognised by their attributes, 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from treelstm_np.data.examples import TREE_KINDS, LabelledTree
@@ -22,7 +23,7 @@ from treelstm_np.data.readers.formats import arrow
 from treelstm_np.data.readers.labelled_trees import is_tree
 from treelstm_np.data.readers.records import Record, cell_text, is_scalar
 from treelstm_np.data.readers.split_names import splits_in_name
-from treelstm_np.data.splits import TEST, UNKNOWN, Name, Part, name_of
+from treelstm_np.data.splits import UNKNOWN, Name, Part, mark_of, name_of
 from treelstm_np.errors import InputError
 from treelstm_np.pairs import Pair
 from treelstm_np.trees import Tree
@@ -89,11 +90,14 @@ def memory_parts(data: Any, options: ReadOptions, name: str) -> list[Part]:
         else as_pair(item, f"pair {n}")
         for n, item in enumerate(items, 1)
     ]
-    # Examples that `read_pairs` took from a file called test.csv stay test data.
+    # Examples that `read_pairs` took from a file such as test.csv or heldout.csv stay held out.
     files = {x.place.rpartition(":")[0] for x in pairs if x.split is None}
-    tests = {file for file in files if splits_in_name(os.path.basename(file)) == TEST}  # noqa: PTH119
+    named = {file: splits_in_name(Path(file).name) for file in files}
+    marks = {file: mark_of(splits) for file, splits in named.items() if "test" in splits}
     pairs = [
-        replace(x, split="test") if x.split is None and x.place.rpartition(":")[0] in tests else x
+        replace(x, split=mark)
+        if x.split is None and (mark := marks.get(x.place.rpartition(":")[0]))
+        else x
         for x in pairs
     ]
     return [Part(name, interpret(pairs, name, options))]

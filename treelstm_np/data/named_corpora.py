@@ -20,8 +20,8 @@ from treelstm_np.errors import InputError
 from treelstm_np.pairs import SPLITS
 
 SUITES = ("everyday", "legal", "statutes", "behaviour")  # built in, and never trained on
-CORPORA = ("rte1", "rte2", "rte3", "sick", "snli", "synthetic", *SUITES)
-CORPORA += ("logic", "listops", "sst", "sst2")
+_TREE_CORPORA = ("logic", "listops", "sst", "sst2")
+CORPORA = ("rte1", "rte2", "rte3", "sick", "snli", "synthetic", *SUITES, *_TREE_CORPORA)
 
 # Each generated split's part of one draw. Logic's validation and test pairs are the longer ones.
 _LISTOPS = {"train": slice(90_000), "dev": slice(90_000, 92_000), "test": slice(92_000, None)}

@@ -136,7 +136,7 @@ def marked(parts: Sequence[Part]) -> list[Any]:
     examples = []
     for part, each in zip(parts, possible, strict=True):
         marks = {
-            mark: mark if splits == _mark_splits(mark) != UNMARKED else _mark(splits or TRAIN)
+            mark: mark if splits == _mark_splits(mark) != UNMARKED else mark_of(splits or TRAIN)
             for mark, splits in each.items()
         }
         examples += [
@@ -156,12 +156,13 @@ def _groups(parts: Sequence[Part]) -> Iterator[tuple[frozenset[str], Part]]:
         yield from ((splits, replace(part, examples=found)) for splits, found in groups.items())
 
 
-def _mark(splits: frozenset[str]) -> str:
+def mark_of(splits: frozenset[str]) -> str:
+    """The `split` of an example that may be in any of these splits, such as `dev or test?`."""
     return " or ".join(sorted(splits)) + "?" * (len(splits) > 1)
 
 
 def _mark_splits(mark: str | None) -> frozenset[str]:
-    """The splits that an example's own mark allows. This undoes `_mark`."""
+    """The splits that an example's own mark allows. This undoes `mark_of`."""
     if mark is None:
         return UNMARKED
     splits = {split_name(word) for word in str(mark).removesuffix("?").split(" or ")}

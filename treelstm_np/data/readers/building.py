@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -107,14 +107,8 @@ def _cells(
             if field not in lists or is_scalar(raw[field])
         }
         for n in spare:
-            cell = record.values[n]
-            if isinstance(cell, bytes):  # it may be a picture, or a split's name
-                splits.add(row, record.names[n], cell[:60].decode(errors="replace"))
-            elif is_scalar(cell):
-                splits.add(row, record.names[n], _cell(record, n, set()))
-            elif isinstance(cell, Mapping):  # such as {"meta": {"split": "test"}}
-                for key in (key for key in cell if isinstance(cell[key], str | int)):
-                    splits.add(row, str(key), cell_text(cell[key]))
+            name, cell = record.names[n], record.values[n]
+            splits.add(row, name, _cell(record, n, set()) if name in record.class_names else cell)
         yield Cells(record.place, raw, text)
 
 

@@ -123,7 +123,9 @@ def build_trees(rows: Sequence[Cells], options: ReadOptions) -> list[LabelledTre
                 tree,
                 label(root),
                 None if labels is None else tuple(map(label, labels)),
-                *(row.text.get(field) or None for field in ("id", "task", "year")),
+                id=row.text.get("id") or None,
+                task=row.text.get("task") or None,
+                year=row.text.get("year") or None,
                 place=row.place,
                 kind=kind,
             )

@@ -8,8 +8,10 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 from treelstm_np.data.readers.columns import column_key
+from treelstm_np.data.readers.records import cell_text, is_scalar
 
 _SPELLINGS = {
     **dict.fromkeys(("train", "training", "trn"), "train"),
@@ -21,7 +23,8 @@ _NAME = re.compile(rf"({'|'.join(_SPELLINGS)})(?:{_NOUN})?(?:matched|mismatched|
 # Words that may stand round a split's name and leave its meaning as it is.
 _FILLER = re.compile(rf"{_NOUN}|(mis)?matched|[rv]|of|is|in|for|use|flag|xml|[ct]sv|jsonl?|txt")
 _HINT = re.compile(
-    r"test|valid|eval|dev\b|\bdev[a-z]?\b|\b(train|my)val\b|h[eo]ld ?(out|back)|withheld|unseen"
+    r"test|valid|eval|dev\b|\bdev[a-z]?\b|\b(train|my|mini)val\b|\bvld\b"
+    r"|h[eo]ld ?(out|back)|withheld|unseen"
     r"|\bblind|left ?out\b|out ?(of ?)?sample|\boo[ds]\b|\b(not?|non|un) ?train"
 )
 # Ordinary words and names of corpora that happen to hold a hint.
@@ -95,11 +98,20 @@ class SplitColumns:
         self._cells: dict[str, dict[int, str]] = defaultdict(dict)  # by column, then by row
         self._values: dict[str, set[str]] = defaultdict(set)
 
-    def add(self, row: int, column: str, cell: str) -> None:
-        """Note one cell."""
-        if cell and (len(self._values[column]) <= _FEW or self._is_official(column)):
-            self._cells[column][row] = cell
-            self._values[column].add(cell)
+    def add(self, row: int, column: str, cell: Any) -> None:
+        """Note one cell, or the cells inside it, as in `{"meta": {"split": "test"}}`."""
+        if isinstance(cell, Mapping):
+            for key, inner in cell.items():
+                self.add(row, str(key), inner)
+        elif isinstance(cell, list) and len(cell) == 1:
+            self.add(row, column, cell[0])
+        elif isinstance(cell, bytes):  # it may be a picture, or a split's name
+            self.add(row, column, cell[:60].decode(errors="replace"))
+        elif len(self._values[column]) > _FEW and not self._is_official(column):
+            return
+        elif is_scalar(cell) and (text := cell_text(cell)):
+            self._cells[column][row] = text
+            self._values[column].add(text)
 
     def marks(self, rows: int) -> list[str] | None:
         """Each row's mark, or `None` if no column says anything about splits.

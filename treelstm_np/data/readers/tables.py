@@ -5,7 +5,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from treelstm_np.data.readers.options import ReadOptions, read_option
 from treelstm_np.data.readers.other_formats import refuse_trees_or_vectors
 from treelstm_np.data.readers.records import InputFile, Record, parse_number
 from treelstm_np.data.readers.sentences import quoted
+from treelstm_np.data.readers.split_names import splits_in_name
 from treelstm_np.data.readers.textfiles import PathLike, first_line, read_bytes
 from treelstm_np.data.readers.workbooks import is_workbook, read_sheets
 from treelstm_np.errors import InputError
@@ -49,6 +50,7 @@ class Table:
     line: int  # the header's
     header: list[str]
     rows: list[Row]
+    sheet: str = ""  # its title, in a workbook
 
 
 class Header(NamedTuple):
@@ -98,8 +100,12 @@ def pair_records(read: Callable[[Header], Table], options: ReadOptions) -> Itera
         )
         table = read(Header(partial(names_examples, options=options), wanted))
     names, header_place = tuple(table.header), f"{table.name}:{table.line}"
+    # A sheet's title that hints at held-out data counts as one more column.
+    sheet = [table.sheet] if splits_in_name(table.sheet) - {"train"} else []
     for line, cells in table.rows:
-        yield Record(f"{table.name}:{line}", names, cells, header_place)
+        yield Record(
+            f"{table.name}:{line}", names + ("sheet",) * len(sheet), cells + sheet, header_place
+        )
 
 
 def workbook_table(file: InputFile, header: Header, sheet: str | None) -> Table:
@@ -122,7 +128,8 @@ def workbook_table(file: InputFile, header: Header, sheet: str | None) -> Table:
         raise _no_header(name, header, first)
     if others := [title for title in filled if title not in found]:
         log.info(f"{name}: not read, having no such header: sheet {', '.join(map(repr, others))}.")
-    return found.popitem()[1]
+    title, table = found.popitem()
+    return replace(table, sheet=title)
 
 
 def text_table(file: InputFile, header: Header) -> Table:
