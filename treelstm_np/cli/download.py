@@ -9,7 +9,7 @@ import click
 def command(names: tuple[str, ...], show: bool) -> None:
     """Fetch corpora, a parser or vectors ahead of time.
 
-    NAMES are corpora (rte3, sick, snli, sst), wordnet, spaCy pipelines, or gensim's names for vectors.
+    NAMES are corpora (rte3, sick, snli, sst), wordnet, spaCy pipelines, or gensim's vectors.
     With none, it fetches what `treelstm train rte3` and `treelstm train sick` need.
     """
     from treelstm_np.cli import _resources
