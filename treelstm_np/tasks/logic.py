@@ -8,7 +8,6 @@ from typing import Any
 from treelstm_np.data import formulas
 from treelstm_np.data.examples import FormulaPair
 from treelstm_np.data.readers import ReadOptions
-from treelstm_np.data.readers.labelled_trees import as_tree
 from treelstm_np.errors import InputError
 from treelstm_np.networks.interface import Trees
 from treelstm_np.settings import Settings
@@ -32,8 +31,10 @@ class Logic(Task):
     def example(self, first: Any, second: Any, reading: ReadOptions) -> FormulaPair:
         if second is None:
             raise InputError("this model compares two formulas, and one was given")
-        a = as_tree(first, self.kind, place="the first formula")
-        b = as_tree(second, self.kind, place="the second formula")
+        a, b = (
+            side if isinstance(side, Tree) else formulas.parse(str(side), f"the {which} formula")
+            for which, side in (("first", first), ("second", second))
+        )
         texts = formulas.show(a), formulas.show(b)
         return FormulaPair(*texts, place="the pair", text_tree=a, hypothesis_tree=b)
 

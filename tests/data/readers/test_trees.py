@@ -15,7 +15,7 @@ from treelstm_np.data import named_corpora
 from treelstm_np.data.corpora import load_pairs, load_rows, load_splits
 from treelstm_np.data.examples import FormulaPair, LabelledTree
 from treelstm_np.data.readers import ReadOptions
-from treelstm_np.data.readers.labelled_trees import as_tree
+from treelstm_np.data.readers.labelled_trees import as_labelled_tree
 from treelstm_np.errors import InputError
 from treelstm_np.trees import Tree
 
@@ -32,6 +32,10 @@ EXPECTED = [
     (Tree(["a", "b"], [1, -1], relations=["r", "s"]), None, ("x", None)),
 ]
 FRAME = pd.DataFrame(ROWS)
+
+
+def as_tree(value, **options):
+    return as_labelled_tree(value, ReadOptions(classes=("good", "poor"), **options)).tree
 
 
 def contents(data, **options):
@@ -237,13 +241,12 @@ def test_kinds_do_not_mix(save):
     ],
 )
 def test_one_input(value):
-    assert as_tree(value, "sst", labels=["good", "poor"]) == NOT_BAD
+    assert as_tree(value, kind="sst") == NOT_BAD
 
 
 def test_input_is_read_as_the_models_training_data_was(save):
     assert as_tree("(max 2 7)", inner_words=True) == MAX
-    assert as_tree("a & b", "logic").words == ("a", "and", "b")
-    assert as_tree("[MAX 2]", "listops").words == ("[MAX", "2", "", "]", "")
+    assert as_tree("[MAX 2]", kind="listops").words == ("[MAX", "2", "", "]", "")
     assert contents(save("(max 2 7)"), inner_words=True) == [(MAX, None, None)]
     assert contents(save("1\t(not bad)"), classes=("1", "2")) == [(NOT_BAD, "1", None)]
     assert contents(save("1\t(a ((b c) d))"))[0][0] == as_tree("(a ((b c) d))")

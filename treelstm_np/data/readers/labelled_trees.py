@@ -11,7 +11,7 @@ from sys import intern
 from typing import Any
 from unicodedata import normalize
 
-from treelstm_np.data import formulas, listops
+from treelstm_np.data import listops
 from treelstm_np.data.examples import LabelledTree, check_nodes
 from treelstm_np.data.readers import brackets
 from treelstm_np.data.readers.options import ReadOptions
@@ -30,65 +30,30 @@ _NO_TAG = re.compile(r"\([\s(]")
 _GRADED = re.compile(r"(\(\d+\s+([^\s()]+\s*\)[\s)]*)?)++", re.ASCII)  # as SST's trees are
 
 
-def as_tree(
-    value: Any,
-    kind: str = "trees",
-    *,
-    labels: Collection[str] = (),
-    inner_words: bool = False,
-    place: str = _INPUT,
-) -> Tree:
-    """The tree of one input for a model of formulas or of single trees.
+def as_labelled_tree(value: Any, options: ReadOptions) -> LabelledTree:
+    """Read one input for a model of single trees, as if it were a row of a file.
 
     Args:
-        value: A `Tree`, an `nltk.Tree`, a dict of `words` and `parents`, or a string: a formula,
-            a ListOps expression, a tree in brackets, or such a dict in JSON.
-        kind: The kind of example that the model takes, such as `"logic"`.
-        labels: The model's labels. If most brackets start with one of these, a number or a tag
-            in capitals, those are tags, as in `(3 (2 not) (1 bad))`. Otherwise they are words.
-        inner_words: Whether the model learnt from trees with words at their inner nodes. The
-            first word in a bracket is then the parent of the rest, as in `(max 2 7)`.
-        place: What to call the input in messages.
+        value: A `LabelledTree`, a `Tree`, an `nltk.Tree`, a dict of `words` and `parents`, or a
+            string: a ListOps expression, a tree in brackets, or such a dict in JSON.
+        options: The model's `kind`, `classes` and `inner_words`. If most brackets start with a
+            class, a number or a tag in capitals, those are labels, as in `(3 (2 not) (1 bad))`.
 
     Raises:
         InputError: If the input is malformed, or over the limit on size.
 
     Example:
-        >>> as_tree("((not bad) film)").words
-        ('not', 'bad', '', 'film', '')
+        >>> as_labelled_tree("(not bad)", ReadOptions(classes=("poor", "good"))).tree.words
+        ('not', 'bad', '')
     """
-    return _given(value, kind, labels, inner_words, place).tree
-
-
-def as_labelled_tree(value: Any, options: ReadOptions) -> LabelledTree:
-    """As `as_tree`, with any labels that the input has in its brackets or beside its words."""
-    given = _given(value, options.kind or "trees", options.classes, options.inner_words, _INPUT)
-    return relabel([given], _INPUT, replace(options, every_row=True))[0]
-
-
-def _given(
-    value: Any, kind: str, classes: Collection[str], inner_words: bool, place: str
-) -> LabelledTree:
-    if isinstance(value, LabelledTree):
-        return value
+    options = replace(options, every_row=True)
     if isinstance(value, str) and value.lstrip().startswith("{"):
-        value = _literal(value, "tree", place)
-    fields = value if isinstance(value, Mapping) else {"tree": value}
-    tags = _strings(_items(fields.get("labels"), "labels", place))
-    tree = _written(fields["tree"], place) if "tree" in fields else _from_lists(fields, place)
-    if isinstance(tree, str):
-        if kind in ("logic", "listops"):
-            tree = (formulas if kind == "logic" else listops).parse(tree, place)
-        elif not inner_words and _has_tags(tree, classes):
-            tree, tags = brackets.read_tagged(tree, place)
-        else:
-            tree = _READERS["prefix" if inner_words else "untagged"](tree, place)
-    labels = tuple(map(_label, tags))
-    # A label beside the tree takes the place of the root's tag.
-    label = _label(cell_text(fields.get("label")))
-    if label is not None and len(labels) == len(tree):
-        labels = (*labels[: tree.root], label, *labels[tree.root + 1 :])
-    return LabelledTree(tree, label, labels or None, place=place, kind=kind)
+        value = _literal(value, "tree", _INPUT)
+    if not isinstance(value, LabelledTree):
+        raw = value if isinstance(value, Mapping) else {"tree": value}
+        text = {field: cell_text(cell) for field, cell in raw.items() if is_scalar(cell)}
+        [value] = build_trees([Cells(_INPUT, raw, text)], options)
+    return relabel([value], _INPUT, options)[0]
 
 
 def is_tree(value: Any) -> bool:
