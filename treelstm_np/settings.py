@@ -290,13 +290,13 @@ PRESETS |= {
         "network": "tree",
         "cell": "nary",
         "tune_vectors": False,
-        "hidden": 96,
+        "hidden": 128,
         "head": (),
-        "rate": 0.006,
+        "rate": 0.005,
         "weight_decay": 0.15,
         "batch_size": 128,
         "curriculum": 0.2,
-        "epochs": 36,
+        "epochs": 56,
     },
     "trees": _ON_TREES
     | {
