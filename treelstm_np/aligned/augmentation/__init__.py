@@ -29,7 +29,7 @@ STATUTES = 18  # the weight of invented statutes
 # One in this many of the pairs that neither follow nor contradict is also given as an entailment.
 # That is label smoothing. In natural text, what blocks a proof is at times a wrong parse or a gap
 # in the dictionary, so the network must not be sure of an open pair.
-DOUBTED = 8
+DOUBTED = 16
 IN_CONTEXT = 0.25  # the fraction of pairs whose text is more than the edited clause
 
 

@@ -138,8 +138,8 @@ def _removals(side: Meaning, paired: Set[int], absorbed: set[int]) -> dict[int, 
         elif j not in absorbed and not _is_negligible(side, j, kept):
             # Parsers often misplace what follows `or`, so the whole stretch counts as one disjunct.
             between, clause = syntax.words[before + 1 : j], syntax.clause_of(j)
-            whole = syntax.arcs[clause] in ("conj", "root") and syntax.find(clause, *SUBJECTS)
-            if whole and clause not in paired:  # another clause, with a subject of its own
+            another = syntax.arcs[clause] == "conj" or (syntax.heads[clause] < 0 and "," in between)
+            if another and clause not in paired and syntax.find(clause, *SUBJECTS):
                 disjunct = None
             elif before in paired and "or" in between:
                 disjunct = _Removal(_without_disjunct(side, j), side.polarity.word[before], before)

@@ -55,6 +55,8 @@ def lexical_relations(
         words = t not in text.quantities and h not in hypothesis.quantities
         # `employ` and `employment` are one idea, but `employer` and `employee` are not.
         cognate = link == Link.FAMILY and old.tags[t] == new.tags[h]
+        # Any noun may be a `someone` by a rare sense, so that is paired by its place instead.
+        words = words and (link == Link.SAME or new.lemmas[h] not in lexicon.GENERIC_NOUNS)
         if words and t in text.neighbours and h in hypothesis.neighbours and not cognate:
             found[h][t] = _BY_LINK[link]
             if link == Link.BROADER and wordnet and _are_synonyms(old, new, t, h):

@@ -98,7 +98,8 @@ def _neighbours(
     ties = [(j, role, k) for j, filled in arguments.of.items() for role, k in filled]
     ties += [(syntax.heads[k], "conj", k) for k in terms if syntax.arcs[k] in ("conj", "appos")]
     if syntax.ordered:
-        ties += [(j, "next", k) for j, k in pairwise(terms)]
+        sentence = syntax.sentences
+        ties += [(j, "next", k) for j, k in pairwise(terms) if sentence[j] == sentence[k]]
     neighbours: dict[int, list[tuple[Way, int]]] = {j: [] for j in terms}
     for j, role, k in ties:
         if j in neighbours and k in neighbours:
