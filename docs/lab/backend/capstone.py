@@ -37,7 +37,8 @@ def train(page: Page, module: str) -> None:
     page.show_scores([str(size) for size in groups], rows)
     page.send(
         note=f"No training formula had over {max(logic.TRAIN_SIZES)} operators. "
-        f"The curve is for {len(watched)} of the test pairs of that size. Lesson 12 explains these results."
+        f"The curve is for {len(watched)} of the test pairs of that size. "
+        "Lesson 12 explains these results."
     )
 
 
