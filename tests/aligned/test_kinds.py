@@ -47,6 +47,9 @@ proved | The guest refused to pay the bill and left the inn. | The guest did not
 blocked | Should the tenant leave, the lease ends. | The lease ends.
 blocked | Assuming the bus comes, we leave at noon. | We leave at noon.
 proved | If Lena had caught the bus, she would have come. | Lena did not catch the bus.
+proved | If the lamp is lit, the shop is open. The shop is not open. | The lamp is not lit.
+blocked | If the lamp is lit, the shop is open. The lamp is not lit. | The shop is not open.
+blocked | Omar has three sons and two daughters. | Omar has three daughters.
 blocked | Omar hoped for a prize. | There was a prize.
 blocked | Nobody may enter the yard without a pass. | Nobody may enter the yard with a pass.
 proved | A clerk may not leave unless the judge agrees or there is a fire. \

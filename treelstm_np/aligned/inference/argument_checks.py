@@ -54,6 +54,8 @@ def check_arguments(
                 finding = MISSING  # which of the text's pronouns it is paired with is a guess
             if finding == MISSING and (role, text.syntax.markers[k]) in lexicon.OPPOSED_MARKERS:
                 finding = "opposite_preposition"
+            elif finding == MISSING and syntax.arcs[a] == "nummod":  # it counts something else
+                finding = WRONG
             elif p in converses and _is_argument(text, t, k):
                 finding = SAME
             yield finding, a

@@ -49,7 +49,7 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
         old, new = text.status[t], hypothesis.status[h]
         if not _is_claim(text, t) and text.syntax.is_definite(t):
             old = Status()  # "her husband is not coming" presupposes the husband
-        if _is_counterfactual(text, t) and not new.opened:
+        if _is_false_condition(text, t) and not new.opened:
             old = Status(-old.sign)
         if (outsiders := _outsiders(text, hypothesis, source, t)) is not None:
             if outsiders == h:
@@ -89,11 +89,13 @@ def check_clauses(text: Meaning, hypothesis: Meaning, pairing: Counterparts) -> 
             yield "other_time" if apart else "other_tense", h
 
 
-def _is_counterfactual(text: Meaning, t: int) -> bool:
-    """ "If it had rained, we would have left" says that it did not rain."""
+def _is_false_condition(text: Meaning, t: int) -> bool:
+    """Is condition t counterfactual ("if it had rained"), or its consequence denied elsewhere?"""
     syntax, main = text.syntax, text.syntax.heads[t]
-    if text.status[t].opened != "condition" or syntax.markers[t] != "if":
+    if text.status[t].opened != "condition" or (main, t, "if") not in text.conditions:
         return False
+    if text.stated_sign(main) == -text.status[main].sign:  # modus tollens
+        return True
     own, above = ({syntax.words[k] for k in syntax.find(j, "aux", "mark")} for j in (t, main))
     return "had" in own and not above.isdisjoint(("would", "could", "might"))
 

@@ -104,7 +104,7 @@ def _replacement(text: Meaning, hypothesis: Meaning, t: int, h: int, relation: s
         relation, valid = "opposite", True
     elif relation == "opposite":
         old, new = text.status[t].sign, hypothesis.status[h].sign
-        either = are_complementary(text.syntax.lemmas[t], hypothesis.syntax.lemmas[h])
+        either = are_complementary(text.syntax, hypothesis.syntax, t, h)
         clause = hypothesis.syntax.is_clause(h)
         valid = old != new and ((old > 0 or either) if clause else polarities == (UP, DOWN))
     return Edit("replacement", t, h, relation, valid, polarities)
@@ -155,6 +155,7 @@ def _is_negligible(side: Meaning, j: int, kept: Container[int]) -> bool:
     syntax, particle = side.syntax, side.syntax.arcs[j] == "compound:prt"
     return (
         syntax.lemmas[j] in lexicon.THIRD_PERSON
+        or syntax.words[j] == "anywhere"
         or (syntax.words[j] == "up" and particle and syntax.lemmas[syntax.heads[j]] not in _MOVES)
         or (j in kept and syntax.lemmas[j] in lexicon.TRANSPARENT_NOUNS)
     )

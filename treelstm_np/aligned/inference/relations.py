@@ -139,9 +139,10 @@ def _negations(lemma: str, tag: str) -> list[str]:
     ]
 
 
-def are_complementary(a: str, b: str) -> bool:
-    """Does "not a" mean b, as "not valid" means "invalid"? "Not hot" does not mean "cold"."""
-    return (a, b) in lexicon.COMPLEMENTARIES or b in _negations(a, "ADJ")
+def are_complementary(old: Syntax, new: Syntax, t: int, h: int) -> bool:
+    """Does "not t" mean h, as "not valid" means "invalid"? "Not hot" does not mean "cold"."""
+    listed = (old.lemmas[t], new.lemmas[h]) in lexicon.COMPLEMENTARIES
+    return listed or new.words[h] in _negations(old.words[t], "ADJ")
 
 
 def phrase_relation(

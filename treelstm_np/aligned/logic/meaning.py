@@ -47,7 +47,8 @@ class Meaning:
     def stated_sign(self, j: int) -> int | None:
         """If another sentence states or denies what phrase j says, the sign that it has there."""
         syntax, lemmas = self.syntax, self.syntax.lemmas
-        wanted = {lemmas[k] for k in syntax.subtree(j) if k in self.neighbours}
+        own = (k for k in syntax.subtree(j) if self.status[k].opened in ("", self.status[j].opened))
+        wanted = {lemmas[k] for k in own if k in self.neighbours}
         wanted -= lexicon.PRONOUNS | lexicon.GENERIC_NOUNS
         for k in self.terms:
             elsewhere = lemmas[k] == lemmas[j] and syntax.sentences[k] != syntax.sentences[j]
