@@ -1,4 +1,4 @@
-"""Measure the default model: the tables of `docs/aligned.md`.
+"""Measure the default model: the tables of `docs/results.md`.
 
     python -m benchmarks.accuracy rte3 --ablations --challenge help-*.tsv --challenge diagnostic.tsv
     python -m benchmarks.accuracy sick --vectors glove.txt
@@ -22,16 +22,14 @@ from treelstm_np.data.corpora import Splits, load_pairs, load_splits
 from treelstm_np.data.readers import ReadOptions
 from treelstm_np.pairs import ENTAILMENT
 
-SEEDS = (0, 1, 2)
+SURE = 0.9  # the probability from which an answer counts as sure
 SNLI_TRAINING_LINES = 9000
 CONTRACT_FOLDS = 5
-SUITES = ("everyday", "legal")
+SUITES = ("everyday", "statutes")
 ABLATIONS: dict[str, dict[str, Any]] = {
     "no-logic": {"logic": False},
     "no-augmentation": {"rule_pairs": 0},
     "no-recurrence": {"recurrence": False},
-    "chains": {"structure": "chain"},
-    "bags": {"structure": "bag"},
 }
 
 
@@ -67,26 +65,16 @@ def challenge_pairs(pattern: str) -> list[Pair]:
     return load_pairs(pattern, columns if is_help else None, need_labels=True)
 
 
-def two_way(model: Model, pairs: Sequence[Pair]) -> float:
-    """The percentage of pairs on which the model is right about entailment or not."""
-    yes = model.predict_many(pairs).probabilities[:, model.labels.index(ENTAILMENT)] > 0.5
-    return float(100 * np.mean(yes == [pair.label == ENTAILMENT for pair in pairs]))
-
-
-def knock_out(model: Model, pairs: Sequence[Pair], names: str) -> dict[str, float]:
-    """Set some of the trained cells' weights to zero, and see what becomes of the answers."""
-    before = model.predict_many(pairs).chosen
-    kept = [network.parameters.values.copy() for network in model.networks]
-    for network in model.networks:
-        for name in names:
-            network.parameters.weights["cell0"][name][:] = 0
-    after = np.array(model.predict_many(pairs).chosen)
-    for network, values in zip(model.networks, kept, strict=True):
-        network.parameters.values[:] = values
-    return {
-        f"changed with {names} = 0": 100 * np.mean(after != before),
-        f"accuracy with {names} = 0": 100 * np.mean(after == [pair.label for pair in pairs]),
-    }
+def two_way(model: Model, name: str, pairs: Sequence[Pair]) -> dict[str, float]:
+    """Percentages: right about entailment or not, the bare rule's, sure, and right when sure."""
+    answers = model.predict_many(pairs)
+    p = answers.probabilities[:, model.labels.index(ENTAILMENT)]
+    gold = np.array([pair.label == ENTAILMENT for pair in pairs])
+    right, sure = (p > 0.5) == gold, np.maximum(p, 1 - p) >= SURE
+    figures = {name: right, f"{name}: sure": sure, f"{name}: right if sure": right[sure]}
+    if answers.by_rule:
+        figures[f"{name}: bare rule"] = (np.array(answers.by_rule) == ENTAILMENT) == gold
+    return {key: 100 * each.mean() if each.size else np.nan for key, each in figures.items()}
 
 
 def measure(
@@ -100,9 +88,10 @@ def measure(
         fractions = {"accuracy": test["accuracy"], **model.report["baselines"]}
         row = {name: 100 * fraction for name, fraction in fractions.items()}
         row |= {key: test[key] for key in ("pearson", "mse", "calibration_error") if key in test}
-        row |= {name: two_way(model, pairs) for name, pairs in sets.items()}
-        if path.name.startswith(("rte3-default", "sick-default")):
-            row |= knock_out(model, splits.test, "WUb") | knock_out(model, splits.test, "U")
+        for name, pairs in sets.items():
+            row |= two_way(model, name, pairs)
+        if path.name.startswith("rte3-default"):
+            row |= two_way(model, "rte3", splits.test)
         rows.append(row)
     sizes = [len(splits.test) for splits in folds]
     return {key: float(np.average([row[key] for row in rows], weights=sizes)) for key in rows[0]}
@@ -110,12 +99,17 @@ def measure(
 
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Choice(["rte3", "sick", "snli", "contracts"]))
-@click.option("--file", metavar="FILE", help="SNLI's dev file, or ContractNLI's evidence.")
+@click.option(
+    "--file",
+    metavar="FILE",
+    help="SNLI's dev file, ContractNLI's evidence, or a corpus's own files.",
+)
 @click.option("--vectors", metavar="FILE", help="Word vectors.  [default: spaCy's]")
 @click.option("--challenge", multiple=True, metavar="FILES", help="More pairs to score, two-way.")
 @click.option("--ablations", is_flag=True, help="Also train with one part missing at a time.")
 @click.option("--only", type=click.Choice(list(ABLATIONS)), multiple=True, help="Just these.")
 @click.option("--init", metavar="MODEL", help="Fine-tune this model.")
+@click.option("--seeds", default=3, show_default=True)
 @click.option("--out", type=Path, default="build/accuracy", show_default=True)
 def main(
     corpus: str,
@@ -125,23 +119,24 @@ def main(
     ablations: bool,
     only: Sequence[str],
     init: str | None,
+    seeds: int,
     out: Path,
 ) -> None:
     by_file = {"snli": snli, "contracts": contracts}
-    folds = by_file[corpus](file) if corpus in by_file else [load_splits([corpus], None, None)]
-    sets = {name: load_pairs(name) for name in SUITES if corpus != "contracts"}
+    folds = by_file[corpus](file) if corpus in by_file else [load_splits([file or corpus])]
+    sets = {name: load_pairs(name) for name in SUITES if corpus == "rte3"}
     sets |= {Path(pattern).name: challenge_pairs(pattern) for pattern in challenge}
     first = f"from-{Path(init).stem}" if init else "default"
     for variant in only or (first, *(ABLATIONS if ablations else ())):
         options = ABLATIONS.get(variant, {}) | {"vectors": vectors, "init": init, "threads": 1}
-        seeds = [
+        runs = [
             measure(folds, sets, out / f"{corpus}-{variant}-{seed}", seed=seed, **options)
-            for seed in SEEDS
+            for seed in range(seeds)
         ]
-        click.echo(f"\n{corpus}, {variant}: mean and standard deviation over seeds {SEEDS}")
-        for key in seeds[0]:
-            values = [figures[key] for figures in seeds]
-            click.echo(f"  {key:24} {np.mean(values):8.4f} ± {np.std(values, ddof=1):.4f}")
+        click.echo(f"\n{corpus}, {variant}: mean and standard deviation over {seeds} seeds")
+        for key in runs[0]:
+            values = [figures[key] for figures in runs]
+            click.echo(f"  {key:40} {np.mean(values):8.4f} ± {np.std(values, ddof=1):.4f}")
 
 
 if __name__ == "__main__":

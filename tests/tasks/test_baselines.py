@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from tests.training.fixtures import corpus, quick  # noqa: F401
 from treelstm_np import Pair
 from treelstm_np.model.fitting import held_out_baselines
 from treelstm_np.tasks import get_task

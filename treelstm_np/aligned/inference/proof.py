@@ -1,7 +1,8 @@
 """Try to prove or refute a pair, and turn what is found into features of the nodes.
 
-A pair is proved if nothing blocks the proof, and refuted if the text contradicts the hypothesis.
-Any other pair is open: it may be an entailment that needs more than the logic knows.
+A pair is proved if nothing blocks the proof and no step of it is a guess. It is refuted if the text
+contradicts the hypothesis. Any other pair is open: it may be an entailment that needs more than the
+logic knows.
 """
 
 from collections import Counter
@@ -23,7 +24,7 @@ from treelstm_np.aligned.logic.lexicon import DOWN, NEITHER, PLAIN, STRONGEST, U
 from treelstm_np.aligned.logic.meaning import Meaning
 from treelstm_np.arrays import Array
 
-# Any one of these breaks a proof in natural logic.
+# Any one of these breaks a proof in natural logic. All but `missing_argument` block it outright.
 MISMATCHES = (
     "invalid_edit",
     "wrong_argument",
@@ -61,12 +62,8 @@ OVERLAPS = ("coverage", "usage", "near_copy")
 # Flags that stored models of format 2 lack. They follow the overlaps in a node's input.
 LATER_FLAGS = ("loose_edit", "sister_edit", "unblocked", "proved", "refuted")
 _CHECKS = (check_clauses, check_quantifiers, check_arguments, check_distances)
-_GUESSES = (
-    "other_tense",
-    "loose_edit",
-    "near_argument",
-    "missing_argument",
-)  # these block nothing, but are no proof
+# These block nothing, but a proof that needs one is a guess.
+_GUESSES = ("other_tense", "loose_edit", "near_argument", "missing_argument")
 _WEAKENS = {"wider": UP, "narrower": DOWN}
 _BLOCKS_REFUTATION = set(MISMATCHES) - {"other_sign", "opposite_preposition", "stronger_quantifier"}
 _BIT = {name: 1 << n for n, name in enumerate((*FLAGS, *LATER_FLAGS))}

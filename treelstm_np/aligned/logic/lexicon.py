@@ -186,7 +186,7 @@ LIGHT_VERBS = word_set(
 )
 # A hypothesis may use these to tie together what the text mentions, and add little by it.
 VAGUE_WORDS = word_set("use exist occur happen involve experience once before earlier previously")
-# The object of these need not exist: Quine (1956).
+# The object of these intensional predicates need not exist.
 INTENSIONAL = word_set(
     """look hope want wish seek search need plan ask promise expect fear dream imagine propose
     demand threaten threat rumour rumor risk chance possibility proposal prevent avoid cancel"""
