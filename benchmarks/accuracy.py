@@ -1,4 +1,4 @@
-"""Measure the default model: the tables of `docs/results.md`.
+"""Measure the default model: the tables of `docs/aligned.md`.
 
     python -m benchmarks.accuracy rte3 --ablations --challenge help-*.tsv --challenge diagnostic.tsv
     python -m benchmarks.accuracy sick --vectors glove.txt
