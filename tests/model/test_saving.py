@@ -152,6 +152,13 @@ def test_a_model_of_each_format_still_gives_its_answers(name):
     check_stored_answers(load(STORED / f"{name}.model"), name, 1e-4)
 
 
+def test_an_older_sentence_network_sees_the_children_that_it_was_trained_on(monkeypatch):
+    record, arrays = storage.read(STORED / "paper-1-1.model", "model")
+    record["settings"]["recurrence"] = False  # which that network used to ignore
+    monkeypatch.setattr(storage, "read", lambda *_: (record, arrays))
+    check_stored_answers(load("model"), "paper-1-1", 1e-4)
+
+
 def test_a_migrated_model_reads_its_own_features_and_saves_again(tmp_path):
     model = load(STORED / "aligned-1.model")
     assert model.settings.node_features == 59

@@ -54,6 +54,8 @@ def upgrade_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:
     if settings["network"] == "aligned":
         settings["node_features"] = NODE_FEATURES[version]
         settings["linear_path"] |= version == 1
+    else:  # the sentence network saw the children, whatever this setting said
+        settings["recurrence"] = True
     return settings
 
 
