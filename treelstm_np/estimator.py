@@ -22,7 +22,7 @@ from treelstm_np.data.memory import Source, as_pair, is_table
 from treelstm_np.data.readers import ReadOptions
 from treelstm_np.data.readers.columns import names_a_pair, names_examples
 from treelstm_np.data.readers.label_names import label_meanings
-from treelstm_np.data.readers.labelled_trees import is_tree
+from treelstm_np.data.readers.labelled_trees import as_label, as_row, is_tree
 from treelstm_np.data.readers.records import cell_text
 from treelstm_np.errors import InputError
 from treelstm_np.model.model import Model
@@ -141,9 +141,13 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for n, value in enumerate(np.asarray(y, object).ravel()):
             if not isinstance(value, str | int | float | np.generic) or value != value:
                 raise InputError(f"y[{n}] is {value}: every pair needs a label")
-        y = column_or_1d(y, warn=True)
+        if not len(y := column_or_1d(y, warn=True)):
+            raise InputError("there are no examples to train on")
         is_logic = self.preset == "logic" or {*y.tolist()} <= RELATIONS.keys()
-        pairs = _examples(X, _column_names(X), ReadOptions(kind="logic" if is_logic else None))
+        reading = ReadOptions(kind="logic" if is_logic else None)
+        pairs = _examples(_with_labels(X, y), _column_names(X), reading)
+        if relatedness is not None and pairs[0].kind != "entailment":
+            raise InputError("relatedness is for pairs of sentences, and would do nothing here")
         if relatedness is None:
             relatedness = [pair.relatedness for pair in pairs]
         scores = column_or_1d(np.array(relatedness, float))
@@ -155,10 +159,11 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, positions = np.unique(y, return_inverse=True)
 
         if pairs[0].kind != "entailment":
-            names = [str((self.labels or {}).get(each, each)) for each in classes.tolist()]
-            self._train(
-                [_relabelled(e, names[k]) for e, k in zip(pairs, positions, strict=True)], changes
-            )
+            given = ((self.labels or {}).get(each, each) for each in classes.tolist())
+            names = [as_label(cell_text(each)) or "" for each in given]  # 3.0 is read as 3
+            if len(set(names)) < len(names):
+                raise InputError("labels gives two of the classes one name: merge them in y")
+            self._train(_relabelled(pairs, [names[k] for k in positions]), changes)
             return self._name_classes(X, classes, names, names)
 
         settings = Settings(self.preset, **changes)
@@ -213,7 +218,10 @@ class TreeLSTMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         pairs = _examples(X, self._names, self._model.reading())
         with thread_control.limit(self.threads):
             answers = self._model.predict_many(pairs, parses=self.parses, parser=self.parser)
-        return answers.probabilities[:, self._order]
+        chosen = answers.probabilities[:, self._order]
+        # The model may also have labels that only inner nodes take.
+        probabilities: Array = chosen / chosen.sum(axis=1, keepdims=True)
+        return probabilities
 
     def predict(self, X: Any) -> Any:
         """Give each pair's most probable class.
@@ -339,11 +347,26 @@ def _is_records(X: Any) -> bool:
     return isinstance(X, Sequence) and all(isinstance(row, Pair | LabelledTree) for row in X)
 
 
-def _relabelled(example: Any, label: str) -> Any:
-    """A tree keeps the labels of its other nodes only if y is spelt as they are."""
-    if isinstance(example, LabelledTree) and example.label != label:
-        return dataclasses.replace(example, label=label, labels=None)
-    return dataclasses.replace(example, label=label)
+def _relabelled(examples: Sequence[Any], labels: Sequence[str]) -> list[Any]:
+    """The trees keep the labels of their other nodes only if y agrees with all their roots."""
+    each = list(zip(examples, labels, strict=True))
+    drop = isinstance(examples[0], LabelledTree) and any(e.label != label for e, label in each)
+    others = {"labels": None} if drop else {}
+    return [dataclasses.replace(example, label=label, **others) for example, label in each]
+
+
+def _with_labels(X: Any, y: Any) -> Any:
+    """Set y beside trees in brackets. Otherwise `max` in `(max 1 2)` would be read as a label."""
+    names = _column_names(X)
+    if names and "tree" in names and hasattr(X, "shape"):
+        X = [dict(zip(names, row, strict=True)) for row in np.asarray(X, object)]
+    if _column_names(X) or not (isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1):
+        return X
+    rows = [as_row(row) if _is_one_tree(row) else row for row in X]
+    if not all(isinstance(row, Mapping) and "tree" in row for row in rows):
+        return X
+    check_consistent_length(rows, y)
+    return [{"label": label, **row} for row, label in zip(rows, y.tolist(), strict=True)]
 
 
 def _examples(X: Any, fitted_names: Sequence[str] | None, reading: ReadOptions) -> list[Any]:
@@ -355,14 +378,15 @@ def _examples(X: Any, fitted_names: Sequence[str] | None, reading: ReadOptions) 
         return load_rows(X, reading)
     if _column_names(X) is None:
         X = list(X)
-        if X and all(is_tree(row) or _is_bracketed(row) for row in X):
-            return load_rows([{"tree": row} for row in X], reading)
+        if X and all(map(_is_one_tree, X)):
+            return load_rows([*map(as_row, X)], reading)
     pairs = _pairs(X, fitted_names)
     return load_rows(pairs, reading) if reading.kind == "logic" else pairs
 
 
-def _is_bracketed(row: Any) -> bool:
-    return isinstance(row, str) and (row.lstrip().startswith(("(", "[", "{")) or row.isdecimal())
+def _is_one_tree(row: Any) -> bool:
+    typed = isinstance(row, str) and (row.lstrip().startswith(("(", "[", "{")) or row.isdecimal())
+    return typed or is_tree(row)
 
 
 def _pairs(X: Any, fitted_names: Sequence[str] | None) -> list[Pair]:

@@ -144,6 +144,10 @@ class Settings(TrainingSettings):
             # Turning one of these off beside what it needs is consistent, and is allowed.
             "crossed_features": (on("slots") or not self.crossed_features, "slots above 0"),
             "logic": (self.alignment or not self.logic, "alignment"),
+            "targets": (
+                self.trees != "chain" or self.targets == "root",
+                "trees, since a chain has no node for a phrase's label",
+            ),
             "content_heads": (
                 self.trees == "dependency" or not on("content_heads"),
                 "dependency trees",
@@ -371,8 +375,10 @@ def _coerce(name: str, value: Any, kind: Any) -> Any:
         number = isinstance(value, Integral if kind is int else Real)
         valid = number and not isinstance(value, bool) and 0 <= value < math.inf
         wanted = f"a {'whole ' if kind is int else ''}number, 0 or more"
+    elif kind is bool:  # NumPy's booleans are not instances of `bool`
+        valid, wanted = type(value).__name__ in ("bool", "bool_"), "true or false"
     else:
-        valid, wanted = isinstance(value, kind), "true or false" if kind is bool else "a name"
+        valid, wanted = isinstance(value, str), "a name"
     if not valid:
         raise InputError(f"settings: {name} must be {wanted}, not {value!r}")
     return value if options else kind(value)

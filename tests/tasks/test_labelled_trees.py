@@ -1,5 +1,8 @@
 """A user's own labelled trees, through every command."""
 
+import csv
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -152,3 +155,129 @@ def test_a_binarised_tree_keeps_its_nodes_and_their_order(only_children, parents
 
     assert binary.words[: len(tree)] == tree.words
     assert [own_children(j) for j in range(len(tree))] == tree.children()
+
+
+def test_cross_validation_joins_folds_that_saw_different_labels(root_rows, tmp_path):
+    rare = [row | {"label": name} for row, name in zip(root_rows[60:], "abcd", strict=False)]
+    tune([*root_rows[:60], *rare], cv=np.int64(2), seeds=1, out=tmp_path / "runs", **TINY)
+    with (tmp_path / "runs" / "predictions.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    own = [float(row[f"p_{row['label']}"]) for row in rows]
+    assert own[60:] == [0] * 4
+    assert min(own[:60]) > 0
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+def test_a_file_of_answers_holds_the_trees(cli, write_rows, node_rows, tmp_path, suffix):
+    data, model = write_rows("sums.jsonl", node_rows[:40]), train(node_rows[40:80], **TINY)
+    model.save(tmp_path / "model")
+    cli("predict", tmp_path / "model", "--file", data, "--out", out := tmp_path / f"out{suffix}")
+    assert model.evaluate(out) == model.evaluate(data)
+    assert len(model.predict_many([])) == 0
+
+
+def test_reports_say_when_they_count_nodes(cli, write_rows, node_rows, tmp_path):
+    rows = [row | {"labels": [None, *row["labels"][1:]]} for row in node_rows[:50]]
+    data, models = write_rows("sums.jsonl", rows), [tmp_path / "tree", tmp_path / "chain"]
+    train(rows[:40], out=models[0], **TINY)
+    chain = train(rows[:40], out=models[1], trees="chain", preset="listops", **TINY)
+    for shown in cli("evaluate", models[0], data), cli("compare", *models, "--data", data):
+        line = next(line for line in shown.splitlines() if "Without them" in line)
+        assert line.endswith("labelled nodes")
+    answers = chain.predict_many(rows)
+    assert_array_equal(answers.probabilities, [nodes[0] for nodes in answers.nodes])
+
+
+def test_numeric_labels_are_sorted_by_value(root_rows):
+    labels = ("other", "-10", "-2", "0.5", "3", "10")
+    rows = [row | {"label": labels[n % 6]} for n, row in enumerate(root_rows[:30])]
+    assert train(rows, **TINY).labels == labels
+
+
+def test_unfit_validation_data_is_refused_before_training(node_rows, root_rows, monkeypatch):
+    monkeypatch.delattr(loop.Loop, "run")
+    with pytest.raises(InputError, match="most labels here"):
+        train(root_rows[:30], [row | {"label": "yes"} for row in root_rows[30:40]], **TINY)
+    inner = [row | {"labels": [None, *row["labels"][1:]]} for row in node_rows[30:40]]
+    with pytest.raises(InputError, match="no validation root"):
+        train(root_rows[:30], inner, **TINY)
+
+
+def test_settings_that_the_data_leaves_idle_are_refused(node_rows, small_logic):
+    with pytest.raises(InputError, match="targets would do nothing"):
+        train(node_rows[:30], trees="chain", targets="nodes", **TINY)
+    with pytest.raises(InputError, match="folds would do nothing"):
+        tune(node_rows[:30], node_rows[30:40], folds=3, **TINY)
+    for changes in {"cascade": np.True_}, {"relatedness_weight": 1}, {"preset": "tai"}:
+        with pytest.raises(InputError, match=r"has no scores.*paper-2-mlp, logic$"):
+            train(small_logic, **TINY | changes)
+
+
+def test_hidden_children_stay_hidden_from_the_literal_input(root_rows):
+    model = train(root_rows[:30], node_input="literal", recurrence=False, **TINY)
+    first, second = (model.predict(Tree(["max", w, "1"], [-1, 0, 0])) for w in "03")
+    assert first == second
+
+
+def with_relations(rows, name):
+    return [row | {"relations": [name] * len(row["words"])} for row in rows]
+
+
+def test_fine_tuning_keeps_the_ids_of_relations(root_rows, caplog):
+    options = {"vectors": "random:8", "tune_vectors": False, "members": 1}
+    caplog.set_level("INFO", "treelstm_np")
+    first = train(with_relations(root_rows[:30], "b"), **TINY | options)
+    assert "(100.0%)" in caplog.text
+    mixed = [*with_relations(root_rows[:20], "a"), *with_relations(root_rows[20:40], "b")]
+    assert train(mixed, init=first, **TINY | options).lexicon.relations == ["b"]
+
+
+def test_relations_that_go_unread_or_are_missing_get_a_warning(root_rows, caplog):
+    rows = with_relations(root_rows[:30], "argument")
+    model = train(rows, **TINY)
+    assert "relations" not in caplog.text
+    model.predict(root_rows[0])
+    assert "these have none" in caplog.text
+    train(rows, preset="listops", **TINY)
+    assert "relations are not read" in caplog.text
+
+
+def test_a_model_of_listops_binarises_other_trees(root_rows):
+    rows = [{"tree": f"[MAX {a} {b} ]", "label": max(a, b)} for a in range(4) for b in range(4)]
+    model = train(rows, **TINY)
+    assert (model.task.name, model.evaluate(root_rows[:20])["pairs"]) == ("listops", 20)
+    assert model.explain(root_rows[0]).label == model.predict(root_rows[0]).label
+
+
+@pytest.mark.parametrize("form", ["list", "dicts", "frame"])
+def test_the_estimator_keeps_the_operators_of_trees_in_brackets(form):
+    X = [f"({name} {a} {b})" for name in ("max", "min") for a in range(4) for b in range(4)]
+    if form != "list":
+        X = [{"tree": tree} for tree in X]
+    if form == "frame":
+        X = pytest.importorskip("pandas").DataFrame(X)
+    fitted = TreeLSTMClassifier(**TINY).fit(X, np.arange(32) % 3)
+    assert {"max", "min"} <= {*fitted.model_.lexicon.words}
+    assert (fitted.predict_proba(X)[:16] != fitted.predict_proba(X)[16:]).any()
+
+
+def test_the_estimator_answers_with_the_classes_of_y_alone(node_rows):
+    rows = [row for row in node_rows[:80] if row["labels"][0] != "3"]
+    y = np.array([int(row["labels"][0]) for row in rows])
+    fitted = TreeLSTMClassifier(**TINY).fit(rows, y)
+    assert fitted.model_.labels == ("0", "1", "2", "3")
+    assert_allclose(fitted.predict_proba(rows).sum(axis=1), 1)
+    assert fitted.fit(rows, y % 2).model_.labels == ("0", "1")
+    with pytest.raises(InputError, match="relatedness is for pairs of sentences"):
+        fitted.fit(rows, y, relatedness=[3] * len(y))
+    with pytest.raises(InputError, match="merge them in y"):
+        TreeLSTMClassifier(labels={0: "1"}).fit(rows, y)
+
+
+def test_the_estimator_takes_trees_in_json_and_classes_that_are_floats(root_rows):
+    X, y = [*map(json.dumps, root_rows[:30])], [float(row["label"]) for row in root_rows[:30]]
+    fitted = TreeLSTMClassifier(**TINY).fit(X, y)
+    assert fitted.labels_ == {0.0: "0", 1.0: "1", 2.0: "2", 3.0: "3"}
+    assert fitted.predict(X).tolist() == fitted.predict(root_rows[:30]).tolist()
+    with pytest.raises(InputError, match="no examples"):
+        fitted.fit([], [])

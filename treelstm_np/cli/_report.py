@@ -13,18 +13,22 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
+def counted(scores: dict[str, Any], noun: str) -> str:
+    """What a report's `pairs` counts: the examples, or if no root had a label, the nodes."""
+    return "labelled nodes" if scores["pairs"] == scores.get("nodes") else noun
+
+
 def accuracy(scores: dict[str, Any], noun: str = "pairs") -> str:
     """Such as `82.0% (95% interval 80.9 to 83.0) on 4,927 pairs`."""
-    if scores["pairs"] == scores.get("nodes"):  # no root had a label
-        noun = "labelled nodes"
     text = f"{scores['accuracy']:.1%} (95% interval {_interval(scores)})"
-    return f"{text} on {scores['pairs']:,} {noun}"
+    return f"{text} on {scores['pairs']:,} {counted(scores, noun)}"
 
 
 def seen(scores: dict[str, Any], noun: str) -> Iterator[str]:
     """A line on the examples that the model trained on, if there are any."""
     if scores.get("seen"):
-        rest = scores["unseen"] and f"Without them: {accuracy(scores['unseen'], noun)}"
+        unit = counted(scores, noun)
+        rest = scores["unseen"] and f"Without them: {accuracy(scores['unseen'], unit)}"
         advice = rest or "The score says nothing about new data."
         yield f"The model has trained on {scores['seen']:,} of these {noun}. {advice}"
 
@@ -72,7 +76,8 @@ def details(scores: dict[str, Any], noun: str = "pairs", before: Any = None) -> 
             + [f"{each[key]['accuracy']:.1%}" for each in earlier.values()]
             for key, g in groups.items()
         ]
-        yield from text_table([[name, noun, "accuracy", "95% interval", *earlier], *rows])
+        header = [name, counted(scores, noun), "accuracy", "95% interval", *earlier]
+        yield from text_table([header, *rows])
     for mistake in scores.get("mistakes", []):
         yield ""
         yield (

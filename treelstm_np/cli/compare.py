@@ -112,14 +112,15 @@ def score_table(report: dict[str, Any]) -> list[list[str]]:
 def summary(report: dict[str, Any], show: int, noun: str = "pairs") -> Iterator[str]:
     """The table, what it means, and the first `show` pairs on which the models differ."""
     names = [_report.printable(row["name"]) for row in report["models"]]
+    unit = _report.counted(report["models"][0], noun)
     yield from text_table(score_table(report))
     yield ""
-    yield f"Scored on {report['pairs']:,} {noun}" + ", two-way" * report["two_way"] + "."
+    yield f"Scored on {report['pairs']:,} {unit}" + ", two-way" * report["two_way"] + "."
     for name, row in zip(names, report["models"], strict=True):
         yield from (f"{name}: {line}" for line in _report.seen(row, noun))
-    yield f"Wins and losses are the {noun} that only this row, or only {names[0]}, gets right."
+    yield f"Wins and losses are the {unit} that only this row, or only {names[0]}, gets right."
     yield "The p-values are McNemar's: exact, two-sided, and not corrected for multiple tests."
-    yield f"The models give different answers to {len(report['differences']):,} {noun}."
+    yield f"The models give different answers to {len(report['differences']):,} {unit}."
     for pair in report["differences"][:show]:
         yield ""
         yield f"{noun[:-1].title()} {_report.printable(pair['id'])}, labelled {pair['label']}"

@@ -59,7 +59,9 @@ def command(
     tree and no HYPOTHESIS: brackets, JSON, or a ListOps expression.
     """
     for_coliee = run_name is not None
-    wanted = "TEXT and HYPOTHESIS" if len(model.task.sides) == 2 else "one tree"
+    wanted = {"entailment": "TEXT and HYPOTHESIS", "logic": "two formulas"}.get(
+        model.task.kind, "one tree"
+    )
     if sum(side is not None for side in (text, hypothesis)) != (not file) * len(model.task.sides):
         raise click.UsageError(f"Give either {wanted}, or --file FILE.")
     if (two_way or for_coliee) and model.task.name != "entailment":

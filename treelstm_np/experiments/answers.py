@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+from treelstm_np.data.examples import LabelledTree
 from treelstm_np.data.memory import Source
-from treelstm_np.data.readers.writers import write_table
+from treelstm_np.data.readers.writers import plain_table, write_table
 from treelstm_np.pairs import unique_ids
 from treelstm_np.training.predictions import Predictions
 
@@ -28,10 +29,14 @@ def answer_columns(predictions: Predictions) -> Columns:
 
 
 def write_answers(path: Source, pairs: Sequence[Any], answers: Columns) -> None:
-    """Write each example's id and text, then `answers`, then the `CARRIED` fields that it has."""
+    """Write each example, then `answers`, then its `CARRIED` fields. The readers take the file."""
     columns: dict[str, Sequence[object]] = {"id": unique_ids(pairs)}
-    for name in ("text", "hypothesis")[: 1 + hasattr(pairs[0], "hypothesis")]:
-        columns[name] = [getattr(pair, name) for pair in pairs]
+    if isinstance(pairs[0], LabelledTree):  # its words alone would not say which tree it is
+        header, rows = plain_table(pairs)
+        own = (name for name in header if name not in ("id", *CARRIED))
+        columns |= {name: [row[header.index(name)] for row in rows] for name in own}
+    else:
+        columns |= {"text": [p.text for p in pairs], "hypothesis": [p.hypothesis for p in pairs]}
     columns |= answers
     for name in CARRIED:
         if any(values := [getattr(pair, name, None) for pair in pairs]):

@@ -41,7 +41,7 @@ def make_folds(task: Task, pairs: Sequence[Any], cv: int | str | None, seed: int
             log.info(f"{undated:,} pairs have no year, so they join every fold's training pairs.")
     else:
         count = DEFAULT_FOLDS if cv is None else cv
-        if not isinstance(count, int) or count < 2:
+        if not isinstance(count, int | np.integer) or count < 2:
             raise InputError(f"folds is a number from 2 up, or `year`, not {cv!r}")
         fold_of = [str(k + 1) for k in folds_of(task, pairs, min(count, len(pairs)), seed)]
         if len(set(fold_of)) < count:
@@ -85,7 +85,8 @@ class OutOfFold:
         order = positions.argsort()
         self.pairs = [pairs[n] for n in positions[order]]
         self.fold_of = np.repeat(range(len(folds)), [len(fold.scored) for fold in folds])[order]
-        self.answers = [_joined(runs).select(order.tolist()) for runs in zip(*figures, strict=True)]
+        labels, by_seed = task.labels(pairs), zip(*figures, strict=True)
+        self.answers = [_joined(runs, labels).select(order.tolist()) for runs in by_seed]
         self.outcomes = [task.outcomes(self.pairs, answers) for answers in self.answers]
 
     def report(self, **asked: Any) -> dict[str, Any]:
@@ -118,13 +119,12 @@ class OutOfFold:
         return columns | ({"model": [models[k] for k in self.fold_of]} if models else {})
 
 
-def _joined(runs: Sequence[Figures]) -> Predictions:
-    """The answers of several folds, end to end."""
+def _joined(runs: Sequence[Figures], labels: tuple[str, ...]) -> Predictions:
+    """The answers of several folds, end to end. A label that a fold never saw has probability 0."""
     parts = []
     for each in (run["answers"] for run in runs):
+        widen = np.equal.outer(each["labels"], labels)  # (the fold's labels, all labels)
         scores = each["relatedness"] and np.array(each["relatedness"])
-        nodes = each["nodes"] and [np.array(tree) for tree in each["nodes"]]
-        parts.append(
-            Predictions(tuple(each["labels"]), np.array(each["probabilities"]), scores, nodes)
-        )
+        nodes = each["nodes"] and [np.array(tree) @ widen for tree in each["nodes"]]
+        parts.append(Predictions(labels, np.array(each["probabilities"]) @ widen, scores, nodes))
     return concatenate(parts)

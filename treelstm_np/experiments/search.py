@@ -110,7 +110,7 @@ def tune(
     corpus, request = requests[0].with_corpus(data)
     splits = load_splits(corpus, dev, None, reading, labels=labels, with_test=False)
     task = request.task_for(splits)
-    settings = [each.settings(task) for each in requests]
+    settings = [each.settings(task, has_dev=bool(splits.dev) and cv is None) for each in requests]
     ranked_by = _metric(metric, settings)
     if cv is not None:
         splits = dataclasses.replace(splits, dev=[])
@@ -172,7 +172,7 @@ def tune(
         if held_out and runner.folder:
             first_seeds = _grouped(runs, per)[best][::seeds]
             kept = [str(model_beside(runner.folder.runs / run.key)) for run in first_seeds]
-            columns = held_out.columns(kept if keep_models else None) | before
+            columns = {**held_out.columns(kept if keep_models else None), **before}
             write_answers(runner.folder.report_path(PREDICTIONS), held_out.pairs, columns)
         runner.save(BEST, json.dumps(result["best"], indent=2))
         runner.save(RANKING, json.dumps(result, indent=2, default=lambda value: value.item()))

@@ -8,7 +8,6 @@ import numpy as np
 
 from treelstm_np import threads
 from treelstm_np.arrays import Indices
-from treelstm_np.cells import cell_spec
 from treelstm_np.data.gate import fingerprints
 from treelstm_np.model import migration, transfer
 from treelstm_np.model.material import Material
@@ -154,9 +153,9 @@ def held_out_baselines(
 
 
 def _lexicon(settings: Settings, material: Material, *trees: Any) -> tuple[Lexicon, set[str]]:
-    """An initial model's words keep their rows, if it learnt anything that depends on them."""
+    """An initial model's words and relations keep their ids, if its weights depend on them."""
     init = material.init
-    keeps = init and (transfer.has_own_vectors(init) or cell_spec(settings.cell).asks)
+    keeps = init and (transfer.has_own_vectors(init) or init.lexicon.relations is not None)
     earlier = init.lexicon if init and keeps else None
     learnt, held = trees
     return build_lexicon(

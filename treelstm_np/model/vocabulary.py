@@ -94,7 +94,7 @@ def build_lexicon(
     else:
         table, known = source.lookup(words)
         source.check_coverage(words, known)
-        found, total = int(known[1:].sum()), len(words) - 1 - has_unknown
+        found, total = int(known[1 + has_unknown :].sum()), len(words) - 1 - has_unknown
         log.info(
             f"Vectors: {source.name} has {found:,} of the {total:,} words ({found / total:.1%})."
         )

@@ -76,8 +76,7 @@ class TreeNetwork:
         forest, (table, rows), _ = batch
         answered = forest.roots if settings.targets == "root" else None
         v, mask = dropout.forward(table, settings.input_dropout, rng)
-        inputs, reading = node_inputs.forward(settings.node_input, forest, Inputs(v, rows), self.R)
-        walked = forest if settings.recurrence else forest.without_edges()
+        walked, inputs, reading = self._read(forest, Inputs(v, rows))
         x, masks, memos = [inputs.table], [mask], []
         for n, cell in enumerate(self.cells):
             is_top = n == len(self.cells) - 1
@@ -92,6 +91,18 @@ class TreeNetwork:
                 masks.append(mask)
         outputs, head_cache = self.head_forward(h, rng)
         return outputs, Cache(reading, x, masks, memos, head_cache)
+
+    def _read(
+        self, forest: Forest, words: Inputs
+    ) -> tuple[Forest, Inputs, node_inputs.Cache | None]:
+        """The forest that the cells walk, what each node reads, and a cache."""
+        kind = self.settings.node_input
+        walked = forest if self.settings.recurrence else forest.without_edges()
+        # `literal` reads the children's words, so it loses the edges too.
+        inputs, cache = node_inputs.forward(
+            kind, forest if kind == "roles" else walked, words, self.R
+        )
+        return walked, inputs, cache
 
     def backward(self, cache: Cache, doutputs: Array, *, vectors: bool = False) -> Array | None:
         """Fill `parameters.gradients`. With `vectors`, return dtable (V, D) as well."""
@@ -125,9 +136,8 @@ class TreeNetwork:
 
     def traces(self, batch: Batch) -> list[Trace]:
         """Every node's gates and states, for each layer from the bottom up, with no dropout."""
-        settings, forest, traces = self.settings, batch.forest, []
-        inputs, _ = node_inputs.forward(settings.node_input, forest, batch.inputs, self.R)
-        walked = forest if settings.recurrence else forest.without_edges()
+        forest, traces = batch.forest, []
+        walked, inputs, _ = self._read(forest, batch.inputs)
         for n, cell in enumerate(self.cells):
             traces.append(cell.forward(walked, inputs, self.parameters.weights[f"cell{n}"]))
             inputs = Inputs(traces[-1].h, np.arange(len(forest)))

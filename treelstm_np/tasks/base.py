@@ -4,6 +4,8 @@ The methods stand in the order in which a run calls them.
 """
 
 import dataclasses
+import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -32,6 +34,8 @@ from treelstm_np.training.evaluation import Outcomes
 from treelstm_np.training.predictions import Predictions
 from treelstm_np.trees import NO_WORD, Tree
 
+log = logging.getLogger(__name__)
+
 Examples = Sequence[Any]  # of the one kind that the task takes
 MAX_LABELS = 1000
 LENGTHS = (10, 20, 40, 80, 160, 320)
@@ -57,6 +61,7 @@ class Task:
     networks: ClassVar[tuple[str, ...]] = ("tree",)
     kinds_of_tree: ClassVar[tuple[str, ...]] = ("given", "chain")
     has_unknown_word: ClassVar[bool] = True  # if not, the source gives any word a vector
+    has_scores: ClassVar[bool] = False  # whether its examples can have a relatedness
     baselines: ClassVar[type[Baselines]] = RootBaselines
     breakdown: ClassVar[tuple[str, ...]] = ("size",)  # what `train` breaks its score down by
     label_names: ClassVar[Mapping[str, str]] = {}  # for labels that are symbols
@@ -85,7 +90,7 @@ class Task:
             raise InputError(
                 f"training needs from 2 to {MAX_LABELS:,} labels, and the data has {len(found):,}"
             )
-        return tuple(sorted(map(str, found), key=lambda s: (s.isdecimal() and len(s), s)))
+        return tuple(sorted(map(str, found), key=lambda s: (_value(s), s)))
 
     def check_scorable(self, labels: Sequence[str], examples: Examples) -> None:
         """Refuse examples that are labelled in another scheme. A rare new label is only wrong."""
@@ -101,14 +106,24 @@ class Task:
 
     def check_settings(self, settings: Settings, given: Collection[str]) -> None:
         """Refuse settings that are for another kind of example."""
-        if settings.network not in self.networks:
-            fit = (name for name in PRESETS if Settings(name).network in self.networks)
-            raise InputError(
-                f"the preset {settings.preset} has the {settings.network} network, which cannot "
-                f"read {self.name} data. These presets can: {', '.join(fit)}"
-            )
+        if misfit := self.misfit(settings):
+            fit = ", ".join(name for name in PRESETS if not self.misfit(Settings(name)))
+            raise InputError(f"{misfit}. These presets suit the data: {fit}")
         if "trees" in given and settings.trees not in self.kinds_of_tree:
             raise InputError(f"for {self.name} data, trees is {' or '.join(self.kinds_of_tree)}")
+
+    def misfit(self, settings: Settings) -> str | None:
+        """Why a model with these settings could not learn this task, if it could not."""
+        if settings.network not in self.networks:
+            return (
+                f"the preset {settings.preset} has the {settings.network} network, which cannot "
+                f"read {self.name} data"
+            )
+        if not self.has_scores and (settings.cascade or settings.relatedness_weight):
+            return f"{self.name} data has no scores for cascade or relatedness_weight to learn"
+        if settings.trees == "given" and "given" not in self.kinds_of_tree:
+            return f"for {self.name} data, trees is {' or '.join(self.kinds_of_tree)}"
+        return None
 
     # Parse
 
@@ -143,15 +158,23 @@ class Task:
     ) -> Settings:
         """The settings, with nothing left automatic."""
         has_roots = any(example.label is not None for example in train)
-        if settings.trees == "chain" and has_roots:  # a chain has no node for a phrase's label
+        if settings.trees == "chain":  # it has no node for a phrase's label, so roots come first
             others = tuple(name for name in settings.automatic if name != "targets")
-            settings = dataclasses.replace(settings, targets="root", automatic=others)
+            targets: Any = "root" if has_roots else "nodes"
+            settings = dataclasses.replace(settings, targets=targets, automatic=others)
         if settings.automatic:
             chosen = automatic.for_trees(settings, train, pretrained)
             changes = {name: chosen[name] for name in settings.automatic}
             settings = dataclasses.replace(settings, automatic=(), **changes)
         if settings.targets == "root" and not has_roots:
             raise InputError("no root has a label, so the setting targets must be nodes")
+        if dev:
+            self.check_scorable(self.labels(train), dev)
+            if settings.targets == "root" and all(example.label is None for example in dev):
+                raise InputError("the model learns labels at roots, and no validation root has one")
+        reads_relations = settings.node_input == "roles" or cell_spec(settings.cell).asks
+        if settings.trees != "chain" and not reads_relations and _have_relations(train):
+            log.warning("The trees' relations are not read: that needs node_input=roles.")
         return settings
 
     # Lay out
@@ -232,8 +255,14 @@ class Task:
 
     def answer(self, model: Any, examples: Examples) -> Predictions:
         """The model's answers to parsed examples."""
+        if examples and model.lexicon.relations and not _have_relations(examples):
+            log.warning("The model learnt from trees with relations, and these have none.")
         answers: Predictions = model.ask_networks(examples)
-        return dataclasses.replace(answers, nodes=_own_nodes(examples, answers) or None)
+        if not (nodes := _own_nodes(examples, answers)):
+            return dataclasses.replace(answers, nodes=None)
+        # A chain's last node need not be the root of the tree that it was made from.
+        roots = [each[example.tree.root] for each, example in zip(nodes, examples, strict=True)]
+        return dataclasses.replace(answers, probabilities=np.array(roots), nodes=nodes)
 
     # Score
 
@@ -302,6 +331,15 @@ def band(size: int, limits: Sequence[int], unit: str) -> tuple[int, str]:
     rank = sum(size > limit for limit in limits)
     low = (0, *limits)[rank] + 1
     return rank, f"{low}-{limits[rank]} {unit}" if rank < len(limits) else f"{low}+ {unit}"
+
+
+def _value(label: str) -> float:
+    """A label's value as a number. Any other label sorts before the numbers."""
+    return float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else -np.inf
+
+
+def _have_relations(examples: Examples) -> bool:
+    return any(tree.relations for example in examples for tree in example.trees)
 
 
 def _node_labels(example: Any) -> list[str | None]:

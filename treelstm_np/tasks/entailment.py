@@ -43,6 +43,7 @@ class Entailment(Task):
     networks = ("aligned", "sentence")
     kinds_of_tree = ("dependency", "constituency", "chain")
     has_unknown_word = False
+    has_scores = True
     breakdown = ()
     baselines = WordBaselines
 

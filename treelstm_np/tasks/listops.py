@@ -6,18 +6,22 @@ from treelstm_np.data import listops
 from treelstm_np.data.examples import LabelledTree
 from treelstm_np.networks.interface import Trees
 from treelstm_np.settings import Settings
-from treelstm_np.tasks.base import Task
+from treelstm_np.tasks.base import Examples, Task
 from treelstm_np.trees import Tree
 
 
 class ListOps(Task):
     """Only the root's value is a target. The values inside a tree serve `explain` alone."""
 
-    def reshaped(self, settings: Settings, trees: Trees) -> Trees:
+    def trees(self, settings: Settings, examples: Examples) -> Trees:
         """An expression's tree is binary already, and to look would take seconds."""
-        return super().reshaped(settings, trees) if settings.trees == "chain" else trees
+        if settings.trees != "chain" and all(example.kind == self.kind for example in examples):
+            return [example.trees for example in examples]
+        return super().trees(settings, examples)
 
     def true_labels(self, example: LabelledTree) -> list[Sequence[str | None]]:
+        if example.kind != self.kind:  # some other tree, whose values are not known
+            return super().true_labels(example)
         return [[None if value is None else str(value) for value in listops.values(example.tree)]]
 
     def fragments(self, tree: Tree) -> Sequence[bool]:

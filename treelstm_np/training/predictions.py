@@ -140,7 +140,7 @@ class Readout(NamedTuple):
         if settings.targets == "root":
             return Predictions(labels, probabilities, scores, by_rule=by_rule)
         starts = np.cumsum([0, *(len(tree) for (tree,) in trees)])
-        roots = starts[:-1] + [tree.root for (tree,) in trees]
+        roots = starts[:-1] + np.array([tree.root for (tree,) in trees], np.intp)
         return Predictions(
             labels, probabilities[roots], None, np.split(probabilities, starts[1:-1])
         )

@@ -47,13 +47,18 @@ def as_labelled_tree(value: Any, options: ReadOptions) -> LabelledTree:
         ('not', 'bad', '')
     """
     options = replace(options, every_row=True)
-    if isinstance(value, str) and value.lstrip().startswith("{"):
-        value = _literal(value, "tree", _INPUT)
     if not isinstance(value, LabelledTree):
-        raw = value if isinstance(value, Mapping) else {"tree": value}
+        raw = as_row(value)
         text = {field: cell_text(cell) for field, cell in raw.items() if is_scalar(cell)}
         [value] = build_trees([Cells(_INPUT, raw, text)], options)
     return relabel([value], _INPUT, options)[0]
+
+
+def as_row(value: Any) -> Mapping[str, Any]:
+    """One tree, in any form that `as_labelled_tree` takes, as a row of a table."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = _literal(value, "tree", _INPUT)
+    return value if isinstance(value, Mapping) else {"tree": value}
 
 
 def is_tree(value: Any) -> bool:
@@ -68,8 +73,10 @@ def build_trees(rows: Sequence[Cells], options: ReadOptions) -> list[LabelledTre
     given = [_written(row.raw["tree"], row.place) if "tree" in row.raw else None for row in rows]
     texts = [(text, row) for text, row in zip(given, rows, strict=True) if isinstance(text, str)]
     style = _style(texts, options)
-    kind = "listops" if style == "listops" else "sst" if options.kind == "sst" else "trees"
-    label = cache(_label)
+    kind = (
+        "listops" if texts and style == "listops" else "sst" if options.kind == "sst" else "trees"
+    )
+    label = cache(as_label)
     found = []
     for row, tree in zip(rows, given, strict=True):
         labels: Sequence[Any] | None = None
@@ -100,7 +107,7 @@ def build_trees(rows: Sequence[Cells], options: ReadOptions) -> list[LabelledTre
 
 def relabel(trees: Sequence[LabelledTree], name: str, options: ReadOptions) -> list[LabelledTree]:
     """Apply `options.labels`. A label that maps to "-" is removed, and at a root so is its tree."""
-    mapping = {_label(cell_text(old)): cell_text(new) for old, new in options.labels.items()}
+    mapping = {as_label(cell_text(old)): cell_text(new) for old, new in options.labels.items()}
     used: dict[str | None, set[str | None]] = {}
     for tree in trees:
         used.setdefault(tree.split, set()).add(tree.label)
@@ -108,7 +115,7 @@ def relabel(trees: Sequence[LabelledTree], name: str, options: ReadOptions) -> l
 
     @cache
     def meaning(given: Any) -> str | None:
-        label = _label(cell_text(given))
+        label = as_label(cell_text(given))
         return label if label not in mapping else None if mapping[label] == "-" else mapping[label]
 
     kept = []
@@ -116,7 +123,7 @@ def relabel(trees: Sequence[LabelledTree], name: str, options: ReadOptions) -> l
         label, labels = meaning(tree.label), tree.labels and tuple(map(meaning, tree.labels))
         if tree.split in blind and len(trees) > 1:
             label, labels = None, None
-        if mapping.get(_label(cell_text(tree.label))) != "-" or options.every_row:
+        if mapping.get(as_label(cell_text(tree.label))) != "-" or options.every_row:
             same = (label, labels) == (tree.label, tree.labels)
             kept.append(tree if same else replace(tree, label=label, labels=labels))
     if skipped := len(trees) - len(kept):
@@ -140,7 +147,7 @@ def _style(texts: Sequence[tuple[str, Cells]], options: ReadOptions) -> str:
     roots = [  # the tag at each root, and the label beside the tree
         (tag[1], label)
         for text, row in texts
-        if (tag := _TAG.match(text)) and (label := _label(row.text.get("label", "")))
+        if (tag := _TAG.match(text)) and (label := as_label(row.text.get("label", "")))
     ]
     if not roots:
         to_predict = options.every_row and options.classes
@@ -181,7 +188,7 @@ def _row_labels(row: Cells, nodes: int) -> tuple[str, list[str]]:
     return root, listed
 
 
-def _label(text: str) -> str | None:
+def as_label(text: str) -> str | None:
     """A label as it is kept. pandas writes the integers of a column with gaps as `3.0`."""
     text = re.sub(r"^(-?\d+)\.0$", r"\1", tidy(text))
     return None if text.lower() in NO_LABEL else intern(text)
