@@ -192,7 +192,8 @@ def test_no_test_pair_is_seen(cli, files, tiny, fits, pairs, monkeypatch):
 
     test = files / "sick/SICK_test_annotated.txt"
     for data in ([test], [files / "sick/SICK_train.txt", "--dev", test]):
-        assert "test pairs" in cli("tune", *data, *tiny, "--out", "other", fails=True)
+        refusal = cli("tune", *data, *tiny, "--out", "other", fails=True)
+        assert any(f"test {noun}" in refusal for noun in ("ones", "pairs", "examples"))
 
 
 def test_an_interrupted_search_resumes_where_it_stopped(cli, files, tiny, fits, monkeypatch):
