@@ -34,7 +34,7 @@ SENTENCES = (
 
 
 def pairs_of(trees):
-    return [Pair("", "", "entailment", text_tree=t, hypothesis_tree=t) for t in trees]
+    return [Pair("", "", "not_entailment", text_tree=t, hypothesis_tree=t) for t in trees]
 
 
 @pytest.fixture

@@ -28,7 +28,8 @@ LONGEST_COPY = 1_000  # nodes; aligning a text with itself takes quadratic time
 STATUTES = 18  # the weight of invented statutes
 # One in this many of the pairs that neither follow nor contradict is also given as an entailment.
 # That is label smoothing. In natural text, what blocks a proof is at times a wrong parse or a gap
-# in the dictionary, so the network must not be sure of an open pair.
+# in the dictionary, so the network must not be sure of an open pair. Only two-way corpora get this:
+# SICK and SNLI have short open pairs of their own.
 DOUBTED = 16
 IN_CONTEXT = 0.25  # the fraction of pairs whose text is more than the edited clause
 
@@ -42,6 +43,7 @@ class Rule(NamedTuple):
     # In a long text a new word may be a paraphrase of another, so such rules keep to the clause.
     whole_text: bool = True
     wordnet: bool = False
+    three_way: bool = True  # false if three-way corpora label such pairs otherwise
 
 
 RULES = (
@@ -57,7 +59,7 @@ RULES = (
     Rule(Rules.monotonicity, 26),
     Rule(Rules.negation, 6),
     Rule(Rules.negated_antonym, 2, wordnet=True),
-    Rule(Rules.negated_other, 5, whole_text=False),
+    Rule(Rules.negated_other, 5, whole_text=False, three_way=False),
     Rule(Rules.quantifier, 3),
     Rule(Rules.modality, 3),
     Rule(Rules.reword_modal, 4),
@@ -88,16 +90,18 @@ def augment(train: Sequence[Pair], settings: Settings) -> Iterator[tuple[int, Pa
     others = shortest[: len(shortest) // 3 + 2]  # to join to the edited clause
     rules = Rules(Vocabulary((s.clause for s in sources), rng, wordnet=settings.wordnet), rng)
     unit = settings.rule_pairs / (sum(rule.weight for rule in RULES) + COPIES + STATUTES)
+    two_way = any(pair.label == NOT_ENTAILMENT for pair in train)
     made, open_pairs = [], itertools.count(1)
     for rule in RULES:
         pool, wanted = plain if rule.plain_only else sources, int(rule.weight * unit)
         wanted = min(wanted, 2 * len(pool)) * (settings.wordnet or not rule.wordnet)
-        for _ in range(TRIES * wanted):
+        for _ in range(TRIES * wanted if two_way or rule.three_way else 0):
             source = rng.choice(pool)
             if pair := _apply(rule, rules, source, rng.choice(others), rng):
                 made.append(pair.trees[0])
                 yield source.origin, pair
-                if pair.label in (NEUTRAL, NOT_ENTAILMENT) and next(open_pairs) % DOUBTED == 0:
+                doubtful = two_way and pair.label in (NEUTRAL, NOT_ENTAILMENT)
+                if doubtful and next(open_pairs) % DOUBTED == 0:
                     yield source.origin, dataclasses.replace(pair, label=ENTAILMENT)
                 if not (wanted := wanted - 1):
                     break
