@@ -136,7 +136,8 @@ def main(
         click.echo(f"\n{corpus}, {variant}: mean and standard deviation over {seeds} seeds")
         for key in runs[0]:
             values = [figures[key] for figures in runs]
-            click.echo(f"  {key:40} {np.mean(values):8.4f} ± {np.std(values, ddof=1):.4f}")
+            spread = f" ± {np.std(values, ddof=1):.4f}" if seeds > 1 else ""
+            click.echo(f"  {key:40} {np.mean(values):8.4f}{spread}")
 
 
 if __name__ == "__main__":

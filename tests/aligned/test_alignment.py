@@ -131,3 +131,8 @@ def test_a_model_refuses_trees_that_lack_what_it_was_trained_with():
 def test_wordnet_links(word, other, link):
     text, _ = described(Tree.chain([word]), Tree.chain([other]), wordnet=True)
     assert text[word][link] == 1
+
+
+def test_crossed_features_get_buckets_on_a_small_corpus(quick):
+    assert quick(crossed_features=True, epochs=1).settings.slots == 2**15
+    assert quick(epochs=1).settings.slots == 0

@@ -47,7 +47,7 @@ def test_the_regression_is_scikit_learns():
 @pytest.mark.parametrize("splits", [{}, {"test": []}, {"test": [], "dev": []}])
 def test_the_bare_rule_is_reported_beside_the_model(quick, splits):
     scores = quick(splits, epochs=1).report["baselines"]
-    assert scores["proof"] > scores["overlap"] > scores["majority"]
+    assert scores["proof"] > 0.7 > scores["overlap"]
 
 
 def test_the_bare_rule_answers_by_the_proof_alone(quick):

@@ -48,8 +48,9 @@ def choose_settings(
     }
     if not augmented:
         chosen["rule_pairs"] = 0
-    if fixed_hypotheses:
+    if fixed_hypotheses or settings.crossed_features:
         chosen["slots"] = max(chosen["slots"], 2**15)
+    if fixed_hypotheses:
         chosen["l2"] = min(chosen["l2"], 2e-5)  # more would erase the weights of rare words
     if synthetic:  # its labels have no noise for an ensemble to average away
         chosen["members"] = 2
