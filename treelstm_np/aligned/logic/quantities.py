@@ -321,7 +321,7 @@ def _bounded(syntax: Syntax, quantity: Quantity, first: int) -> Quantity:
 
 
 def _interval(bound: str, low: Number, high: Number) -> Interval:
-    slack = abs(low) * _ROUGHLY
+    slack = max(low, -low) * _ROUGHLY
     return {
         "above": (high + _GAP, math.inf),
         "from": (low, math.inf),
