@@ -10,7 +10,7 @@ cdef class ChildSum(Recursion):
     cdef void lay_out(self) noexcept:
         self.blocks = 3
         Recursion.lay_out(self)
-        self.Uh_k = self.dUh_k = self.cut(self.plan.roots, self.H)
+        self.Uh_k = self.dUh_k = self.states(self.plan.roots)
 
     cdef void forward_level(self, Index n, Span units) noexcept nogil:
         if n > 0:
@@ -19,17 +19,15 @@ cdef class ChildSum(Recursion):
 
     cdef void backward_level(self, Index n, Span units) noexcept nogil:
         cdef Span level = self.plan.level(n)
-        cdef Matrix U_f = block(self.U, self.gate(GATE_F, span(0, self.H)), units)
         if n < self.plan.levels - 1:  # the roots have no forget gate above them
-            dh = block(self.dh, level, units)
-            product(dh, A_B, rows_of(self.dUh_k, level), U_f, add=True)  # (4)
+            dh, dUh_k = rows_of(self.dh, level), rows_of(self.dUh_k, level)
+            self.back_through_U(dh, dUh_k, GATE_F, 0, units, add=True)  # (4)
         Recursion.backward_level(self, n, units)
 
     cdef void recurrent_gradient(self, Span units) noexcept nogil:
         """dU_f = da_f.T @ h_k, over all children."""
         cdef Matrix h_k = rows_of(self.h, span(0, self.plan.roots))
-        cdef Matrix dU_f = rows_of(self.dU, self.gate(GATE_F, units))
-        product(dU_f, AT_B, columns_of(self.dUh_k, units), h_k)
+        self.gradient_of_U(self.dUh_k, h_k, GATE_F, 0, units)
         Recursion.recurrent_gradient(self, units)
 
     cdef void seed(self, Span units) noexcept nogil:

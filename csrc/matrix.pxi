@@ -9,15 +9,17 @@ cdef struct Matrix:  # a view of numbers that something else owns, row after row
     real* data
     Index rows, columns
     Index stride  # from one row to the next
+    Index gap  # if its columns are stored in panels, how far each panel is moved from the last
 
 
 cdef struct Span:  # the slice start:stop
     Index start, stop
+    Index panel  # for hidden units, the panel that holds them. See recursion.pxi
 
 
 cdef inline Span span(Index start, Index stop) noexcept nogil:
     cdef Span result
-    result.start, result.stop = start, stop
+    result.start, result.stop, result.panel = start, stop, 0
     return result
 
 
@@ -30,7 +32,7 @@ cdef Matrix view(array, Index rows, Index columns, bint writable=False) except *
     cdef Py_buffer buffer
     cdef int flags = PyBUF_C_CONTIGUOUS | PyBUF_FORMAT | (PyBUF_WRITABLE if writable else 0)
     PyObject_GetBuffer(array, &buffer, flags)
-    cdef Matrix A = Matrix(<real*>buffer.buf, rows, columns, columns)
+    cdef Matrix A = Matrix(<real*>buffer.buf, rows, columns, columns, 0)
     cdef bint fits = (
         buffer.format[0] == (c"f" if sizeof(real) == 4 else c"d")
         and buffer.len == rows * columns * <Index>sizeof(real)
@@ -45,7 +47,7 @@ cdef inline Matrix block(Matrix A, Span rows, Span columns) noexcept nogil:
     """A[rows, columns]"""
     check(0 <= rows.start <= rows.stop <= A.rows)
     check(0 <= columns.start <= columns.stop <= A.columns)
-    A.data += rows.start * A.stride + columns.start
+    A.data += rows.start * A.stride + columns.start + columns.panel * A.gap
     A.rows, A.columns = size(rows), size(columns)
     return A
 

@@ -14,7 +14,7 @@ cdef class Nary(Recursion):
         Recursion.lay_out(self)
 
     cdef real* Uh_f(self, Index k, Index position, Span units) noexcept nogil:
-        return row(self.current(self.Uh_total[GATE_F + position], units), 0, units)
+        return row(self.Uh_total[GATE_F + position], 0, units)
 
     cdef real* dUh_f(self, Index k, Index position, Span units) noexcept nogil:
-        return row(self.current(self.da[GATE_F + position], units), 0, units)
+        return row(self.da[GATE_F + position], 0, units)

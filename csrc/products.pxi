@@ -7,7 +7,7 @@ from treelstm_np.threads import load_blas
 cdef extern from "tiles.h" nogil:
     const Index TILED_ROWS, LANES
     void tiled_A_B(Index m, Index n, Index k, real*, Index, Index, real*, Index, real*, Index, bint)
-    void tiled_A_BT(Index m, Index n, Index k, real*, Index, real*, Index, real*, Index)
+    void tiled_A_BT(Index m, Index n, Index k, real*, Index, real*, Index, real*, Index, bint)
     void tiled_transpose(Index n, Index k, real*, Index, real*, Index)
 
 ctypedef void (*Gemm)(
@@ -49,8 +49,8 @@ cdef void product(Matrix C, Form form, Matrix A, Matrix B, bint add=False) noexc
         blas_product(C, form, A, B, k, add)
     elif form != A_BT and n >= LANES and k > 0:
         tiled_A_B(m, n, k, A.data, row_step, column_step, B.data, B.stride, C.data, C.stride, add)
-    elif form == A_BT and k >= LANES and not add:
-        tiled_A_BT(m, n, k, A.data, A.stride, B.data, B.stride, C.data, C.stride)
+    elif form == A_BT and k >= LANES:
+        tiled_A_BT(m, n, k, A.data, A.stride, B.data, B.stride, C.data, C.stride, add)
     else:  # narrower than one vector
         if not add:
             clear(C)

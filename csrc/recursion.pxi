@@ -5,6 +5,8 @@
 #
 # Here threads divide the hidden units: each computes its own `units` of every node in a level, and
 # so reads only its own rows of W and U. They synchronise once a level. See also shards.pxi.
+# Each thread's units are stored apart, as a panel. If they lay side by side in one row, each core
+# would prefetch cache lines that the other is writing (false sharing).
 
 cdef enum Stage:
     PROJECT, FORWARD_LEVEL, SEED, BACKWARD_LEVEL, WEIGHT_GRADIENTS, INPUT_GRADIENTS
@@ -22,6 +24,7 @@ cdef class Recursion(Job):
 
     cdef readonly Plan plan
     cdef Index D, H
+    cdef Index panels, width  # each but the last has `width` hidden units
     cdef Stage stage
     cdef Index level
     cdef object arrays  # keeps alive what the views below point to
@@ -34,7 +37,7 @@ cdef class Recursion(Job):
     cdef Matrix[5] Uh, dUh  # (G, H) for each block: U @ h_sum
     cdef Matrix[3] iou  # (M, H) for each of the gates i, o and u
     cdef Matrix c, h, dc, dh  # (M, H)
-    cdef Matrix dc_total  # for the current node. See `current`
+    cdef Matrix dc_total  # (1, H) for the current node
     cdef Matrix[5] Uh_total, da  # likewise: Uh summed over the node's groups, and its gradient
     cdef Matrix f  # (E, H)
     cdef Matrix h_wanted, dh_given  # one row for each of `nodes`
@@ -44,9 +47,11 @@ cdef class Recursion(Job):
     cdef list spare  # scratch that earlier batches have finished with
     cdef object scratch
     cdef real* free
-    cdef Index used
+    cdef Index used, panel_size
 
-    def __init__(self, Plan plan not None, table, W, U, b, const Index[::1] nodes, list spare):
+    def __init__(
+        self, Plan plan not None, table, W, U, b, const Index[::1] nodes, list spare, int panels=1
+    ):
         cdef Index n
         self.plan, self.nodes, self.spare, self.arrays = plan, nodes, spare, (table, W, U, b)
         self.D, self.H = table.shape[1], len(b) // 4
@@ -57,10 +62,14 @@ cdef class Recursion(Job):
             if not 0 <= nodes[n] < plan.forest_size:
                 raise ValueError(f"there is no node {nodes[n]}")
         plan.group_children(self.U.columns // self.H)
+        self.width = (self.H - 1) // max(panels, 1) + 1
+        if LINE < self.width < self.H:
+            self.width = (self.width + LINE - 1) // LINE * LINE
+        self.panels = (self.H - 1) // self.width + 1
         prepare_products(plan.slots)
-        self.lay_out()  # the first call only counts the memory
+        self.cut_all()  # the first call only counts the memory
         self.reserve(self.used)
-        self.lay_out()
+        self.cut_all()
 
     @property
     def dtype(self):
@@ -89,14 +98,15 @@ cdef class Recursion(Job):
 
     @cython.final
     cdef void walk_up(self) noexcept nogil:
-        cdef Index n, j
+        cdef Index n, j, p
         self.read_words()
         self.perform(PROJECT, 0, self.plan.words * self.D + self.UT.rows * 8)
         for n in range(self.plan.levels):
             self.perform(FORWARD_LEVEL, n, size(self.plan.level(n)) * self.H)
         for n in range(self.nodes.shape[0]):
             if (j := self.plan.slot_of(self.nodes[n])) >= 0:
-                copy_row(self.h_wanted, n, self.h, j, span(0, self.H))
+                for p in range(self.panels):
+                    copy_row(self.h_wanted, n, self.h, j, self.panel(p))
 
     @cython.final
     cdef int take_gradients(self, dh, dW, dU, db, bint wants_dx) except -1:
@@ -131,7 +141,16 @@ cdef class Recursion(Job):
         self.share(work_per_unit * 4 * self.H)
 
     cdef void run(self, int part, int parts) noexcept nogil:
-        cdef Span units = portion(self.H, part, parts)
+        cdef Index p = part
+        if self.stage == INPUT_GRADIENTS:
+            self.input_gradient(portion(self.D, part, parts))
+            return
+        while p < self.panels:
+            self.run_stage(self.panel(p))
+            p += parts
+
+    @cython.final
+    cdef void run_stage(self, Span units) noexcept nogil:
         if self.stage == PROJECT:
             self.project(units)
             self.transpose_U(units)
@@ -141,11 +160,14 @@ cdef class Recursion(Job):
             self.seed(units)
         elif self.stage == BACKWARD_LEVEL:
             self.backward_level(self.level, units)
-        elif self.stage == WEIGHT_GRADIENTS:
+        else:
             self.recurrent_gradient(units)
             self.project_backward(units)
-        else:
-            self.input_gradient(portion(self.D, part, parts))
+
+    @cython.final
+    cdef inline Span panel(self, Index p) noexcept nogil:
+        """The hidden units of panel p."""
+        return Span(p * self.width, min((p + 1) * self.width, self.H), p)
 
     @cython.final
     cdef inline Span gate(self, Index block, Span units) noexcept nogil:
@@ -191,10 +213,12 @@ cdef class Recursion(Job):
     @cython.final
     cdef void input_gradient(self, Span inputs) noexcept nogil:
         """dx = dWx @ W"""
-        cdef Index g
+        cdef Index g, p
         for g in range(4):
-            words, W = self.words_for(g), block(self.W, self.gate(g, span(0, self.H)), inputs)
-            product(block(self.dx, words, inputs), A_B, rows_of(self.dWx[g], words), W, add=g > 0)
+            for p in range(self.panels):
+                words, units = self.words_for(g), self.panel(p)
+                dx, W = block(self.dx, words, inputs), block(self.W, self.gate(g, units), inputs)
+                product(dx, A_B, block(self.dWx[g], words, units), W, add=g + p > 0)
 
     # One level. Where the reference multiplies U by one node's vector, this takes a whole level's.
 
@@ -210,11 +234,35 @@ cdef class Recursion(Job):
         self, Matrix Uh, Matrix h, Span rows, Index g, Index side, Span units
     ) noexcept nogil:
         """Uh = h @ U.T, for some rows of h and one block of U."""
-        cdef Span outputs = self.gate(g, units), inputs = self.gate(side, span(0, self.H))
-        if self.UT.rows:
-            product(block(Uh, rows, units), A_B, rows_of(h, rows), block(self.UT, inputs, outputs))
-        else:
-            product(block(Uh, rows, units), A_BT, rows_of(h, rows), block(self.U, outputs, inputs))
+        cdef Index p
+        cdef Matrix C = block(Uh, rows, units)
+        for p in range(self.panels):
+            A = block(h, rows, self.panel(p))
+            outputs, inputs = self.gate(g, units), self.gate(side, self.panel(p))
+            if self.UT.rows:
+                product(C, A_B, A, block(self.UT, inputs, outputs), add=p > 0)
+            else:
+                product(C, A_BT, A, block(self.U, outputs, inputs), add=p > 0)
+
+    @cython.final
+    cdef void back_through_U(
+        self, Matrix dh, Matrix dUh, Index g, Index side, Span units, bint add
+    ) noexcept nogil:
+        """dh = dUh @ U for one block of U, or with `add` dh += that."""
+        cdef Index p
+        for p in range(self.panels):
+            U = block(self.U, self.gate(g, self.panel(p)), self.gate(side, units))
+            product(columns_of(dh, units), A_B, columns_of(dUh, self.panel(p)), U, add or p > 0)
+
+    @cython.final
+    cdef void gradient_of_U(
+        self, Matrix dUh, Matrix h, Index g, Index side, Span units
+    ) noexcept nogil:
+        """dU = dUh.T @ h, for one block of U."""
+        cdef Index p
+        for p in range(self.panels):
+            dU = block(self.dU, self.gate(g, units), self.gate(side, self.panel(p)))
+            product(dU, AT_B, columns_of(dUh, units), columns_of(h, self.panel(p)))
 
     cdef void forward_level(self, Index n, Span units) noexcept nogil:
         cdef Span level = self.plan.level(n)
@@ -242,10 +290,9 @@ cdef class Recursion(Job):
         cdef Index side, g, s, e, j, k
         for side in range(self.plan.sides):
             groups = self.plan.groups_of(side, n + 1, n + 2)
-            dh_sum = block(self.dh_sum, span(0, size(groups)), units)  # every level uses these rows
+            dh_sum = rows_of(self.dh_sum, span(0, size(groups)))  # every level uses these rows
             for g in range(self.blocks):  # (3 to 6)
-                U_g = block(self.U, self.gate(g, span(0, self.H)), self.gate(side, units))
-                product(dh_sum, A_B, rows_of(self.dUh[g], groups), U_g, add=g > 0)
+                self.back_through_U(dh_sum, rows_of(self.dUh[g], groups), g, side, units, g > 0)
             for s in range(groups.start, groups.stop):
                 edges = self.plan.edges_to(s)
                 for e in range(edges.start, edges.stop):
@@ -259,25 +306,19 @@ cdef class Recursion(Job):
         cdef Index side, g
         for side in range(self.plan.sides):
             groups = self.plan.groups_of(side, 0, self.plan.levels)
+            h_sum = rows_of(self.h_sum, groups)
             for g in range(self.blocks):
-                dU_g = block(self.dU, self.gate(g, units), self.gate(side, span(0, self.H)))
-                product(dU_g, AT_B, block(self.dUh[g], groups, units), rows_of(self.h_sum, groups))
+                self.gradient_of_U(rows_of(self.dUh[g], groups), h_sum, g, side, units)
 
     # One node.
-
-    @cython.final
-    cdef inline Matrix current(self, Matrix A, Span units) noexcept nogil:
-        """This thread's row of A. Threads that wrote to one row would compete for its lines."""
-        return rows_of(A, span(units.start // LINE, units.start // LINE + 1))
 
     @cython.final
     cdef void node_forward(self, Index j, Span units) noexcept nogil:
         cdef Index e, k, g, n = size(units), w = self.plan.word[j]
         cdef Span edges = self.plan.edges_of(j), uses = self.plan.uses_of(j)
         cdef real* c = row(self.c, j, units)
-        cdef Matrix[5] Uh
+        cdef Matrix* Uh = self.Uh_total
         for g in range(self.blocks):
-            Uh[g] = self.current(self.Uh_total[g], units)
             if not size(uses):
                 clear(columns_of(Uh[g], units))  # h_sum is zero at a leaf
             for e in range(uses.start, uses.stop):
@@ -302,10 +343,8 @@ cdef class Recursion(Job):
     cdef void node_backward(self, Index j, Span units) noexcept nogil:
         cdef Index e, k, g, s, n = size(units), w = self.plan.word[j]
         cdef Span edges = self.plan.edges_of(j), uses = self.plan.uses_of(j)
-        cdef real* dc_total = row(self.current(self.dc_total, units), 0, units)
-        cdef Matrix[5] da
-        for g in range(self.blocks):
-            da[g] = self.current(self.da[g], units)
+        cdef real* dc_total = row(self.dc_total, 0, units)
+        cdef Matrix* da = self.da
         output_backward(
             n, row(self.iou[GATE_O], j, units), row(self.c, j, units), row(self.dh, j, units),
             row(self.dc, j, units), row(da[GATE_O], 0, units), dc_total,
@@ -349,38 +388,48 @@ cdef class Recursion(Job):
 
     @cython.final
     cdef void clear_units(self, Matrix A, Span units) noexcept nogil:
-        """A[:, units] = 0, for whole rows of scratch. A single thread clears them in one call."""
-        if size(units) == self.H:
-            memset(A.data, 0, A.rows * A.stride * sizeof(real))
-        else:
-            clear(columns_of(A, units))
+        """A[:, units] = 0, for whole rows of scratch."""
+        memset(columns_of(A, units).data, 0, A.rows * A.stride * sizeof(real))
 
     # Memory. Every array is cut from one piece of scratch, which the next batch uses again.
 
     cdef void lay_out(self) noexcept:
-        cdef Index g, M = self.plan.slots, V = self.plan.words, G = self.plan.groups, H = self.H
-        self.used = 0
-        self.x, self.dx = self.cut(V, self.D), self.cut(V, self.D)
-        self.UT = self.cut(self.U.columns if self.plan.levels > MANY_LEVELS else 0, self.U.rows)
+        """Cut the arrays that have a column for each hidden unit."""
+        cdef Index g, M = self.plan.slots, V = self.plan.words, G = self.plan.groups
         for g in range(4):
-            self.Wx[g], self.dWx[g] = self.cut(V, H), self.cut(V, H)
+            self.Wx[g], self.dWx[g] = self.states(V), self.states(V)
         for g in range(3):
-            self.iou[g] = self.cut(M, H)
-        self.h_sum, self.dh_sum = self.cut(G, H), self.cut(G, H)
+            self.iou[g] = self.states(M)
+        self.h_sum, self.dh_sum = self.states(G), self.states(G)
         for g in range(self.blocks):
-            self.Uh[g] = self.dUh[g] = self.cut(G, H)  # the backward pass does not read Uh
-            self.Uh_total[g] = self.da[g] = self.cut(H // LINE + 1, H)
-        self.c, self.h, self.f = self.cut(M, H), self.cut(M, H), self.cut(self.plan.edges, H)
-        self.dc, self.dh = self.cut(M, H), self.cut(M, H)
-        self.dc_total = self.cut(H // LINE + 1, H)
+            self.Uh[g] = self.dUh[g] = self.states(G)  # the backward pass does not read Uh
+            self.Uh_total[g] = self.da[g] = self.states(1)
+        self.c, self.h, self.f = self.states(M), self.states(M), self.states(self.plan.edges)
+        self.dc, self.dh, self.dc_total = self.states(M), self.states(M), self.states(1)
+
+    @cython.final
+    cdef void cut_all(self) noexcept:
+        self.used = 0
+        self.lay_out()
+        self.panel_size = self.used
+        self.used *= self.panels
+        self.x, self.dx = self.cut(self.plan.words, self.D), self.cut(self.plan.words, self.D)
+        self.UT = self.cut(self.U.columns if self.plan.levels > MANY_LEVELS else 0, self.U.rows)
 
     @cython.final
     cdef Matrix cut(self, Index rows, Index columns) noexcept:
         cdef Index lines = (columns + LINE - 1) // LINE  # each row starts a cache line
         # With a stride of 4n lines, a column would fall into a quarter of the cache's sets.
         cdef Index stride = (lines + (lines % 4 == 0)) * LINE
-        cdef Matrix A = Matrix(self.free + self.used, rows, columns, stride)
+        cdef Matrix A = Matrix(self.free + self.used, rows, columns, stride, 0)
         self.used += rows * stride
+        return A
+
+    @cython.final
+    cdef Matrix states(self, Index rows) noexcept:
+        """(rows, H). Each panel has a part of the scratch to itself, `panel_size` numbers long."""
+        cdef Matrix A = self.cut(rows, self.width)
+        A.columns, A.gap = self.H, self.panel_size - self.width
         return A
 
     @cython.final
@@ -402,6 +451,8 @@ cdef class Recursion(Job):
 
     def inside(self):
         """The arrays by name, in the plan's order. They are valid while this object lives."""
+        if self.panels > 1:
+            raise ValueError("arrays that are stored in panels cannot be shown")
         cdef Matrix[8] matrices = [
             self.iou[GATE_I], self.f, self.iou[GATE_O], self.iou[GATE_U],
             self.c, self.h, self.dh, self.dc,

@@ -13,7 +13,7 @@
 #define TILED_ROWS 0
 #define LANES 1
 #define tiled_A_B(m, n, k, A, row_step, column_step, B, ldb, C, ldc, add) ((void)0)
-#define tiled_A_BT(m, n, k, A, lda, B, ldb, C, ldc) ((void)0)
+#define tiled_A_BT(m, n, k, A, lda, B, ldb, C, ldc, add) ((void)0)
 #define tiled_transpose(n, k, B, ldb, T, ldt) ((void)0)
 
 #else
@@ -159,7 +159,8 @@ static void tiled_transpose(
     }
 }
 
-#define OPERANDS const real *A, ptrdiff_t lda, const real *B, ptrdiff_t ldb, real *C, ptrdiff_t ldc
+#define OPERANDS \
+    const real *A, ptrdiff_t lda, const real *B, ptrdiff_t ldb, real *C, ptrdiff_t ldc, int add
 
 /* C = A @ B.T for many rows: pack one strip of B.T at a time, and go on as for A @ B. */
 static void packed_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
@@ -172,7 +173,7 @@ static void packed_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
             transpose(B + (j + second) * ldb + p + at, ldb, packed + at * WIDTH + second, WIDTH);
         }
         strip_A_B(height, (Strip){
-            A + i * lda + p, packed, C + i * ldc + j, depth, lda, 1, WIDTH, ldc, second, p > 0,
+            A + i * lda + p, packed, C + i * ldc + j, depth, lda, 1, WIDTH, ldc, second, add || p > 0,
         });
     }
 }
@@ -223,14 +224,15 @@ INLINE void tile_A_BT(int R, int n, vec fresh, ptrdiff_t k, OPERANDS) {
     }
     EACH(r, R) {
         add_lanes(sum[r], total);
-        EACH(c, 4) if (c < n) C[r * ldc + c] = total[c];
+        EACH(c, 4) if (c < n) C[r * ldc + c] = total[c] + (add ? C[r * ldc + c] : 0);
     }
 }
 
 INLINE void tiles_A_BT(ptrdiff_t m, int n, vec fresh, ptrdiff_t k, OPERANDS) {
     ptrdiff_t i = 0;
-    for (; i + 2 <= m; i += 2) tile_A_BT(2, n, fresh, k, A + i * lda, lda, B, ldb, C + i * ldc, ldc);
-    if (i < m) tile_A_BT(1, n, fresh, k, A + i * lda, lda, B, ldb, C + i * ldc, ldc);
+    for (; i + 2 <= m; i += 2)
+        tile_A_BT(2, n, fresh, k, A + i * lda, lda, B, ldb, C + i * ldc, ldc, add);
+    if (i < m) tile_A_BT(1, n, fresh, k, A + i * lda, lda, B, ldb, C + i * ldc, ldc, add);
 }
 
 /* C = A @ B.T for few rows or few columns, reading B in place. */
@@ -238,13 +240,13 @@ static void dotted_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
     vec fresh = {0};
     ptrdiff_t j = 0;
     for (int lane = (int)(-k & (LANES - 1)); lane < LANES; lane++) fresh[lane] = 1;
-    for (; j + 4 <= n; j += 4) tiles_A_BT(m, 4, fresh, k, A, lda, B + j * ldb, ldb, C + j, ldc);
-    if (j < n) tiles_A_BT(m, (int)(n - j), fresh, k, A, lda, B + j * ldb, ldb, C + j, ldc);
+    for (; j + 4 <= n; j += 4) tiles_A_BT(m, 4, fresh, k, A, lda, B + j * ldb, ldb, C + j, ldc, add);
+    if (j < n) tiles_A_BT(m, (int)(n - j), fresh, k, A, lda, B + j * ldb, ldb, C + j, ldc, add);
 }
 
-/* C (m, n) = A (m, k) @ B (n, k).T. It needs k >= LANES. */
+/* C (m, n) = A (m, k) @ B (n, k).T, or C += that. It needs k >= LANES. */
 static void tiled_A_BT(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, OPERANDS) {
-    (m <= FEW_ROWS || n < LANES ? dotted_A_BT : packed_A_BT)(m, n, k, A, lda, B, ldb, C, ldc);
+    (m <= FEW_ROWS || n < LANES ? dotted_A_BT : packed_A_BT)(m, n, k, A, lda, B, ldb, C, ldc, add);
 }
 
 #endif

@@ -35,7 +35,8 @@ def test_any_forest_and_any_nodes_read(name, dtype, data):
 
 
 @pytest.mark.parametrize(
-    ("trees", "D", "H", "words"), [(2, 300, 150, 12), (30, 33, 16, 3), (70, 50, 53, 300)]
+    ("trees", "D", "H", "words"),
+    [(2, 300, 150, 12), (30, 33, 16, 3), (70, 50, 53, 300), (15, 20, 70, 300)],
 )
 def test_batches_as_in_training(name, dtype, trees, D, H, words):
     problem = batch_problem(name, trees, D, H, words)

@@ -1,7 +1,6 @@
 """The Cython kernel as a `Layer`. It trusts its arguments, so they are checked here."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -100,23 +99,26 @@ class CompiledLayer:
         nodes = np.arange(len(forest)) if nodes is None else _indices("nodes", nodes)
         arrays = [np.ascontiguousarray(array, dtype) for array in (table, W, U, b)]
         cell, shards = getattr(module, str(self.spec.kernel)), []
-        divide = merge and len(forest) * H > W.size + U.size  # see csrc/shards.pxi
+        count = threads.current() if merge else 1  # a trace's arrays are in one piece
+        by_tree = 3 * len(forest) * H > W.size + U.size  # measured; see csrc/shards.pxi
+        cuts = _cuts(forest, count if by_tree else 1)
+        panels = count if len(cuts) == 1 else 1
         try:
-            for n, (start, stop) in enumerate(_cuts(forest, threads.current() if divide else 1)):
+            for n, (start, stop) in enumerate(cuts):
                 plan = module.Plan(forest, rows, len(table), merge, sides == 1, start, stop)
                 if plan.most_children > (self.spec.arity or len(forest)):
                     self.spec.check_arity(forest)  # which words the error
-                shards.append(cell(plan, *arrays, nodes, self._spare[dtype, n]))
+                shards.append(cell(plan, *arrays, nodes, self._spare[dtype, n], panels))
         except ValueError as error:
             raise InputError(str(error)) from None
         return module.Shards(shards) if len(shards) > 1 else shards[0]
 
 
-def _cuts(forest: Forest, count: int) -> Iterable[tuple[int, int]]:
+def _cuts(forest: Forest, count: int) -> list[tuple[int, int]]:
     """The nodes start:stop of at most `count` shards of whole trees, of about equal size."""
     N, count = len(forest), min(count, MAX_SHARDS, len(forest.roots) // TREES_IN_SHARD)
     inner = (forest.starts[forest.starts.searchsorted(N * n // count)] for n in range(1, count))
-    return pairwise(sorted({0, *inner, N}))
+    return list(pairwise(sorted({0, *inner, N})))
 
 
 def _lower_nodes(plan: Any) -> Indices:
