@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,8 +104,9 @@ class PyTorch(Kernel):
     def use(self, count: int) -> str:
         """Try every mode within this many threads, keep the fastest, and name its BLAS."""
         train, times = self.training(self.work.sample(0, ROUND_NODES / 5)), {}
-        modes = [Mode(*each) for each in product(sorted({1, count}), (0, count))]
-        for self.mode in modes * 2:
+        # With several threads in both libraries, each one's spinning starves the other's work.
+        modes = {Mode(1, 0), Mode(1, 1), Mode(count, 0), Mode(count, 1), Mode(1, count)}
+        for self.mode in sorted(modes) * 2:
             threadpool_limits(self.mode.openblas or 1, "blas")
             times[seconds(train)] = self.mode
         self.mode = times[min(times)]
