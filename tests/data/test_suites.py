@@ -26,6 +26,13 @@ def test_the_halves_cover_the_same_tasks_with_different_texts(name):
         assert 0.45 < labels["entailment"] / len(half) < 0.55
 
 
+def test_the_statutes_halves_are_balanced_and_share_no_text():
+    dev, test = suite("statutes-dev"), suite("statutes-test")
+    assert {pair.text for pair in dev}.isdisjoint(pair.text for pair in test)
+    for half in (dev, test):
+        assert 2 * sum(pair.label == "entailment" for pair in half) == len(half)
+
+
 def test_the_template_suite_keeps_its_pairs_and_ids():
     pairs = suite("behaviour-test")
     assert len({(pair.text, pair.hypothesis) for pair in pairs}) == 568

@@ -170,7 +170,8 @@ def calibrate(settings: TrainingSettings, outputs: Array, y: Indices, C: int) ->
 
     # Temperature scaling: one factor on all logits, which changes no label. As in Platt's method
     # the targets are softened a little, or perfect accuracy would drive the factor to infinity.
-    doubt = 1 / (len(y) + 2)
+    others = min(C - 1, 2)  # or with many labels and few examples, every answer would be unsure
+    doubt = others / (len(y) + others + 1)
     target = np.where(np.arange(C) == y[:, None], 1 - doubt, doubt / (C - 1))
     logits = outputs[:, :C].astype(np.float64)
     best = minimize_scalar(

@@ -93,7 +93,7 @@ class ByNode(ByTree):
         self, name: str, arguments: list[Any], j: int, seed: int, values: Weights, watch: bool
     ) -> Result:
         try:
-            return self.learner.call(name, arguments, seed, j, watch)
+            return self.learner.attempt(name, arguments, seed, j, watch)
         except Fault as fault:
             if fault.sure:
                 raise  # its cause is known, so the shapes need no mention

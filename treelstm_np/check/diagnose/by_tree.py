@@ -62,7 +62,7 @@ class ByTree:
         forest, (table, rows), weights, dh = problem
         inputs = Inputs(self.learner.own(table), rows.copy())
         arguments = [forest, inputs, self.learner.read_only(weights)]
-        result = self.learner.call("forward", arguments, seed, watch=watch)
+        result = self.learner.attempt("forward", arguments, seed, watch=watch)
         trace, h = result.value, _field(result.value, "h")
         if h is None and isinstance(trace, tuple) and len(trace) == 2:
             h, trace = trace
@@ -79,7 +79,7 @@ class ByTree:
         forest, (table, _), weights, dh = problem
         states, trace = self.forward(problem, seed, watch)
         arguments = [forest, self.learner.read_only(weights), trace, self.learner.own(dh)]
-        result = self.learner.call("backward", arguments, seed + 2**31, watch=watch)
+        result = self.learner.attempt("backward", arguments, seed + 2**31, watch=watch)
         given = result.value
         if _field(given, "dweights") is not None:
             given = [_field(given, name) for name in OUTPUTS]

@@ -52,7 +52,7 @@ def best_reading(
     learner, D, H = subject.learner, problem.inputs.table.shape[1], problem.dh.shape[1]
 
     def convert(weights: Weights) -> Weights:
-        result = learner.call("as_reference", [learner.read_only(weights)], seed)
+        result = learner.attempt("as_reference", [learner.read_only(weights)], seed)
         given = result.value if isinstance(result.value, Mapping) else {}
         shapes = reference_cells.shapes(
             cell, H=len(given.get("b", [0] * 4 * H)) // 4 or H, D=_width(given, D)

@@ -158,7 +158,7 @@ class Learner(Contract):
 
     def init_weights(self, rng: np.random.Generator, D: int, H: int) -> Weights:
         """The learner's own weights, in float64."""
-        result = self.call("init_weights", [D, H], int(rng.integers(2**31)))
+        result = self.attempt("init_weights", [D, H], int(rng.integers(2**31)))
         if not isinstance(result.value, Mapping):
             raise result.misfit(f"must return a dict, not {describe(result.value)}")
         weights = dict(result.value)
@@ -187,7 +187,7 @@ class Learner(Contract):
             weight.flags.writeable = False
         return weights | copies
 
-    def call(
+    def attempt(
         self,
         name: str,
         arguments: Sequence[Any],

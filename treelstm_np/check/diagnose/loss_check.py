@@ -67,7 +67,7 @@ class Example:
         self.learner, self.findings, self.seed = learner, findings, seed
         takes_rng_unnamed = bool(learner.arguments("example"))
         arguments = [np.random.default_rng(seed)] if takes_rng_unnamed else []
-        result = learner.call("example", arguments, seed)
+        result = learner.attempt("example", arguments, seed)
         if not isinstance(result.value, Mapping):
             raise result.misfit(f"must return a dict, not {describe(result.value)}")
         self.nested = result.value
@@ -78,7 +78,7 @@ class Example:
     def call(self, values: Weights, watch: bool = False) -> tuple[Array, Any, Result]:
         arrays = {self.keys[name]: value.copy() for name, value in (self.values | values).items()}
         arguments = [comparing.replaced(self.nested, arrays)]
-        result = self.learner.call("loss", arguments, self.seed, watch=watch)
+        result = self.learner.attempt("loss", arguments, self.seed, watch=watch)
         loss, gradients = result.unpack(["loss", "gradients"])
         return result.array(loss, (), "the loss"), gradients, result
 
