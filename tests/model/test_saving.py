@@ -146,7 +146,9 @@ def check_stored_answers(model, name, tolerance):
         assert model.predict(text, hypothesis).probabilities == pytest.approx(wanted, abs=tolerance)
 
 
-@pytest.mark.parametrize("name", ["aligned-1", "paper-1-1", "aligned-2"])
+@pytest.mark.parametrize(
+    "name", ["aligned-1", "paper-1-1", "aligned-2", "aligned-3", "logic-3", "trees-3"]
+)
 def test_a_model_of_each_format_still_gives_its_answers(name):
     """A change to features or layers that fails this needs a new version and a migration."""
     check_stored_answers(load(STORED / f"{name}.model"), name, 1e-4)
