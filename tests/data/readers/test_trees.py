@@ -154,7 +154,7 @@ def test_labels_are_merged_or_removed(save):
     "content",
     [
         "#\t( a ( and b ) )\tc\n<\ta\t( a ( or b ) )\n",
-        gzip.compress(b"#\ta and b\tc\r\n<\ta\ta or b\r\n"),
+        gzip.compress(b"#\ta and b\tc\r\n<\ta\ta or b\r\n", mtime=0),
         "formula1,formula2,relation\n[a and b],c,#\na,a or b,<",
         "#,a & b,c\n<,a,a | b\n",
         "#,premise,hypothesis,label\n1,a and b,c,#\n2,a,a or b,forward entailment\n",
