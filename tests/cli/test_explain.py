@@ -98,7 +98,7 @@ def test_an_input_is_never_replaced(from_file, tmp_path, name):
     ("options", "message"),
     [
         (["--parses", "trees.conllu"], "Give --out"),
-        (["--out", "page.html"], "with --parses"),
+        (["--out", "page.html"], "give --parses"),
         (["--parses", "trees.conllu", "--out", "page.html", "--label", "neutral"], "no label"),
     ],
 )

@@ -60,6 +60,11 @@ def test_unseen_words_are_all_the_unknown_word(root_rows):
     assert first == second != known
 
 
+def test_a_trees_answers_cannot_be_made_two_way(root_rows):
+    with pytest.raises(InputError, match="model of entailment"):
+        train(root_rows[:60], **TINY).predict_many(root_rows[60:62]).two_way()
+
+
 def test_resuming_a_curriculum_ends_at_the_same_weights(root_rows, monkeypatch, tmp_path):
     options, train_epoch, sizes = TINY | {"epochs": 4}, loop.train_epoch, []
     unbroken = train(root_rows[:100], root_rows[100:120], **options)

@@ -36,8 +36,9 @@ def test_twenty_pairs_can_be_overfitted(quick, corpus, preset, backend):
     assert model.report["training"]["accuracy"] == 1
 
 
-def test_the_default_model_beats_both_baselines_on_the_built_in_corpus():
+def test_the_default_model_beats_the_baselines_on_the_built_in_corpus():
     report = train(epochs=2, members=1, threads=1).report
+    assert report["test"]["accuracy"] > report["baselines"].pop("proof") + 0.1
     assert report["test"]["accuracy"] > max(report["baselines"].values()) + 0.3
 
 

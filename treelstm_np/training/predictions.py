@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treelstm_np.arrays import Array, Indices
+from treelstm_np.errors import InputError
 from treelstm_np.layers.activations import log_softmax, softmax
 from treelstm_np.layers.losses import SCORES
 from treelstm_np.networks.interface import Trees
@@ -70,11 +71,16 @@ class Predictions:
         Returns:
             The same answers, with the columns entailment and not_entailment.
 
+        Raises:
+            InputError: If entailment is not among the labels.
+
         Examples:
             >>> labels = ("entailment", "neutral", "contradiction")
             >>> Predictions(labels, np.array([[0.4, 0.3, 0.3]]), None).two_way().chosen
             ['not_entailment']
         """
+        if "entailment" not in self.labels:
+            raise InputError("only the answers of a model of entailment can be made two-way")
         is_entailment = np.array(self.labels) == "entailment"
         merged = self.probabilities @ np.stack([is_entailment, ~is_entailment], axis=1)
         return Predictions(("entailment", "not_entailment"), merged, self.relatedness)
