@@ -13,7 +13,7 @@ from treelstm_np.cells.source import load_text
 from treelstm_np.check import assert_gradients
 from treelstm_np.data.readers import read_pairs
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def blocks(page):
