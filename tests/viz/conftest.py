@@ -58,3 +58,12 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def show(open_page, tmp_path):
+    def save_and_open(shown, **options):
+        shown.save(tmp_path / "page.html")
+        return open_page(tmp_path / "page.html", **options)
+
+    return save_and_open

@@ -100,15 +100,6 @@ def is_clear(page):
     )
 
 
-@pytest.fixture
-def show(open_page, tmp_path):
-    def save_and_open(shown, **options):
-        shown.save(tmp_path / "page.html")
-        return open_page(tmp_path / "page.html", **options)
-
-    return save_and_open
-
-
 def test_the_page_shows_the_figures_without_scripts(show):
     shown = explanation()
     page = show(shown, java_script_enabled=False)

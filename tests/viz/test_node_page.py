@@ -42,15 +42,6 @@ def wrong_from(text, origin):
     return explanation(side(tree, truth, listops.DIGITS, set(path), shown.fragments)), path[0]
 
 
-@pytest.fixture
-def show(open_page, tmp_path):
-    def save_and_open(shown, **options):
-        shown.save(tmp_path / "page.html")
-        return open_page(tmp_path / "page.html", **options)
-
-    return save_and_open
-
-
 def test_both_formulas_show_each_answer_beside_the_truth_without_scripts(show):
     a, b = formulas.parse("not (p and q)"), formulas.parse("p or q")
     left, right = formulas.node_relations(a, b)
