@@ -74,7 +74,7 @@ def command(
 
     DATA is files or folders of sentence pairs, formulas or labelled trees. Or it is the name of a
     corpus: logic, listops, sst, sst2, rte1, rte2, rte3, sick or snli. With none, the built-in
-    synthetic corpus is used, or with your own --cell a small part of logic.
+    synthetic corpus is used, or with your own --cell a short run on logic.
     """
     from treelstm_np.model.outputs import Out
     from treelstm_np.model.run import train

@@ -49,7 +49,7 @@ def train(
             `DatasetDict`; or a list of dicts, of `Pair` or `LabelledTree` records, or of
             `(text, hypothesis, label)` or `(tree, label)` tuples. Its content decides the task.
             Examples that are marked as validation or test data are used as such. Left out, it is
-            the built-in synthetic corpus, or with your own `cell` a small part of `"logic"`.
+            the built-in synthetic corpus, or a short run on `"logic"` if `cell` is your own.
         dev: Validation examples, which choose the epoch and calibrate the probabilities. By default
             they are the data's own, or else are held out of the training data.
         test: Test examples, scored once at the end. By default they are the data's own, if any.
